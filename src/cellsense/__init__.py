@@ -1,0 +1,1 @@
+"""Read tables made for people, and flatten, chunk or question them."""

@@ -1,0 +1,136 @@
+"""The structure worked out for one table, as arrays: what flattening, chunks and answers read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from cellsense.arrays import Bools, Floats, Ints
+from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, ROLES, Cell, Fact, TableKind
+from cellsense.ranges import Range, format_ref
+from cellsense.sheet import Sheet
+from cellsense.values import Values
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """The header paths of a table along one direction."""
+
+    ids: Ints  # [height, width]: the row of `cells` that describes each slot
+    cells: Ints  # [paths, levels]: cells of the sheet, outermost first; -1 at an unused level
+
+    def at(self, row: int, column: int) -> list[int]:
+        """List the header cells of one slot."""
+        return [cell for cell in self.cells[self.ids[row, column]].tolist() if cell >= 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Total:
+    """A row (axis 0) or column (axis 1) that sums others. Lines count from the table's edge."""
+
+    axis: int
+    line: int
+    parts: Ints  # the lines that it sums; empty if they are not shown
+    adds_up: bool  # within rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """One table of a sheet.
+
+    A *slot* is a position counted from the table's top left. Arrays have one entry a slot, and a
+    merged cell fills every slot that it spans.
+    """
+
+    sheet: Sheet
+    values: Values
+    range: Range
+    kind: TableKind
+    grid: Ints  # the cell of the sheet, or -1
+    roles: Ints
+    header_types: Ints
+    field_roles: Ints
+    cell_confidence: Floats
+    row_paths: Paths
+    column_paths: Paths
+    is_total: Bools
+    is_redundant: Bools  # a total whose parts are shown and add up to it: leave it out of a sum
+    totals: tuple[Total, ...] = ()
+    confidence: float = 1.0
+    title_cells: tuple[int, ...] = ()
+    unit_cells: tuple[int, ...] = ()  # lines such as "Unit: tonnes", above or inside the table
+    note_cells: tuple[int, ...] = ()
+    column_names: Mapping[str, str] = field(default_factory=dict)  # the user's renamings
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str | None:
+        """The lines of the title, joined by a space."""
+        return " ".join(map(self.values.label, self.title_cells)) or None
+
+    @property
+    def unit(self) -> str | None:
+        """The unit lines, joined by a space."""
+        return " ".join(map(self.values.label, self.unit_cells)) or None
+
+    @cached_property
+    def is_fact(self) -> Bools:
+        """The non-blank data slots. A merged value counts once for each row that it spans."""
+        is_fact: Bools = (self.roles == DATA) & (self.grid >= 0)
+        is_fact[:, 1:] &= self.grid[:, 1:] != self.grid[:, :-1]
+        return is_fact
+
+    @cached_property
+    def merges(self) -> dict[tuple[int, int], Range]:
+        """The merged areas, in slots, under each slot that they cover."""
+        areas = (self.sheet.merges_in(self.range) - self.range[:2] * 2).tolist()
+        return {
+            (row, column): area
+            for area in map(Range._make, areas)
+            for row in range(area.top, area.bottom)
+            for column in range(area.left, area.right)
+        }
+
+    def labels(self, paths: Paths, row: int, column: int) -> tuple[str, ...]:
+        """Give one slot's path as texts."""
+        return tuple(map(self.values.label, paths.at(row, column)))
+
+    def cell(self, row: int, column: int) -> Cell:
+        """Describe the cell that covers a slot."""
+        area = self.merges.get((row, column)) or Range(row, column, row + 1, column + 1)
+        slot = area.top, area.left
+        cell = int(self.grid[slot])
+        row, column = area.top + self.range.top, area.left + self.range.left
+        return Cell(
+            ref=format_ref(row, column),
+            text=self.values.text(cell),
+            value=self.values.value(cell),
+            role=ROLES[self.roles[slot]],
+            header_type=HEADER_TYPES[self.header_types[slot]],
+            field_role=FIELD_ROLES[self.field_roles[slot]],
+            confidence=round(float(self.cell_confidence[slot]), 3),
+            row_span=area.height,
+            column_span=area.width,
+            hidden=row in self.sheet.row_lines.hidden or column in self.sheet.column_lines.hidden,
+        )
+
+    def cells(self) -> Iterator[Cell]:
+        """Describe every cell in reading order, blank ones too."""
+        for slot in np.ndindex(self.grid.shape):
+            if self.merges.get(slot, slot)[:2] == slot:
+                yield self.cell(*slot)
+
+    def fact(self, row: int, column: int) -> Fact:
+        """Give the value at a non-blank slot, with its headers."""
+        cell = int(self.grid[row, column])
+        return Fact(
+            ref=self.sheet.ref(cell),
+            value=self.values.value(cell),
+            row_path=self.labels(self.row_paths, row, column),
+            column_path=self.labels(self.column_paths, row, column),
+            is_total=bool(self.is_total[row, column]),
+            text=self.values.text(cell),
+        )

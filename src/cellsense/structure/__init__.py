@@ -1,0 +1,1 @@
+"""Works out the tables of a sheet and their structure."""

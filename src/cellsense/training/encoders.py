@@ -1,0 +1,61 @@
+"""The encoders of TabularNet and RGCN, shared by the papers' models and the shipped one.
+
+A batch of grids is a tensor [batch, rows, columns, width], padded at the bottom and right, with a
+mask [batch, rows, columns, 1] that is 1 on real slots.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class LineGRU(nn.Module):
+    """A Bi-GRU along each column (axis 1) or each row (axis 2) of a batch of grids.
+
+    The mask stands in for the GRU's bias, so the state stays at zero through padding and a padded
+    grid gives the same result as an unpadded one, without the cost of packed sequences.
+    """
+
+    def __init__(self, width: int, hidden: int, *, axis: int, layers: int = 1) -> None:
+        """Map `width` channels to `2 * hidden`."""
+        super().__init__()
+        self.axis = axis
+        self.layers = nn.ModuleList(
+            nn.GRU(inputs + 1, hidden, bias=False, bidirectional=True)
+            for inputs in [width] + [2 * hidden] * (layers - 1)
+        )
+
+    def forward(self, grid: Tensor, mask: Tensor) -> Tensor:
+        """Encode each slot with the slots before and after it on its line."""
+        order, back = ((1, 0, 2, 3),) * 2 if self.axis == 1 else ((2, 0, 1, 3), (1, 2, 0, 3))
+        state, mask = grid.permute(order), mask.permute(order)
+        steps, batch, lines = state.shape[:3]
+        state, mask = state.flatten(1, 2), mask.flatten(1, 2)
+        for layer in self.layers:
+            state = layer(torch.cat([state * mask, mask], -1))[0]
+        return state.reshape(steps, batch, lines, -1).permute(back)
+
+
+def line_mean(grid: Tensor, mask: Tensor, axis: int) -> Tensor:
+    """Pool each column (axis 1) or row (axis 2) over its real slots, keeping the axis."""
+    return (grid * mask).sum(axis, keepdim=True) / mask.sum(axis, keepdim=True).clamp(min=1)
+
+
+def grid_neighbours(grid: Tensor) -> list[Tensor]:
+    """Give each slot's neighbour above, below, left and right; zero past the edge."""
+    padded = functional.pad(grid, (0, 0, 1, 1, 1, 1))
+    return [padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]]
+
+
+class RelationalLayer(nn.Module):
+    """RGCN before its activation: a map of the node, plus one of its neighbours per relation."""
+
+    def __init__(self, width: int, outputs: int, relations: int = 4) -> None:
+        """Hold the node's matrix and each relation's side by side."""
+        super().__init__()
+        self.linear = nn.Linear(width * (1 + relations), outputs)
+
+    def forward(self, nodes: Tensor, neighbours: list[Tensor]) -> Tensor:
+        """Combine nodes with the mean of their neighbours under each relation."""
+        combined: Tensor = self.linear(torch.cat([nodes, *neighbours], -1))
+        return combined

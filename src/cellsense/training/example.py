@@ -1,0 +1,32 @@
+"""A labelled sheet, in the one form that every source of structure labels is loaded into."""
+
+from dataclasses import dataclass
+
+from cellsense.arrays import Ints
+from cellsense.cells import ROLES, TableKind
+from cellsense.ranges import Range
+from cellsense.sheet import Sheet
+
+UNKNOWN = -1
+# Zones extend the roles to the cells outside a table. Blank slots outside a table are OUTSIDE.
+TITLE, NOTE, OUTSIDE = range(len(ROLES), len(ROLES) + 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A sheet with the labels that its source has.
+
+    Label arrays are int8 [rows, columns] from A1, and all of one shape that covers every cell. A
+    merged cell's label fills its slots. None, or UNKNOWN in a slot, is a label that is not known.
+    """
+
+    source: str
+    name: str
+    sheet: Sheet
+    ranges: tuple[Range, ...] | None = None  # headers and body, without titles and notes
+    zones: Ints | None = None  # a role, TITLE (unit lines too), NOTE or OUTSIDE
+    header_types: Ints | None = None
+    field_roles: Ints | None = None
+    total_rows: Ints | None = None  # 1 on the label and values of a row that sums other rows
+    total_columns: Ints | None = None  # 1 on the header and values of a column that sums others
+    kind: TableKind | None = None  # where the sheet has one table
