@@ -1,0 +1,69 @@
+"""The command line. The command NAME is the attribute `command` of the module NAME.
+
+``--help`` imports every command, so a command imports the library inside its function.
+"""
+
+import importlib
+import os
+import pkgutil
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from cellsense.cli.messages import Exit, say
+from cellsense.errors import CellsenseError
+
+
+class _Commands(click.Group):
+    """Loads a command when it is asked for, and turns its failures into one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _modules() if self.get_command(ctx, name)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _modules():
+            return None
+        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), "command", None)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except BrokenPipeError:
+            # Python flushes standard output once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(Exit.BROKEN_PIPE)
+        except KeyboardInterrupt:
+            ctx.exit(Exit.INTERRUPTED)
+        except Exception as error:
+            if os.environ.get("CELLSENSE_DEBUG"):
+                raise
+            _fail(ctx, error)
+
+
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__)]
+
+
+def _fail(ctx: click.Context, error: Exception) -> NoReturn:
+    if isinstance(error, CellsenseError | OSError | MemoryError):
+        say(f"Error: {str(error) or 'out of memory'}")
+        ctx.exit(Exit.ERROR)
+    say(f"Error: a bug in cellsense: {error!r}. Set CELLSENSE_DEBUG=1 to see where.")
+    ctx.exit(Exit.BUG)
+
+
+@click.group("cellsense", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cellsense", message="%(package)s %(version)s")
+def main() -> None:
+    """Flatten, query and chunk tables made for people: offline, on a CPU.
+
+    \b
+    Examples:
+      cellsense flatten report.xlsx -o tidy.parquet
+      cellsense ask report.xlsx "How many units were sold in 2024?"
+      cellsense batch reports/ -o dataset
+    """
