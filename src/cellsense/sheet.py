@@ -75,9 +75,8 @@ class Sheet:
     styles: tuple[Style, ...] = (Style(),)
     merges: Ints = field(default_factory=lambda: np.empty((0, 4), np.int32))  # a `Range` a row
     formulas: Mapping[int, str] = field(default_factory=dict)  # by cell, without "="; "" if unknown
-    superscripts: Mapping[int, tuple[tuple[int, int], ...]] = field(
-        default_factory=dict
-    )  # by string
+    # By string id: the start and end of each run of raised characters.
+    superscripts: Mapping[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     row_lines: Lines = field(default_factory=Lines)
     column_lines: Lines = field(default_factory=Lines)
     hidden: bool = False
