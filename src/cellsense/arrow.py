@@ -1,0 +1,63 @@
+"""Arrow arrays to and from NumPy and lists, by their buffers.
+
+`pyarrow.array` and `pyarrow.scalar` import pandas where it is installed, which takes longer than
+reading a small file does.
+"""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from cellsense.arrays import Bools, Ints
+
+
+def string_array(texts: Iterable[str]) -> pa.Array:
+    """Make an array of strings."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32, len(encoded) + 1)
+    return strings_from_bytes(offsets, b"".join(encoded))
+
+
+def strings_from_bytes(offsets: Ints, data: bytes | Ints) -> pa.Array:
+    """Make an array of strings from their UTF-8 and the 32-bit offsets that divide it."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def string_bytes(strings: pa.Array) -> tuple[Ints, Ints]:
+    """Give the offsets and the UTF-8 of an array of strings, as `strings_from_bytes` takes them."""
+    _, offset_buffer, data = strings.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1, 4 * strings.offset)
+    return offsets - offsets[0], np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
+
+
+def from_numpy(
+    array: NDArray[Any], valid: Bools | None = None, arrow_type: pa.DataType | None = None
+) -> pa.Array:
+    """Wrap numbers or booleans, null where not `valid`."""
+    data = np.packbits(array, bitorder="little") if array.dtype == bool else array
+    validity = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(data))]
+    return pa.Array.from_buffers(
+        arrow_type or pa.from_numpy_dtype(array.dtype), len(array), buffers
+    )
+
+
+def to_numpy(array: pa.Array, dtype: type) -> NDArray[Any]:
+    """View numbers or booleans that hold no null. `dtype` is the array's own type."""
+    stop = array.offset + len(array)
+    if not len(array):
+        return np.empty(0, dtype)
+    if dtype is bool:
+        bits = np.frombuffer(array.buffers()[1], np.uint8)
+        return np.unpackbits(bits, count=stop, bitorder="little")[array.offset :].view(bool)
+    return np.frombuffer(array.buffers()[1], dtype, stop)[array.offset :]
+
+
+def take(array: pa.Array, positions: Ints) -> pa.Array:
+    """Pick elements by position; a negative position gives a null."""
+    return array.take(from_numpy(positions, positions >= 0))

@@ -1,0 +1,23 @@
+"""Make a sheet from rows of Python values."""
+
+from collections.abc import Iterable
+
+from cellsense.errors import ReadError
+from cellsense.ranges import Range
+from cellsense.readers.builder import SheetBuilder
+from cellsense.sheet import Sheet
+
+
+def sheet_from_grid(
+    rows: Iterable[Iterable[object]], merges: Iterable[str | Range] = (), *, name: str = "Sheet1"
+) -> Sheet:
+    """Lay rows out from A1. They may differ in length; None, NaN and "" are blank."""
+    builder = SheetBuilder(name)
+    for row, cells in enumerate(rows):
+        if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
+            raise ReadError(f"row {row + 1} of the grid is {cells!r:.40}, not a list of cells")
+        for column, value in enumerate(cells):
+            builder.add(row, column, value)
+    for area in merges:
+        builder.merge(Range.parse(area) if isinstance(area, str) else area)
+    return builder.build()
