@@ -12,7 +12,7 @@ class MissingExtraError(CellsenseError, ImportError):
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Turn a failed import into advice: ``with needs_extra("dask"): import distributed``."""
+    """Turn an import that fails inside the block into advice on installing `extra`."""
     try:
         yield
     except ModuleNotFoundError as error:

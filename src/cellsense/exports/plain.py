@@ -1,0 +1,49 @@
+"""Arrow values in the plain forms that text formats and SQLite hold."""
+
+import datetime
+import decimal
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+BATCH_ROWS = 8192
+
+
+def rows_of(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+    """Give each row as Python values, without holding them all at once."""
+    for batch in table.to_batches(BATCH_ROWS):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def as_scalar(value: Any) -> str | int | float | None:
+    """Keep a number or a null, and give anything else as text. What is not finite is null."""
+    if isinstance(value, float | decimal.Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else as_text(value)
+
+
+def as_text(value: Any) -> str:
+    """Write a value so that a program can read it back: dates in ISO 8601, a null as nothing."""
+    match value:
+        case str():
+            return value
+        case None:
+            return ""
+        case float():
+            return repr(value).removesuffix(".0")
+        case datetime.timedelta():
+            hours, rest = divmod(abs(value), datetime.timedelta(hours=1))
+            return f"{'-' * (value.days < 0)}{hours:02}{str(rest)[1:]}"
+        case bool() | list() | dict():
+            return json.dumps(value, ensure_ascii=False, default=as_scalar)
+    return str(value)
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    """Say whether a column holds numbers."""
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )

@@ -1,0 +1,98 @@
+"""The formats that hold one table and can be written to a pipe. Text is UTF-8."""
+
+import csv
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
+
+# Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
+_FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
+# An underscore inside a word is not emphasis.
+_MARKUP = re.compile(r"[\\|`*~\[<$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_scalar)
+_WIDEST = 60  # one long text does not pad its whole column
+
+
+def write_csv(table: pa.Table, file: BinaryIO, *, delimiter: str = ",") -> None:
+    """Write csv. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def write(rows: Iterable[Iterable[Any]]) -> None:
+        text = io.StringIO()
+        csv.writer(text, delimiter=delimiter).writerows(rows)
+        file.write(text.getvalue().encode())
+
+    write([map(_defused, table.column_names)])
+    for batch in table.to_batches(BATCH_ROWS):
+        write(zip(*map(_csv_fields, batch.columns), strict=True))
+
+
+def _csv_fields(column: pa.Array) -> Iterable[Any]:
+    if is_numeric(column.type):
+        return list(column.cast(pa.string()).to_pylist())
+    return (_defused(v) if isinstance(v, str) else as_text(v) for v in column.to_pylist())
+
+
+def _defused(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def write_parquet(table: pa.Table, file: BinaryIO) -> None:
+    """Write Parquet."""
+    import pyarrow.parquet as pq
+
+    pq.write_table(table, file)
+
+
+def write_json_lines(table: pa.Table, file: BinaryIO) -> None:
+    """Write one JSON object a line."""
+    file.writelines(f"{record}\n".encode() for record in _records(table))
+
+
+def write_json(table: pa.Table, file: BinaryIO) -> None:
+    """Write one JSON array of objects."""
+    file.write(b"[")
+    file.writelines(f"{',' * (i > 0)}\n{r}".encode() for i, r in enumerate(_records(table)))
+    file.write(b"\n]\n")
+
+
+def _records(table: pa.Table) -> Iterator[str]:
+    names = table.column_names
+    for row in rows_of(table):
+        values = (as_scalar(value) if isinstance(value, float) else value for value in row)
+        yield _JSON.encode(dict(zip(names, values, strict=True)))
+
+
+def write_markdown(table: pa.Table, file: BinaryIO, *, heading: str | None = None) -> None:
+    """Write a GitHub-flavoured table, in which a cell's text is never markup."""
+    if heading:
+        file.write(f"## {_escaped(heading)}\n\n".encode())
+    rule = ["--:" if is_numeric(kind) else "---" for kind in table.schema.types]
+    body = ([_escaped(as_text(value)) for value in row] for row in rows_of(table))
+    rows = [list(map(_escaped, table.column_names)), rule, *body]
+    file.writelines(f"| {' | '.join(row)} |\n".encode() for row in aligned(rows, table.schema))
+
+
+def _escaped(text: str) -> str:
+    return "<br>".join(_MARKUP.sub(r"\\\g<0>", text).splitlines())
+
+
+def aligned(rows: Sequence[Sequence[str]], schema: pa.Schema) -> Iterator[list[str]]:
+    """Pad texts so that they line up in a fixed-width font, with numbers to the right."""
+    widths = [min(max(map(_width, column)), _WIDEST) for column in zip(*rows, strict=True)]
+    to_right = list(map(is_numeric, schema.types))
+    for row in rows:
+        pads = (" " * (width - _width(text)) for text, width in zip(row, widths, strict=True))
+        yield [p + t if r else t + p for t, p, r in zip(row, pads, to_right, strict=True)]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

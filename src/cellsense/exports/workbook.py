@@ -1,0 +1,87 @@
+"""Tables written as the sheets of an xlsx workbook."""
+
+import datetime
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from cellsense.errors import WriteError
+from cellsense.exports.plain import as_scalar, rows_of
+from cellsense.names import unique_names
+from cellsense.ranges import format_ref
+
+_MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
+_EXACT_INTEGERS = 10**15  # Excel keeps 15 digits
+_FIRST_TRUE_DAY = datetime.date(1900, 3, 1).toordinal()  # Excel takes 1900 for a leap year
+_NAME_CHARACTERS = 26  # of 31, so that a repeat can be numbered
+_NUMBER_FORMATS = {
+    datetime.date: "yyyy-mm-dd",
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+
+def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
+    """Write a sheet for each table. Text is stored as text, so none of it is a formula."""
+    import xlsxwriter
+
+    for name, table in tables.items():
+        if table.num_rows >= _MAX_ROWS or table.num_columns > _MAX_COLUMNS:
+            raise WriteError(
+                f"{name!r} has {table.num_rows:,} rows and {table.num_columns:,} columns, "
+                "too many for an xlsx sheet; write Parquet or csv"
+            )
+    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
+        bold = book.add_format({"bold": True})
+        styles = {k: book.add_format({"num_format": code}) for k, code in _NUMBER_FORMATS.items()}
+        for name, table in zip(_sheet_names(tables), tables.values(), strict=True):
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for column, header in enumerate(table.column_names):
+                sheet.set_column(column, column, _column_width(table, column))
+                _write_text(sheet, 0, column, header, bold)
+            for row, values in enumerate(rows_of(table), 1):
+                for column, value in enumerate(values):
+                    _write_cell(sheet, row, column, value, styles)
+
+
+def _sheet_names(names: Iterable[str]) -> list[str]:
+    legal = [re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", n)[:31].strip("' ") or "Table" for n in names]
+    if unique_names(legal) == legal:
+        return legal
+    return unique_names(name[:_NAME_CHARACTERS].strip("' ") for name in legal)
+
+
+def _column_width(table: pa.Table, column: int) -> int:
+    sample = [table.column_names[column], *table.column(column)[:100].to_pylist()]
+    return min(max(10, *(len(str(value)) + 2 for value in sample)), 50)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: Mapping[type, Any]) -> None:
+    too_early = isinstance(value, datetime.date) and value.toordinal() < _FIRST_TRUE_DAY
+    if type(value) in styles and not too_early:
+        sheet.write_datetime(row, column, value, styles[type(value)])
+        return
+    match as_scalar(value):
+        case bool():
+            sheet.write_boolean(row, column, value)
+        case int() if abs(value) >= _EXACT_INTEGERS:
+            _write_text(sheet, row, column, str(value))
+        case int() | float() as number:
+            sheet.write_number(row, column, number)
+        case str(text):
+            _write_text(sheet, row, column, text)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if len(text) > _MAX_CHARACTERS:
+        raise WriteError(
+            f"the text for {sheet.name}!{format_ref(row, column)} has {len(text):,} characters, "
+            "too many for an xlsx cell; write Parquet or csv"
+        )
+    sheet.write_string(row, column, text, style)
