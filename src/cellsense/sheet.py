@@ -80,6 +80,7 @@ class Sheet:
     row_lines: Lines = field(default_factory=Lines)
     column_lines: Lines = field(default_factory=Lines)
     hidden: bool = False
+    is_prose: bool = False  # a document's running text, a paragraph a row: it holds no table
 
     def __len__(self) -> int:
         """Count the non-blank cells."""

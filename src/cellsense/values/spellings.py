@@ -48,7 +48,8 @@ class Spelling(NamedTuple):
 TEXT = Spelling(Form.TEXT)
 # Whatever has a spelling matches this, which spares the rules most of a sheet's words and IDs.
 CANDIDATE = (
-    r"^(?:\pL{0,3}\PL*\pL?\PL*(?:\pL{1,4}\PL*)?|.{1,5}|#.*|(?i:(?:no|un|supp|conf|miss|n\W).{1,14})"
+    r"^(?:\PL*\pL{0,3}\PL*\pL?\PL*(?:\pL{1,4}\PL*)?|.{1,5}|#.*"
+    r"|(?i:(?:no|un|supp|conf|miss|n\W).{1,14})"
     r"|(?:\pL+\W+)?(?:[09]+\pL{0,2}\W*(?:of )?)?\pL+\W*[09]+\pL{0,2}\PL*(?i:[ap]\.?m\.?)?"
     r"|[09]{4}年.*)$"
 )

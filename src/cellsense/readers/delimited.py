@@ -1,0 +1,101 @@
+"""Read csv and tsv: every field is text, at the row and column where the file has it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TextIO
+
+import numpy as np
+import pyarrow as pa
+
+from cellsense.arrays import Ints
+from cellsense.arrow import string_array, strings_from_bytes
+from cellsense.errors import ReadError
+from cellsense.readers import limits
+from cellsense.readers.builder import finish_sheet
+from cellsense.readers.decoding import open_text
+from cellsense.sheet import Kind, Sheet, Workbook
+
+_DELIMITERS = ",;\t|"
+_SAMPLE = 16_000  # characters
+_BATCH = 20_000  # fields
+_END = "\0"  # follows each field of a batch, and makes a last row that proves no quote is open
+
+
+def read_delimited(
+    data: bytes, *, encoding: str | None = None, delimiter: str | None = None
+) -> Workbook:
+    """Read one sheet. Rows may differ in length."""
+    with open_text(data, encoding) as stream:
+        rows, columns, strings = _gather(_records(stream, delimiter))
+    count = len(rows)
+    sheet = Sheet(
+        name="Sheet1",
+        rows=rows,
+        columns=columns,
+        kinds=np.full(count, Kind.TEXT, np.int8),
+        numbers=np.broadcast_to(np.nan, count),
+        string_ids=np.arange(count, dtype=np.int32),
+        strings=strings,
+        style_ids=np.zeros(count, np.int8),
+    )
+    return Workbook((finish_sheet(sheet),))
+
+
+def _records(stream: TextIO, delimiter: str | None) -> Iterator[list[str]]:
+    # Arrow's parser is faster, but takes only rows of one length.
+    head = stream.readlines(_SAMPLE) or [""]
+    head[0] = head[0].lstrip("\ufeff")
+    if declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0]):  # Excel's way to name a delimiter
+        delimiter = delimiter or declared[1]
+        del head[0]
+    sample = "".join(head)[: 2 * _SAMPLE]
+    delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter or _detect_delimiter(sample)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise ReadError(f"the delimiter must be one character, such as ';', not {delimiter!r}")
+    csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES.most))
+    # Leading spaces are a row's indentation, unless quotes are padded too.
+    is_padded = f'{delimiter} "' in sample and f'{delimiter}"' not in sample
+    return csv.reader(chain(head, stream, [_END]), delimiter=delimiter, skipinitialspace=is_padded)
+
+
+def _detect_delimiter(sample: str) -> str:
+    candidates = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
+    if len(candidates) < 2:
+        return (*candidates, ",")[0]
+    import clevercsv  # takes 0.2 s
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+    if dialect is None:
+        raise ReadError(f"the delimiter may be any of {candidates}: name the one that is meant")
+    return dialect.delimiter or ","
+
+
+def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
+    """Give the row, the column and the text of each field that is not empty."""
+    rows, columns, strings = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [string_array(())]
+    top = cells = size = 0
+    batch = list(islice(records, 1))
+    while batch:
+        following = list(islice(records, _BATCH // (max(map(len, batch)) + 20) + 1))
+        if not following and batch.pop() != [_END]:
+            raise ReadError(f'a quote (") opens in row {top + len(batch) + 1} and is never closed')
+        widths = np.fromiter(map(len, batch), np.int32, len(batch))
+        text = _END.join([*chain.from_iterable(batch), ""]).encode(errors="replace")
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
+        if len(ends) != widths.sum():
+            raise ReadError("the file holds null bytes: it is damaged, or is not text")
+        filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+        lines = np.repeat(np.arange(len(batch)), widths)[filled]
+        rows.append((lines + top).astype(np.int32))
+        columns.append((filled - (np.cumsum(widths) - widths)[lines]).astype(np.int32))
+        offsets = np.append(0, ends[filled] - filled).astype(np.int32)
+        strings.append(strings_from_bytes(offsets, text.replace(b"\0", b"")))
+        top, cells, size = top + len(batch), cells + len(filled), size + len(text)
+        limits.ROWS.check(top)
+        limits.COLUMNS.check(widths.max(initial=0))
+        limits.CELLS.check(cells)
+        limits.TEXT_BYTES.check(size)
+        batch = following
+    return np.concatenate(rows), np.concatenate(columns), pa.concat_arrays(strings)

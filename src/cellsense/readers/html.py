@@ -1,0 +1,196 @@
+"""Read the tables of an HTML page or fragment. Nothing that it links to is fetched or run."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from cellsense.readers import limits
+from cellsense.readers.decoding import decode
+from cellsense.readers.flow import Block, Box, Grid, Look, Paragraph, workbook_from_blocks
+from cellsense.sheet import Workbook
+
+_UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
+_BLOCKS = {
+    *("p", "div", "br", "hr", "li", "ul", "ol", "dl", "dt", "dd", "pre", "blockquote", "center"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "aside", "header", "footer", "nav"),
+    *("main", "figure", "figcaption", "form", "fieldset", "legend", "address", "summary"),
+}
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption", "figcaption"}
+_TAG_STYLES = {
+    **dict.fromkeys(("b", "strong", "th", "thead", *_HEADINGS), "font-weight:bold"),
+    **dict.fromkeys(("i", "em"), "font-style:italic"),
+    "u": "text-decoration:underline",
+    "sup": "vertical-align:super",
+}
+_POINTS = {"pt": 1.0, "px": 0.75, "em": 12.0, "rem": 12.0, "in": 72.0, "cm": 28.35, "mm": 2.835}
+_SPACES = re.compile(r"[ \t\n\r\f]+")
+_MAX_COLUMN_SPAN, _MAX_ROW_SPAN = 1000, 65534  # HTML's own
+
+
+def read_html(data: bytes, *, encoding: str | None = None) -> Workbook:
+    """Read each table as a sheet."""
+    return parse_html(decode(data, encoding))
+
+
+def parse_html(markup: str) -> Workbook:
+    """Read each table of decoded HTML as a sheet."""
+    page = LexborHTMLParser(markup)
+    return workbook_from_blocks(_Page(page).blocks(page.body, Look(), 0) if page.body else [])
+
+
+class _Page:
+    """Walks a page, knowing the rules of its style sheets that select one class."""
+
+    def __init__(self, page: LexborHTMLParser) -> None:
+        self._classes: dict[str, str] = defaultdict(str)
+        css = re.sub(
+            r"/\*.*?(?:\*/|$)|<!--|-->",
+            "",
+            "".join(s.text() for s in page.css("style")),
+            flags=re.S,
+        )
+        depth = 0
+        for rule in css.split("}"):
+            selectors, _, declarations = rule.partition("{")
+            depth = max(depth + rule.count("{") - 1, 0)
+            for selector in selectors.split(",") if not depth else ():  # not those under @media
+                if match := re.fullmatch(r"\s*\w*\.([\w-]+)\s*", selector):
+                    self._classes[match[1]] += ";" + declarations
+
+    def blocks(self, parent: LexborNode, look: Look, depth: int) -> list[Block]:
+        """List the paragraphs and tables inside an element."""
+        line = Paragraph()
+        blocks: list[Block] = [line]
+        # Unclosed tags nest deeper than Python recurses. None ends a paragraph.
+        stack: list[tuple[LexborNode | None, Look]] = [(parent.first_child, look)]
+        while stack:
+            node, look = stack.pop()
+            tag = node.tag if node else "p"
+            if line.runs and (tag in _BLOCKS or tag == "table"):
+                blocks.append(line := Paragraph())
+            if not node:
+                continue
+            if sibling := node.next:
+                stack.append((sibling, look))
+            if tag == "-text":
+                _append(line, node.text_content or "", look)
+            elif tag == "table":
+                blocks += [self._grid(node, look, depth + 1), line := Paragraph()]
+            elif tag in ("input", "select"):
+                _append(line, _entered(node), self._look(node, look))
+            elif tag not in _UNSEEN and (child := node.first_child):
+                stack += [(None, look)] * (tag in _BLOCKS) + [(child, self._look(node, look))]
+        return blocks
+
+    def _look(self, node: LexborNode, outer: Look) -> Look:
+        tag, attributes = node.tag or "", node.attributes
+        css = _TAG_STYLES.get(tag, "")
+        if attributes:
+            if tag != "table":
+                css += f";text-align:{attributes.get('align')}"
+            css += f";background:{attributes['bgcolor']}" if "bgcolor" in attributes else ""
+            css += ";display:none" if "hidden" in attributes else ""
+            for name in (attributes.get("class") or "").split():
+                css += self._classes.get(name, "")
+            css += f";{attributes.get('style') or ''}"
+        look = _apply(css, outer) if css else outer
+        return look._replace(heading=True) if tag in _HEADINGS else look
+
+    def _grid(self, table: LexborNode, outer: Look, depth: int) -> Grid:
+        limits.NESTING.check(depth)
+        look = self._look(table, outer)
+        grid = Grid(hidden=look.hidden)
+        look = look._replace(indent=0.0, alignment="general", hidden=False)
+        for caption in _children(table, "caption"):
+            grid.caption += self.blocks(caption, self._look(caption, look), depth)
+        groups = _children(table, "thead", "tbody", "tfoot")
+        for group in sorted(groups, key=lambda group: group.tag == "tfoot"):
+            rows, group_look = list(_children(group, "tr")), self._look(group, look)
+            for index, row in enumerate(rows):
+                row_look = self._look(row, group_look)
+                if row_look.hidden:
+                    grid.hidden_rows.add(len(grid.rows))
+                cells = _children(row, "td", "th")
+                grid.rows.append([self._box(c, row_look, len(rows) - index, depth) for c in cells])
+        return grid
+
+    def _box(self, cell: LexborNode, row_look: Look, rows_left: int, depth: int) -> Box:
+        look, attributes = self._look(cell, row_look), cell.attributes
+        box = Box(self.blocks(cell, look._replace(hidden=False) if look.hidden else look, depth))
+        if attributes:
+            row_span = _span(attributes.get("rowspan"), _MAX_ROW_SPAN)
+            box.row_span = min(row_span or rows_left, rows_left)  # a span ends with its row group
+            box.column_span = _span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1
+        return box
+
+
+def _children(parent: LexborNode, *tags: str) -> Iterator[LexborNode]:
+    return (child for child in parent.iter() if child.tag in tags)
+
+
+def _span(attribute: str | None, most: int) -> int:
+    match = re.match(r"\s*\+?([0-9]{1,9})", attribute or "")
+    return min(int(match[1]), most) if match else 1
+
+
+def _entered(control: LexborNode) -> str:
+    """Give what a form control shows."""
+    if control.tag == "select":
+        option = control.css_first("option[selected]") or control.css_first("option")
+        return option.text() if option else ""
+    attributes = control.attributes
+    kind = (attributes.get("type") or "").lower()
+    if kind in ("checkbox", "radio"):
+        return "☑" if "checked" in attributes else ""
+    return "" if kind in ("hidden", "password") else attributes.get("value") or ""
+
+
+def _append(line: Paragraph, text: str, look: Look) -> None:
+    """Add text to a paragraph, with white space folded as a browser folds it."""
+    text = _SPACES.sub(" ", text)
+    if not line.runs or line.runs[-1][0].endswith(" "):
+        text = text.lstrip(" ")
+    if text and not look.hidden:
+        line.runs.append((text, look))
+
+
+@lru_cache(maxsize=1024)
+def _apply(css: str, outer: Look) -> Look:
+    """Give the look of an element with these declarations, inside one that looks like `outer`."""
+    rules = {}
+    for declaration in css.lower().replace("!important", "").split(";"):
+        name, _, value = declaration.partition(":")
+        rules[name.strip()] = value.strip()
+    weight, alignment = rules.get("font-weight"), rules.get("text-align")
+    color = re.match(
+        r"#([0-9a-f]{6})", rules.get("background-color") or rules.get("background", "")
+    )
+    lengths = _left(rules, "padding"), _left(rules, "margin"), rules.get("text-indent", "")
+    return outer._replace(
+        bold=weight.startswith(("bold", "6", "7", "8", "9")) if weight else outer.bold,
+        italic=rules["font-style"] != "normal" if "font-style" in rules else outer.italic,
+        underline=outer.underline or "underline" in rules.get("text-decoration", ""),
+        raised=outer.raised or rules.get("vertical-align") == "super",
+        indent=outer.indent + sum(map(_points, lengths)),
+        alignment=alignment if alignment in ("left", "center", "right") else outer.alignment,
+        fill_color=int(color[1], 16) if color else outer.fill_color,
+        hidden=outer.hidden
+        or rules.get("display") == "none"
+        or rules.get("visibility") == "hidden",
+    )
+
+
+def _left(rules: dict[str, str], name: str) -> str:
+    """Give the left padding or margin. Equal ones on both sides are no indentation."""
+    sides = rules.get(name, "").split()
+    return rules.get(f"{name}-left") or (sides[3] if len(sides) == 4 else "")
+
+
+def _points(length: str) -> float:
+    match = re.fullmatch(r"(-?[0-9]{0,5}\.?[0-9]{1,9})([a-z]+)", length)
+    return float(match[1]) * _POINTS.get(match[2], 0) if match else 0.0
