@@ -1,0 +1,1 @@
+"""The readers of spreadsheet programs' own formats: xlsx, xlsb, xls and ods."""

@@ -1,0 +1,241 @@
+"""A sheet while it is being read: cells arrive a piece at a time, and end as one `Sheet`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrow import string_array, to_numpy
+from cellsense.errors import ReadError
+from cellsense.readers import limits
+from cellsense.readers.builder import finish_sheet
+from cellsense.sheet import Kind, Lines, Sheet, Style
+from cellsense.values.formats import format_kind
+
+Runs = tuple[tuple[int, int], ...]
+DAYS_TO_1904 = 1462
+_LAST_DAY = 2_958_466  # the end of the year 9999
+_DTYPES = (np.int32, np.int32, np.int8, np.float64, np.int32, np.int32, np.int32, np.bool_)
+
+
+def with_run(runs: Runs, start: int, stop: int) -> Runs:
+    """Add a later run of characters, joining it to one that it touches."""
+    if runs and runs[-1][1] == start:
+        return (*runs[:-1], (runs[-1][0], stop))
+    return (*runs, (start, stop)) if stop > start else runs
+
+
+class Cells(NamedTuple):
+    """Cells in the file's order. A number is as stored: its format may yet make it a date."""
+
+    rows: Ints
+    columns: Ints
+    kinds: Ints
+    numbers: Floats
+    string_ids: Ints
+    style_ids: Ints
+    formula_ids: Ints  # for `Draft.formula`; -1 for none
+    is_pending: Bools  # a formula with no stored result
+
+    @classmethod
+    def blank(cls, rows: Ints, columns: Ints, style_ids: Ints) -> "Cells":
+        """Make cells that hold nothing yet."""
+        count = len(rows)
+        kinds, numbers = np.full(count, Kind.NUMBER, np.int8), np.full(count, np.nan)
+        string_ids, formula_ids = np.full((2, count), -1, np.int32)
+        is_pending = np.zeros(count, bool)
+        return cls(rows, columns, kinds, numbers, string_ids, style_ids, formula_ids, is_pending)
+
+    def only(self, chosen: Ints | Bools) -> "Cells":
+        """Keep some of the cells."""
+        return Cells._make(field[chosen] for field in self)
+
+
+class Strings:
+    """A growing table of strings, with the superscript runs of those that have some."""
+
+    def __init__(self) -> None:
+        self._parts = [string_array(())]
+        self._bytes = self._count = 0
+        self.superscripts: dict[int, Runs] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def extend(self, texts: pa.Array, superscripts: Mapping[int, Runs]) -> Ints:
+        """Append strings, and give their ids. `superscripts` go by position in `texts`."""
+        first = self._count
+        self._parts.append(texts)
+        self._count += len(texts)
+        self._bytes += texts.nbytes
+        limits.TEXT_BYTES.check(self._bytes)
+        self.superscripts.update({first + index: runs for index, runs in superscripts.items()})
+        return np.arange(first, self._count, dtype=np.int32)
+
+    def add(self, texts: pa.Array, superscripts: Mapping[int, Runs] | None = None) -> Ints:
+        """Like `extend`, but equal strings may share an id, which saves all later stages work."""
+        if superscripts or not len(texts):
+            return self.extend(texts, superscripts or {})
+        encoded = texts.dictionary_encode()
+        return self.extend(encoded.dictionary, {})[to_numpy(encoded.indices, np.int32)]
+
+    def array(self) -> pa.Array:
+        """Give all the strings."""
+        filled = [part for part in self._parts if len(part)] or self._parts[:1]
+        self._parts = [pa.concat_arrays(filled)] if len(filled) > 1 else filled
+        return self._parts[0]
+
+
+class LineRuns:
+    """What a file says of runs of rows, or of columns."""
+
+    def __init__(self) -> None:
+        self._runs = [np.empty((0, 5))]
+
+    def add(self, starts: Ints, stops: Ints, hidden: Bools, levels: Ints, sizes: Floats) -> None:
+        """Note half-open runs. A size is in points, or 0 where it is not set."""
+        says_something = hidden | (levels > 0) | (sizes > 0)
+        fields = (starts, stops, hidden, levels, sizes)
+        self._runs.append(np.column_stack([field[says_something] for field in fields]))
+
+    def lines(self, filled: Ints) -> Lines:
+        """Give what is said of the lines that hold a cell or lie near one; the rest cost nothing."""
+        runs = np.concatenate(self._runs)
+        if not len(runs) or not len(filled):
+            return Lines()
+        runs = runs[np.argsort(runs[:, 0], kind="stable")]
+        is_filled = np.bincount(filled) > 0
+        positions = np.flatnonzero(np.convolve(is_filled, np.ones(7, bool))[3:-3])
+        found = np.searchsorted(runs[:, 0], positions, side="right") - 1
+        inside = (found >= 0) & (positions < runs[found, 1])
+        positions, (_, _, hidden, levels, sizes) = positions[inside], runs[found[inside]].T
+
+        def where_set(amounts: Floats | Ints) -> dict[int, Any]:
+            is_set = amounts > 0
+            return dict(zip(positions[is_set].tolist(), amounts[is_set].tolist(), strict=True))
+
+        return Lines(frozenset(where_set(hidden)), where_set(levels.astype(int)), where_set(sizes))
+
+
+class Draft:
+    """All that a reader has found of one sheet."""
+
+    def __init__(self, styles: Sequence[Style], shared: Strings | None = None) -> None:
+        self.styles = styles
+        self.strings = Strings()
+        if shared is not None:
+            self.strings.extend(shared.array(), shared.superscripts)
+        self.merges: list[Ints] = [np.empty((0, 4), np.int32)]
+        self.row_runs, self.column_runs = LineRuns(), LineRuns()
+        # Spells a formula, given its id and the row and column of the cell that holds it.
+        self.formula: Callable[[int, int, int], str] = lambda *_: ""
+        self._fields: list[list[Any]] = [[np.empty(0, dtype)] for dtype in _DTYPES]
+        self.count = 0
+
+    def add(self, cells: Cells) -> None:
+        """Add cells. Those that hold nothing are dropped at once."""
+        is_filled = ~np.isnan(cells.numbers) | (cells.string_ids >= 0) | cells.is_pending
+        cells = cells if is_filled.all() else cells.only(is_filled)
+        self.count += len(cells.rows)
+        limits.CELLS.check(self.count)
+        limits.ROWS.check(cells.rows.max(initial=0) + 1)
+        limits.COLUMNS.check(cells.columns.max(initial=0) + 1)
+        is_placed = cells.rows.min(initial=0) >= 0 and cells.columns.min(initial=0) >= 0
+        if not is_placed or cells.string_ids.max(initial=-1) >= len(self.strings):
+            raise ReadError("the file is damaged: a cell has no valid address, or its text is lost")
+        cells.style_ids[(cells.style_ids < 0) | (cells.style_ids >= len(self.styles))] = 0
+        for parts, field, dtype in zip(self._fields, cells, _DTYPES, strict=True):
+            parts.append(field.astype(dtype, copy=False))
+
+    @property
+    def cells(self) -> Cells:
+        """All the cells. Writing to these arrays changes the draft."""
+        for parts in self._fields:
+            if len(parts) > 1:
+                parts[:] = [np.concatenate(parts)]
+        return Cells._make(parts[0] for parts in self._fields)
+
+    def finish(self, name: str, *, hidden: bool, from_1904: bool) -> Sheet:
+        """Give the sheet."""
+        cells = self.cells
+        merges = np.concatenate(self.merges)
+        limits.SPAN.check((merges[:, 2:] - merges[:, :2]).max(initial=0))
+        is_used = np.bincount(cells.style_ids, minlength=1) > 0
+        styles = tuple(self.styles[index] for index in np.flatnonzero(is_used)) or (Style(),)
+        style_ids = (np.cumsum(is_used, dtype=np.int32) - 1)[cells.style_ids]
+        kinds, numbers = _with_dates(cells, styles, style_ids, from_1904)
+        raw = Sheet(
+            name=name,
+            rows=cells.rows,
+            columns=cells.columns,
+            kinds=kinds,
+            numbers=numbers,
+            string_ids=cells.string_ids,
+            strings=self.strings.array(),
+            style_ids=style_ids,
+            styles=styles,
+            merges=merges[(merges.min(axis=1) >= 0) & (merges.max(axis=1) < 2**31)].astype(
+                np.int32
+            ),
+            superscripts=self.strings.superscripts,
+            hidden=hidden,
+        )
+        sheet = finish_sheet(raw)
+        return replace(
+            sheet,
+            formulas=_Formulas(sheet, cells.only(cells.formula_ids >= 0), self.formula),
+            row_lines=self.row_runs.lines(sheet.rows),
+            column_lines=self.column_runs.lines(sheet.columns),
+        )
+
+
+def _with_dates(
+    cells: Cells, styles: Sequence[Style], style_ids: Ints, from_1904: bool
+) -> tuple[Ints, Floats]:
+    """Turn the numbers that are shown as dates or times into those, counted from one epoch."""
+    shown_as = np.array([format_kind(style.number_format) for style in styles], np.int8)
+    moments = np.flatnonzero((shown_as != Kind.NUMBER)[style_ids] & (cells.kinds == Kind.NUMBER))
+    if not len(moments):
+        return cells.kinds, cells.numbers
+    kinds, numbers = cells.kinds.copy(), cells.numbers.copy()
+    kind, days = shown_as[style_ids[moments]], numbers[moments]
+    # Excel counts a 29 February 1900, so the days before it are one short.
+    dates = days + (DAYS_TO_1904 if from_1904 else days < 60)
+    is_date = (kind == Kind.DATE) & (days >= (0 if from_1904 else 1)) & (dates < _LAST_DAY)
+    is_time = np.where(kind == Kind.TIME, abs(days) < _LAST_DAY, (days > 0) & (days < 1))
+    kinds[moments] = np.select([is_date, is_time], [Kind.DATE, Kind.TIME], Kind.NUMBER)
+    numbers[moments] = np.where(is_date, dates, days)
+    return kinds, numbers
+
+
+class _Formulas(Mapping[int, str]):
+    """A sheet's formulas by cell, each spelled only when it is asked for."""
+
+    def __init__(self, sheet: Sheet, holders: Cells, spell: Callable[[int, int, int], str]) -> None:
+        self._rows, self._columns, self._spell = sheet.rows, sheet.columns, spell
+        self._ids = np.empty(0, np.int32)
+        if len(holders.rows) and len(sheet):
+            keys = (sheet.rows.astype(np.int64) << 32) + sheet.columns
+            wanted = (holders.rows.astype(np.int64) << 32) + holders.columns
+            cells = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            is_kept = keys[cells] == wanted
+            self._ids = np.full(len(sheet), -1, np.int32)
+            self._ids[cells[is_kept]] = holders.formula_ids[is_kept]
+        self._cells = np.flatnonzero(self._ids >= 0)
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._cells.tolist())
+
+    def __getitem__(self, cell: int) -> str:
+        if not 0 <= cell < len(self._ids) or self._ids[cell] < 0:
+            raise KeyError(cell)
+        return self._spell(self._ids.item(cell), self._rows.item(cell), self._columns.item(cell))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (list(self.items()),)

@@ -1,0 +1,117 @@
+"""The zip archive that xlsx, xlsb and ods files are, and the small XML parts inside it."""
+
+import io
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
+
+from cellsense.errors import ReadError
+from cellsense.readers import limits
+
+_BLOCK = 1 << 20  # small enough for the arrays made from a block to stay in the CPU's cache
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
+ENCRYPTED = "the file is encrypted: save a copy without the password, and read that"
+DOCTYPE = "the file declares an XML document type, which is refused because it can define entities"
+
+
+class Link(NamedTuple):
+    """What one part says of another."""
+
+    kind: str  # the last word of the relationship's type, which strict OOXML shares
+    part: str
+
+
+class Package:
+    """A zip archive. Part names are compared without case, as Excel compares them."""
+
+    def __init__(self, data: bytes) -> None:
+        try:
+            self._archive = zipfile.ZipFile(io.BytesIO(data))
+        except _ZIP_FAULTS as error:
+            raise ReadError("the file is truncated or damaged: its zip index is missing") from error
+        entries = self._archive.infolist()
+        # zipfile stops at the size that an entry declares, so the declared sizes can be trusted.
+        limits.UNPACKED_BYTES.check(sum(entry.file_size for entry in entries))
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise ReadError(ENCRYPTED)
+        self._entries = {_key(entry.filename): entry for entry in entries}
+
+    def __contains__(self, part: str) -> bool:
+        return _key(part) in self._entries
+
+    def blocks(self, part: str) -> Iterator[bytes]:
+        """Unpack a part a block at a time."""
+        if part not in self:
+            raise ReadError(f"the file is damaged: its part {part!r} is missing")
+        try:
+            with self._archive.open(self._entries[_key(part)]) as stream:
+                while block := stream.read(_BLOCK):
+                    yield block
+        except _ZIP_FAULTS as error:
+            raise ReadError(f"the file is damaged: {part!r} cannot be unpacked") from error
+
+    def read(self, part: str) -> bytes:
+        """Unpack a small part whole."""
+        if part in self:
+            limits.PART_BYTES.check(self._entries[_key(part)].file_size)
+        return b"".join(self.blocks(part))
+
+    def tree(self, part: str) -> Element:
+        """Parse a small part. Tags and attributes go by their local names."""
+        return parse_xml(self.read(part))
+
+    def main_part(self) -> str | None:
+        """Name the part that an Office Open XML file starts from."""
+        stated = [link.part for link in self.links().values() if link.kind == "officeDocument"]
+        usual = ["xl/workbook.xml", "xl/workbook.bin", "word/document.xml"]
+        return next((part for part in stated + usual if part in self), None)
+
+    def links(self, part: str = "") -> dict[str, Link]:
+        """Give the parts that `part`, or else the package itself, refers to, by id."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        return {
+            link.get("Id", ""): Link(
+                link.get("Type", "").rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, link.get("Target", ""))),
+            )
+            for link in (self.tree(listing) if listing in self else ())
+        }
+
+
+def _key(part: str) -> str:
+    return unquote(part).replace("\\", "/").lstrip("/").lower()
+
+
+class _LocalNames(TreeBuilder):
+    """Drops namespaces, in which strict and transitional OOXML differ."""
+
+    _depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
+        self._depth += 1
+        limits.NESTING.check(self._depth)
+        local = {name.rpartition("}")[2]: value for name, value in attributes.items()}
+        return super().start(tag.rpartition("}")[2], local)
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag.rpartition("}")[2])
+
+    def doctype(self, *_: str) -> None:
+        raise ReadError(DOCTYPE)
+
+
+def parse_xml(data: bytes) -> Element:
+    """Parse a whole XML document. Tags and attributes go by their local names."""
+    parser = XMLParser(target=_LocalNames())
+    try:
+        parser.feed(data)
+        root: Element = parser.close()
+    except (ParseError, LookupError, ValueError) as error:
+        raise ReadError(f"the file is damaged: it holds XML that is not valid ({error})") from error
+    return root

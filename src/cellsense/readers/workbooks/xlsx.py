@@ -1,0 +1,88 @@
+"""Reads xlsx and xlsm files, transitional or strict."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from cellsense.readers.tabs import Tab
+from cellsense.readers.workbooks.book import Book, DefinedName
+from cellsense.readers.workbooks.draft import Draft, Strings
+from cellsense.readers.workbooks.package import Package
+from cellsense.readers.workbooks.tags import scan
+from cellsense.readers.workbooks.xlsx_sheet import SheetReader, rich_texts
+from cellsense.readers.workbooks.xlsx_styles import read_styles, theme_colors
+from cellsense.sheet import Style
+
+_TRUE = ("1", "true")
+
+
+class OfficeBook(Book):
+    """A workbook in an Office Open XML package, whether its parts are XML or binary."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._main = package.main_part() or ""
+        self._links = package.links(self._main)
+        self._parts: list[str] = []
+        self.tabs: list[Tab] = []
+
+    def _list_sheet(self, name: str, hidden: bool, link_id: str) -> None:
+        link = self._links.get(link_id)
+        if link and link.kind == "worksheet":
+            self.tabs.append(Tab(name, hidden))
+            self._parts.append(link.part)
+
+    def _part(self, kind: str) -> str | None:
+        parts = (link.part for link in self._links.values() if link.kind == kind)
+        return next((part for part in parts if part in self._package), None)
+
+    def _theme(self) -> list[int | None]:
+        part = self._part("theme")
+        return theme_colors(self._package.tree(part) if part else None)
+
+
+class XlsxBook(OfficeBook):
+    """An open xlsx file."""
+
+    def __init__(self, package: Package) -> None:
+        super().__init__(package)
+        self._root = package.tree(self._main)
+        for sheet in self._root.iterfind("sheets/sheet"):
+            hidden = sheet.get("state", "visible") in ("hidden", "veryHidden")
+            self._list_sheet(sheet.get("name", ""), hidden, sheet.get("id", ""))
+        self.from_1904 = self._is_set("workbookPr", "date1904")
+
+    def _is_set(self, element: str, flag: str) -> bool:
+        return any(found.get(flag) in _TRUE for found in self._root.iterfind(element))
+
+    @cached_property
+    def _styles(self) -> tuple[Style, ...]:
+        part = self._part("styles")
+        return read_styles(self._package.tree(part), self._theme()) if part else (Style(),)
+
+    @cached_property
+    def _shared_strings(self) -> Strings:
+        strings = Strings()
+        if part := self._part("sharedStrings"):
+            for piece in scan(self._package.blocks(part), "si"):
+                strings.extend(*rich_texts(piece, piece.opening("si")))
+        return strings
+
+    def draft(self, tab: int) -> Draft:
+        """Read one sheet."""
+        draft = Draft(self._styles, self._shared_strings)
+        # A writer that cannot calculate stores 0 for each result, and asks Excel to calculate.
+        reader = SheetReader(draft, zero_is_pending=self._is_set("calcPr", "fullCalcOnLoad"))
+        for piece in scan(self._package.blocks(self._parts[tab]), "row"):
+            reader.read(piece)
+        return draft
+
+    def defined_names(self) -> Sequence[DefinedName]:
+        """List the names that formulas may use."""
+        sheets = self._root.iterfind("sheets/sheet")
+        scopes = {str(index): sheet.get("name") for index, sheet in enumerate(sheets)}
+        return [
+            DefinedName(
+                entry.get("name", ""), entry.text or "", scopes.get(entry.get("localSheetId", ""))
+            )
+            for entry in self._root.iterfind("definedNames/definedName")
+        ]
