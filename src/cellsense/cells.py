@@ -51,6 +51,7 @@ class TableKind(StrEnum):
 # In arrays, a label is its position in its enum.
 ROLES, HEADER_TYPES, FIELD_ROLES = tuple(Role), tuple(HeaderType), tuple(FieldRole)
 DATA, COLUMN_HEADER, ROW_HEADER, SECTION = range(len(ROLES))
+TITLE, NOTE, OUTSIDE = range(len(ROLES), len(ROLES) + 3)  # zones: the roles, then these
 OTHER, INDEX, INDEX_NAME, VALUE_NAME, AGGREGATION = range(len(FIELD_ROLES))
 
 

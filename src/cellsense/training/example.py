@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 from cellsense.arrays import Ints
-from cellsense.cells import ROLES, TableKind
+from cellsense.cells import NOTE as NOTE
+from cellsense.cells import OUTSIDE as OUTSIDE
+from cellsense.cells import TITLE as TITLE
+from cellsense.cells import TableKind
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
 
 UNKNOWN = -1
-# Zones extend the roles to the cells outside a table. Blank slots outside a table are OUTSIDE.
-TITLE, NOTE, OUTSIDE = range(len(ROLES), len(ROLES) + 3)
+# Some sources only narrow a slot's zone down to a few.
+ANY_HEADER, STUB_OR_DATA, STUB_OR_SECTION, NOT_TITLE = range(OUTSIDE + 1, OUTSIDE + 5)
+LABELS = ("zones", "header_types", "field_roles", "total_rows", "total_columns")
 
 
 @dataclass(frozen=True, eq=False)

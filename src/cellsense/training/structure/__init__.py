@@ -1,0 +1,1 @@
+"""Trains the structure network: ``python -m cellsense.training.structure DATA FOLDER``."""

@@ -1,0 +1,144 @@
+"""The mixture of sources that the structure network trains on."""
+
+import random
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cellsense.cells import FIELD_ROLES, NOTE, TITLE
+from cellsense.training.example import UNKNOWN, Example
+from cellsense.training.generator import generate
+from cellsense.training.labels import load_field_roles
+from cellsense.training.sources import sheets, tables
+from cellsense.training.structure import augment
+from cellsense.training.structure.samples import Sample, make_sample
+from cellsense.values import Values
+
+LOADERS: dict[str, Callable[[Path], Iterator[Example]]] = {
+    "imtqa": tables.imtqa_examples,
+    "hitab": tables.hitab_examples,
+    "wtq": tables.wtq_examples,
+    "tatqa": tables.tatqa_examples,
+    "statsheets": sheets.statsheets_examples,
+    "tablesense": sheets.tablesense_examples,
+    "saus": sheets.saus_examples,
+    "aggrecol": sheets.aggrecol_examples,
+}
+# How often each is drawn. "labelled" are the tables with model-labelled field roles, and
+# "together" is several tables on one sheet.
+SHARES = {
+    "imtqa": 28,
+    "hitab": 7,
+    "wtq": 6,
+    "tatqa": 3,
+    "statsheets": 8,
+    "tablesense": 3,
+    "saus": 3,
+    "aggrecol": 1.5,
+    "labelled": 6,
+    "together": 4,
+    "generated": 30,
+}
+FIRST_TRAINING_SEED = 1_000_000  # the generator's lower seeds are left for tests
+_BARE_SHARE = {"imtqa": 0.75, "hitab": 0.4, "wtq": 0.4, "tatqa": 0.5}
+_LIMITS = ((12, 7), (16, 8), (20, 9), (24, 12), (40, 14))
+
+
+def is_held_out(example: Example) -> bool:
+    """Keep a quarter of the files of the sources that have no test split out of training."""
+    return (
+        example.source in ("wtq", "saus", "aggrecol") and not zlib.crc32(example.name.encode()) % 4
+    )
+
+
+def with_field_roles(examples: list[Example]) -> list[Example]:
+    """Give the examples that have model-labelled field roles, with those roles."""
+    known, labelled = load_field_roles(), []
+    for example in examples:
+        if areas := known.get((example.source, example.name)):
+            roles = np.full(augment.shape_of(example), UNKNOWN, np.int8)
+            for (top, left, bottom, right), role in areas:
+                roles[top:bottom, left:right] = FIELD_ROLES.index(role)
+            labelled.append(replace(example, field_roles=roles))
+    return labelled
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Labelled sheets by source, and real titles and notes to put around bare tables."""
+
+    examples: dict[str, list[Example]]
+    captions: dict[int, list[str]]
+
+    @classmethod
+    def of(cls, examples: list[Example]) -> "Corpus":
+        """Sort examples by source, leaving out those held out."""
+        examples = [example for example in examples if not is_held_out(example)]
+        by_source = {name: [e for e in examples if e.source == name] for name in LOADERS}
+        by_source["labelled"] = with_field_roles(examples)
+        generated = [generate(FIRST_TRAINING_SEED + seed).example for seed in range(600)]
+        captioned = by_source["statsheets"] + by_source["saus"] + generated
+        return cls(by_source, {zone: _texts(captioned, zone) for zone in (TITLE, NOTE)})
+
+    @classmethod
+    def load(cls, data: Path) -> "Corpus":
+        """Read every source from its folder under `data`."""
+        return cls.of([example for load in LOADERS.values() for example in load(data)])
+
+    def draw(self, rng: random.Random) -> Sample:
+        """Draw a sheet, vary it, and compute its features."""
+        (source,) = rng.choices(list(SHARES), list(SHARES.values()))
+        if source == "together":
+            return make_sample(self._together(rng))
+        if source == "generated":
+            example = generate(rng.randrange(FIRST_TRAINING_SEED, 1 << 40)).example
+        else:
+            example = self._varied(source, rng.choice(_LIMITS), rng)
+        if example.ranges and rng.random() < _BARE_SHARE.get(example.source, 0.12):
+            return make_sample(example, rng.choice(example.ranges))
+        if example.source in _BARE_SHARE and _has_banner(example):
+            return make_sample(example, example.ranges[0] if example.ranges else None)
+        if source != "generated" and rng.random() < 0.4:
+            example = augment.respace(example, rng)
+        if example.source in _BARE_SHARE:
+            example = augment.caption(example, self.captions, rng)
+        return make_sample(example) if len(example.sheet) else self.draw(rng)
+
+    def _varied(self, source: str, limits: tuple[int, int], rng: random.Random) -> Example:
+        example = rng.choice(self.examples[source])
+        if example.source not in _BARE_SHARE:
+            limits = limits[0] + 14, limits[1] + 1
+        if source != "imtqa" or rng.random() < 0.3:
+            example = augment.shorten(example, limits, rng)
+        return (
+            augment.unmerge(example)
+            if rng.random() < (0.1 if source == "imtqa" else 0.3)
+            else example
+        )
+
+    def _together(self, rng: random.Random) -> Example:
+        parts: list[Example] = []
+        source = rng.choice((*_BARE_SHARE, "hitab", "statsheets", "saus"))
+        while len(parts) < 2 + (rng.random() < 0.3):
+            part = self._varied(source, (9, 6), rng)
+            if part.ranges and not _has_banner(part):
+                part = augment.shorten(augment.crop(part, part.ranges[0]), (12, 7), rng)
+                parts.append(augment.caption(part, self.captions, rng))
+        return augment.join(parts, rng.random() < 0.3, [rng.choice((1, 1, 2)) for _ in parts])
+
+
+def _has_banner(example: Example) -> bool:
+    """Say whether a bare table opens with one lone cell, which on a sheet would be its title."""
+    return bool((example.sheet.rows == 0).sum() == 1 and example.sheet.columns[0] == 0)
+
+
+def _texts(examples: list[Example], zone: int) -> list[str]:
+    texts = set()
+    for example in examples:
+        if example.zones is not None:
+            cells = np.flatnonzero(example.zones[example.sheet.rows, example.sheet.columns] == zone)
+            texts.update(Values.guess(example.sheet).texts(cells[:4]))
+    return sorted(texts)

@@ -1,0 +1,100 @@
+"""The shipped structure network: TabularNet's Bi-GRUs and pooling with RGCN's neighbours."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from cellsense.structure.features import BAG_BUCKETS, BLANK, FEATURES
+from cellsense.structure.model import HEADS
+from cellsense.training.encoders import LineGRU, RelationalLayer, grid_neighbours, line_mean
+from cellsense.vocabulary import WIDTH
+
+EXCLUSIVE_HEADS = ("zones", "header_types", "field_roles", "kinds")
+
+
+@dataclass(frozen=True)
+class Size:
+    """The dimensions of a network, kept in its folder's config."""
+
+    width: int = 96
+    layers: int = 3
+    recurrent_layers: int = 2
+    recurrent_width: int = 24
+    bag_width: int = 24
+    dropout: float = 0.1
+
+
+class Layer(nn.Module):
+    """Mixes each slot with its neighbours, its row and its column."""
+
+    def __init__(self, size: Size, *, recurrent: bool) -> None:
+        super().__init__()
+        width, hidden = size.width, size.recurrent_width
+        self.norm = nn.LayerNorm(width)
+        self.neighbours = RelationalLayer(width, width)
+        self.pools = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(2))
+        axes = (1, 2) if recurrent else ()
+        self.lines = nn.ModuleList(LineGRU(width, hidden, axis=axis) for axis in axes)
+        self.from_lines = nn.ModuleList(nn.Linear(2 * hidden, width) for _ in axes)
+        self.output = nn.Linear(width, width)
+
+    def forward(self, state: Tensor, mask: Tensor, filled: Tensor) -> Tensor:
+        """Add this layer's findings to the state."""
+        grid = self.norm(state) * mask
+        mixed = self.neighbours(grid, grid_neighbours(grid))
+        for axis, pool in enumerate(self.pools, 1):
+            line = line_mean(grid, filled, axis)
+            whole = line_mean(line, mask.amax(axis, keepdim=True), 3 - axis)
+            mixed = mixed + pool(torch.cat([line, whole.expand_as(line)], -1))
+        for encode, project in zip(self.lines, self.from_lines, strict=True):
+            mixed = mixed + project(encode(grid, mask))
+        updated: Tensor = state + self.output(functional.relu(mixed))
+        return updated
+
+
+class GridNetwork(nn.Module):
+    """Scores every slot of a batch of windows for all of `HEADS` at once."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.size = size
+        self.bags = nn.Embedding(BAG_BUCKETS, size.bag_width, padding_idx=0)
+        nn.init.normal_(self.bags.weight[1:], std=0.02)
+        self.from_text = nn.Sequential(
+            nn.Dropout(size.dropout),
+            nn.Linear(WIDTH + size.bag_width, 2 * size.width),
+            nn.ReLU(),
+            nn.Dropout(size.dropout),
+            nn.Linear(2 * size.width, size.width),
+        )
+        self.from_slots = nn.Linear(FEATURES, size.width)
+        self.layers = nn.ModuleList(
+            Layer(size, recurrent=depth >= size.layers - size.recurrent_layers)
+            for depth in range(size.layers)
+        )
+        self.norm = nn.LayerNorm(size.width)
+        self.heads = nn.Linear(size.width, sum(map(len, HEADS.values())))
+
+    def logits(
+        self, slots: Tensor, text_ids: Tensor, meanings: Tensor, bags: Tensor, mask: Tensor
+    ) -> dict[str, Tensor]:
+        """Score a padded batch; the arguments are those of `Features`."""
+        texts = self.from_text(torch.cat([4 * meanings, self.bags(bags).sum(1)], -1))
+        state = self.from_slots(slots) + functional.embedding(text_ids, texts)
+        filled = mask * (1 - slots[..., BLANK : BLANK + 1])
+        for layer in self.layers:
+            state = layer(state, mask, filled)
+        scores = self.heads(self.norm(state)).float().split(list(map(len, HEADS.values())), -1)
+        return dict(zip(HEADS, scores, strict=True))
+
+    def forward(
+        self, slots: Tensor, text_ids: Tensor, meanings: Tensor, bags: Tensor
+    ) -> list[Tensor]:
+        """Give the probabilities of one window, as the product asks for them."""
+        logits = self.logits(slots, text_ids, meanings, bags, torch.ones_like(slots[..., :1]))
+        return [
+            scores.softmax(-1) if head in EXCLUSIVE_HEADS else scores.sigmoid()
+            for head, scores in logits.items()
+        ]

@@ -1,0 +1,83 @@
+"""Trains, loads and saves the structure network."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cellsense.errors import ModelError
+from cellsense.model_folder import read_config, write_config
+from cellsense.structure.features import BAG_SIZE, FEATURE_VERSION, FEATURES
+from cellsense.structure.model import ARCHITECTURE, HEADS
+from cellsense.training.export import export_network, load_weights
+from cellsense.training.loop import Schedule, fit
+from cellsense.training.structure.network import GridNetwork, Size
+from cellsense.training.structure.samples import Sample, batch_loss, plan_batches
+from cellsense.vocabulary import WIDTH
+
+STEPS_A_ROUND = 1000
+_SLOTS_A_BATCH = 1600
+
+
+def train(
+    network: GridNetwork,
+    draw_round: Callable[[random.Random], Sequence[Sample]],
+    schedule: Schedule,
+    *,
+    checkpoint: Path | None = None,
+    progress: bool = False,
+) -> GridNetwork:
+    """Train in rounds, each on the samples that `draw_round` gives, gone over as often as need be."""
+
+    @lru_cache(maxsize=1)
+    def batches_of(round_: int) -> list[list[Sample]]:
+        rng = random.Random(f"{schedule.seed}/{round_}")
+        samples, batches = draw_round(rng), []
+        while len(batches) < STEPS_A_ROUND:
+            batches += plan_batches(samples, _SLOTS_A_BATCH, rng)
+        return batches
+
+    def loss_at(step: int) -> torch.Tensor:
+        round_, index = divmod(step, STEPS_A_ROUND)
+        return batch_loss(network, batches_of(round_)[index])
+
+    return fit(network, loss_at, schedule, checkpoint=checkpoint, progress=progress)
+
+
+def load_network(folder: Path) -> GridNetwork:
+    """Load a model folder into PyTorch, to train it further."""
+    config = read_config(folder)
+    if (config.get("architecture"), config.get("feature_version")) != (
+        ARCHITECTURE,
+        FEATURE_VERSION,
+    ):
+        raise ModelError(f"{folder} holds no structure network of this release to train further")
+    network = GridNetwork(Size(**config["size"]))
+    load_weights(network, folder)
+    return network
+
+
+def save_network(network: GridNetwork, folder: Path, training: Mapping[str, Any]) -> None:
+    """Write a model folder; `training` says how its weights came about."""
+    inputs = {
+        "slots": torch.zeros(1, 3, 4, FEATURES),
+        "text_ids": torch.zeros(1, 3, 4, dtype=torch.long),
+        "meanings": torch.zeros(2, WIDTH),
+        "bags": torch.zeros(2, BAG_SIZE, dtype=torch.long),
+    }
+    axes = {name: {1: "rows", 2: "columns"} for name in ("slots", "text_ids", *HEADS)}
+    axes |= {name: {0: "texts"} for name in ("meanings", "bags")}
+    export_network(network, inputs, list(HEADS), axes, folder)
+    config = {
+        "task": "structure",
+        "architecture": ARCHITECTURE,
+        "feature_version": FEATURE_VERSION,
+        "size": asdict(network.size),
+        "labels": HEADS,
+        "training": training,
+    }
+    write_config(folder, config)
