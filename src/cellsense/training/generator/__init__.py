@@ -1,0 +1,29 @@
+"""Lays records out as people do, and so gives sheets whose structure is known exactly.
+
+>>> generated = generate(7)
+>>> generated.example.ranges == tuple(table.range for table in generated.tables)
+True
+"""
+
+from dataclasses import dataclass
+
+from cellsense.training.example import Example
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.page import draw_page
+from cellsense.training.generator.render import TableTruth, render
+
+__all__ = ["Generated", "TableTruth", "generate"]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A sheet with labels for every task, and what flattening its tables should give."""
+
+    example: Example
+    tables: tuple[TableTruth, ...]
+
+
+def generate(seed: int) -> Generated:
+    """Make the sheet that a seed stands for."""
+    author = Author.from_seed(seed)
+    return Generated(*render(author, draw_page(author), str(seed)))

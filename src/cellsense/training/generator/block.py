@@ -1,0 +1,147 @@
+"""A rectangle of labelled cells under construction, which can be pasted into a larger one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from cellsense.cells import DATA, HEADER_TYPES, OTHER, TableKind, Value
+from cellsense.ranges import Range
+from cellsense.training.example import UNKNOWN
+
+_, COLUMN_ATTRIBUTE, ROW_ATTRIBUTE, COLUMN_INDEX, ROW_INDEX = range(len(HEADER_TYPES))
+
+Look = Literal[
+    "title", "subtitle", "note", "header", "stub", "key", "section", "parent", "total", "data"
+]
+
+
+class Label(NamedTuple):
+    """What is true of a slot, for each task."""
+
+    zone: int
+    header_type: int = UNKNOWN
+    field_role: int = OTHER
+    total_row: int = 0
+    total_column: int = 0
+
+
+BODY = Label(DATA, DATA)
+
+
+class Meaning(NamedTuple):
+    """What a reader should make of a data cell."""
+
+    value: Value
+    row_path: tuple[str, ...]
+    column_path: tuple[str, ...]
+    record: Hashable  # the same for the values of one tidy record; None if they share it
+
+
+@dataclass(slots=True)
+class Piece:
+    """One cell as it is written."""
+
+    written: Value
+    label: Label
+    look: Look
+    height: int = 1
+    width: int = 1
+    number_format: str = "General"
+    indent: int = 0
+    bold: bool = False
+    across: bool = False  # centred across the blanks to its right
+    meaning: Meaning | None = None
+    sums: tuple[tuple[int, int], ...] = ()  # the offsets of the cells that its formula adds
+
+
+def _moved(area: Range, rows: int, columns: int) -> Range:
+    return Range(area.top + rows, area.left + columns, area.bottom + rows, area.right + columns)
+
+
+@dataclass
+class Block:
+    """Cells by position, over regions that label the blanks among them."""
+
+    pieces: dict[tuple[int, int], Piece] = field(default_factory=dict)
+    regions: list[tuple[Range, Label]] = field(default_factory=list)  # later ones win
+    tables: list[tuple[Range, TableKind | None]] = field(default_factory=list)
+    outline: dict[int, int] = field(default_factory=dict)  # grouping level, by row
+    height: int = 0
+    width: int = 0
+
+    def put(self, row: int, column: int, piece: Piece) -> None:
+        """Write a cell; an empty one only takes up room."""
+        if piece.written is not None and piece.written != "":
+            self.pieces[row, column] = piece
+        self._grow(row + piece.height, column + piece.width)
+
+    def paint(self, area: Range, label: Label) -> None:
+        """Label the blanks of an area."""
+        self.regions.append((area, label))
+        self._grow(area.bottom, area.right)
+
+    def paste(self, other: Block, top: int, left: int = 0) -> None:
+        """Copy another block in."""
+        self.pieces |= {(row + top, column + left): p for (row, column), p in other.pieces.items()}
+        self.regions += [(_moved(area, top, left), label) for area, label in other.regions]
+        self.tables += [(_moved(area, top, left), kind) for area, kind in other.tables]
+        self.outline |= {row + top: level for row, level in other.outline.items()}
+        self._grow(top + other.height, left + other.width)
+
+    def append(self, other: Block, gap: int = 0, left: int = 0) -> None:
+        """Copy another block in below, after `gap` blank rows."""
+        if other.height:
+            self.paste(other, self.height + gap, left)
+
+    def split(self, rows: Sequence[int]) -> Iterator[Block]:
+        """Cut the block above each of the rows, which no merged cell may cross."""
+        for top, bottom in pairwise([0, *rows, self.height]):
+            pieces = {
+                (row - top, column): piece
+                for (row, column), piece in self.pieces.items()
+                if top <= row < bottom
+            }
+            regions = [
+                (
+                    _moved(
+                        area._replace(top=max(area.top, top), bottom=min(area.bottom, bottom)),
+                        -top,
+                        0,
+                    ),
+                    label,
+                )
+                for area, label in self.regions
+                if area.top < bottom and area.bottom > top
+            ]
+            outline = {row - top: n for row, n in self.outline.items() if top <= row < bottom}
+            yield Block(pieces, regions, [], outline, bottom - top, self.width)
+
+    def stretched(self, edges: Sequence[int]) -> Block:
+        """Widen each column, by merging, to run from its edge to the next."""
+        block = Block()
+        for (row, column), piece in self.pieces.items():
+            width = edges[column + piece.width] - edges[column]
+            block.put(row, edges[column], replace(piece, width=width, sums=()))
+        for area, label in self.regions:
+            block.paint(area._replace(left=edges[area.left], right=edges[area.right]), label)
+        return block
+
+    def put_under(self, text: str) -> None:
+        """Start the row path of every value with a heading."""
+        for piece in self.pieces.values():
+            if meaning := piece.meaning:
+                piece.meaning = meaning._replace(row_path=(text, *meaning.row_path))
+
+    def as_table(self, kind: TableKind | None) -> Block:
+        """Declare all of the block one table; None is a kind that is open to dispute."""
+        self.tables = [(Range(0, 0, self.height, self.width), kind)]
+        return self
+
+    def _grow(self, height: int, width: int) -> None:
+        if height > self.height:
+            self.height = height
+        if width > self.width:
+            self.width = width

@@ -1,0 +1,111 @@
+"""The fields of records, as lists and forms show them."""
+
+import datetime
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.figures import (
+    Measure,
+    Notation,
+    Written,
+    draw_date,
+    draw_measure,
+)
+from cellsense.training.generator.headings import categories, measure_heading
+
+
+class Field(NamedTuple):
+    """A named run of values, one for each record."""
+
+    name: str
+    values: list[Written]
+    measure: Measure | None = None
+
+
+BLANK = Written(None, None)
+
+
+def texts(name: str, values: Sequence[str]) -> Field:
+    """Make a field of text."""
+    return Field(name, [Written(text, text) for text in values])
+
+
+class Fields:
+    """Invents the fields of `count` records. `author` names them, and `content` fills them."""
+
+    def __init__(self, author: Author, content: Author, count: int) -> None:
+        self._author, self._content, self._count = author, content, count
+        self.notation = Notation(author)
+
+    def any(self, numeric: float = 0.35) -> Field:
+        """Draw a field, which is a measure with at least the probability `numeric`."""
+        author = self._author
+        if author.chance(numeric):
+            heading = measure_heading(author, with_unit=author.chance(0.25))
+            return self.numbers(heading.text, heading.measure or draw_measure(author))
+        if author.chance(0.15):
+            return self.category()
+        names, phrases = author.pick(author.words.fields)
+        name, kind = author.pick(names), phrases[0].removeprefix("=")
+        if kind == phrases[0]:
+            return self.phrases(name, phrases)
+        if kind == "date":
+            return self.dates(name)
+        return self.numbers(name, draw_measure(author, kind))
+
+    def phrases(self, name: str, phrases: Sequence[str]) -> Field:
+        """Draw texts; those that are all digits may be stored as numbers."""
+        content = self._content
+        if all("{" in phrase or "#" in phrase for phrase in phrases):
+            phrases = [self._author.pick(phrases)]
+        drawn = (content.fill(content.pick(phrases)) for _ in range(self._count))
+        return Field(name, [self.notation.label(text) for text in drawn])
+
+    def key(self) -> Field:
+        """Draw a field that names each record."""
+        names, phrases = self._author.pick(self._author.words.keys)
+        return self.phrases(self._author.pick(names), phrases)
+
+    def category(self, *, grouped: bool = False) -> Field:
+        """Draw members of a classification, in runs if `grouped`."""
+        name, headings, _ = categories(self._author, self._author.size(2, 5))
+        drawn = [self._content.pick(headings) for _ in range(self._count)]
+        if grouped:
+            drawn.sort(key=headings.index)
+        return texts(name, [heading.text for heading in drawn])
+
+    def serial(self) -> Field:
+        """Number the records."""
+        pattern = self._author.pick(("{}",) * 8 + ("{}.", "{:02}"))
+        numbers = (self.notation.label(pattern.format(n + 1)) for n in range(self._count))
+        return Field(self._author.say("serial_name"), list(numbers))
+
+    def code(self) -> Field:
+        """Draw an identifier for each record."""
+        pattern = self._author.pick(self._author.words.phrases["code"])
+        return self.phrases(self._author.say("code_name"), [pattern])
+
+    def dates(self, name: str, *, ordered: bool = False) -> Field:
+        """Draw days, in order if asked."""
+        start, span = draw_date(self._content), self._author.pick((30, 400, 4000))
+        offsets = [self._content.between(0, span) for _ in range(self._count)]
+        days = (start + datetime.timedelta(n) for n in (sorted(offsets) if ordered else offsets))
+        return Field(name, [self.notation.date(day) for day in days])
+
+    def numbers(self, name: str, measure: Measure) -> Field:
+        """Draw the amounts of a measure."""
+        gauss, spread = self._content.random.gauss, self._author.random.uniform(0.05, 0.5)
+        if measure.kind == "change":
+            factors = [gauss(0.1, 0.5) for _ in range(self._count)]
+        else:
+            factors = [10 ** gauss(-0.2, spread) for _ in range(self._count)]
+        values = [self.notation.number(measure, measure.scale * factor) for factor in factors]
+        return Field(name, values, measure)
+
+    def thinned(self, field: Field) -> Field:
+        """Leave some of a field's values blank, or mark them as missing."""
+        share = self._author.pick((0.1, 0.3, 0.6, 0.9))
+        gap = self.notation.missing if field.measure and self._author.chance(0.3) else BLANK
+        values = [gap if self._content.chance(share) else value for value in field.values]
+        return field._replace(values=values)

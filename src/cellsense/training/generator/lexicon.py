@@ -1,0 +1,93 @@
+"""The words of one language, read from ``words/LANGUAGE.ini``.
+
+In those files ``|`` separates alternatives. In a phrase, ``{key}`` stands for another phrase,
+``#`` for a digit, ``^`` for a digit other than 0 and ``§`` for a capital letter. A language takes
+the phrases and sections that it lacks from its ``fallback``.
+"""
+
+from collections.abc import Mapping
+from configparser import ConfigParser
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    """A set of categories, or a field of a record, under the names that it goes by."""
+
+    names: Words
+    members: Words
+
+
+class Branch(NamedTuple):
+    """A line ``parent > child|child > name of their total``; the last two parts are optional."""
+
+    parent: str
+    children: Words = ()
+    totals: Words = ()
+
+
+class Tree(NamedTuple):
+    """A classification in two levels, or a financial statement."""
+
+    names: Words
+    branches: tuple[Branch, ...]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Everything that can be said in one language."""
+
+    phrases: Mapping[str, Words]
+    dimensions: tuple[Entry, ...]  # categories, in their usual order
+    keys: tuple[Entry, ...]  # fields that name a record; their members are phrases
+    fields: tuple[Entry, ...]  # other fields; a member ``=kind`` is a date or a kind of measure
+    trees: tuple[Tree, ...]
+    statements: tuple[Tree, ...]  # a parent ``=name`` is worked out from the lines above it
+
+
+def _split(text: str) -> Words:
+    return tuple(word.strip() for word in text.replace("\n", "|").split("|") if word.strip())
+
+
+def _branch(line: str) -> Branch:
+    parent, *rest = line.split(" > ")
+    return Branch(parent, *map(_split, rest))
+
+
+def _read(language: str) -> dict[str, dict[str, str]]:
+    parser = ConfigParser(delimiters="=", comment_prefixes=";", interpolation=None)
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    parser.read_string((files(__package__) / "words" / f"{language}.ini").read_text("utf-8"))
+    own = {name: dict(parser[name]) for name in parser.sections()}
+    if "fallback" not in own["phrases"]:
+        return own
+    fallback = _read(own["phrases"].pop("fallback"))
+    return fallback | own | {"phrases": fallback["phrases"] | own["phrases"]}
+
+
+@cache
+def load_lexicon(language: str) -> Lexicon:
+    """Read the words of a language, given by its two-letter code."""
+    sections = _read(language)
+
+    def entries(section: str) -> tuple[Entry, ...]:
+        return tuple(Entry(_split(key), _split(text)) for key, text in sections[section].items())
+
+    def trees(section: str) -> tuple[Tree, ...]:
+        return tuple(
+            Tree(_split(key), tuple(map(_branch, text.strip().splitlines())))
+            for key, text in sections[section].items()
+        )
+
+    return Lexicon(
+        phrases={key: _split(text) for key, text in sections["phrases"].items()},
+        dimensions=entries("dimensions"),
+        keys=entries("keys"),
+        fields=entries("fields"),
+        trees=trees("trees"),
+        statements=trees("statements"),
+    )

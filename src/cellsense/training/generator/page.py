@@ -1,0 +1,201 @@
+"""Whole sheets: tables among their titles, notes and stray cells."""
+
+from collections.abc import Callable, Sequence
+
+from cellsense.training.example import NOTE, OUTSIDE, TITLE
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.block import Block, Label, Look, Piece
+from cellsense.training.generator.crosstab import CrossTable
+from cellsense.training.generator.forms import draw_form, draw_invoice, draw_ruled_form
+from cellsense.training.generator.lists import draw_horizontal, draw_list
+
+_TABLES: dict[str, Callable[[Author, Author], Block]] = {
+    "cross": lambda author, content: CrossTable(author, content).draw(),
+    "list": draw_list,
+    "horizontal": draw_horizontal,
+    "form": lambda _, content: draw_form(content),
+    "ruled_form": lambda _, content: draw_ruled_form(content),
+    "invoice": lambda _, content: draw_invoice(content),
+}
+
+
+def _add_line(
+    block: Block, texts: Sequence[str], zone: int, look: Look, *, left: int = 0, width: int = 1
+) -> None:
+    """Add a row of loose cells, the last of them merged over `width` columns."""
+    row = block.height
+    for at, text in enumerate(texts):
+        span = width if at == len(texts) - 1 else 1
+        block.put(row, left + at, Piece(text, Label(zone), look, width=span))
+
+
+def _title(author: Author, content: Author, width: int) -> Block:
+    block, span = Block(), width if author.chance(0.4) else 1
+    left = author.between(0, width // 2) if span == 1 and author.chance(0.12) else 0
+    way = author.choose(plain=50, numbered=32, number_above=8, number_beside=6 * (span == 1))
+    number, title = content.say("table_number"), content.say("title")
+    if author.chance(0.1):
+        title = title.upper()
+    lines = {
+        "plain": [[title]],
+        "numbered": [[f"{number} {title}"]],
+        "number_above": [[number], [title]],
+        "number_beside": [[number, title]],
+    }
+    for texts in lines[way]:
+        _add_line(block, texts, TITLE, "title", left=left, width=span)
+    for _ in range(author.pick((0, 0, 0, 0, 1, 1, 2, 3))):
+        block.height += author.chance(0.1)
+        _add_line(block, [content.say("subtitle")], TITLE, "subtitle", left=left, width=span)
+    return block
+
+
+def _add_unit_line(author: Author, block: Block, width: int) -> None:
+    row, way = block.height, author.choose(left=4, right=4, merged=2)
+    left, span = (width - 1) * (way == "right"), width if way == "merged" else 1
+    _add_line(block, [author.say("unit_line")], TITLE, "subtitle", left=left, width=span)
+    if way == "right" and width > 2 and author.chance(0.3):
+        block.put(row, 0, Piece(author.say("byline"), Label(TITLE), "subtitle"))
+        if width > 4 and author.chance(0.5):
+            block.put(row, width // 2, Piece(author.say("as_of"), Label(TITLE), "subtitle"))
+
+
+def _notes(author: Author, content: Author, width: int) -> Block:
+    block, span = Block(), width if author.chance(0.3) else 1
+    if author.chance(0.08):
+        for column in range(0, width, max(2, width // 3)):
+            block.put(0, column, Piece(content.say("signature"), Label(NOTE), "note"))
+        return block
+    marks = author.say("note_marks").split(",")
+    apart, spaced = author.chance(0.2), author.chance(0.15)
+    if author.chance(0.15):
+        _add_line(block, [content.say("notes_name")], NOTE, "note")
+    for mark in marks[: author.pick((0, 0, 0, 1, 1, 2, 3, 5))]:
+        texts = [mark, content.say("footnote")]
+        texts = texts if apart else [" ".join(texts)]
+        _add_line(block, texts, NOTE, "note", width=max(1, span - apart))
+    for _ in range(author.size(not block.height, 3)):
+        block.height += spaced and block.height > 0
+        texts = content.say("note").split("~")
+        texts = texts if apart else [" ".join(texts)]
+        _add_line(block, texts, NOTE, "note", width=max(1, span - apart))
+    return block
+
+
+def _preamble(author: Author) -> Block:
+    """Draw what a publisher puts at the top of every sheet: its name, links and metadata."""
+    block, apart = Block(), author.chance(0.5)
+    for text in author.distinct(author.words.phrases["banner"], author.between(0, 3)):
+        _add_line(block, [text], OUTSIDE, "subtitle")
+        block.height += author.chance(0.25)
+    for text in author.distinct(
+        author.words.phrases["metadata"], author.between(not block.height, 6)
+    ):
+        texts = text.split("~")
+        _add_line(block, texts if apart else [" ".join(texts)], NOTE, "note")
+    return block
+
+
+def _framed(
+    author: Author, content: Author, kind: str, *, titled: float = 0.7, noted: float = 0.45
+) -> Block:
+    """Draw a table with its title and notes. The same `author` draws the same layout again."""
+    has_title, has_notes, has_unit = map(author.chance, (titled, noted, 0.2 * titled))
+    gaps = [author.pick((0, 0, 0, 1, 1, 1, 2)) for _ in range(2)]
+    indent, above, below = author.chance(0.07), author.random.random(), author.random.random()
+    table, block = _TABLES[kind](author, content), Block()
+    if has_title:
+        block.append(_title(author.fork(above), content, table.width))
+    if has_unit and kind != "form":
+        block.height += gaps[0] if has_title and above < 0.7 else 0
+        gaps[0] = int(above > 0.7)
+        _add_unit_line(author, block, table.width)
+    block.append(table, gaps[0] if block.height else 0, indent)
+    if has_notes:
+        block.append(_notes(author.fork(below), content, table.width), gaps[1])
+    return block
+
+
+def _draw_kind(author: Author, *, alone: bool = True) -> str:
+    ruled = (12 if author.ideographic else 2) * alone
+    return author.choose(
+        cross=60, list=25, horizontal=3, form=4, ruled_form=ruled, invoice=3 * alone
+    )
+
+
+def _several(author: Author, count: int, titled: float) -> list[Block]:
+    """Draw tables that either share one layout or have nothing to do with each other."""
+    twins, seed, kind = author.chance(0.5), author.random.random(), _draw_kind(author, alone=False)
+    blocks = []
+    for _ in range(count):
+        blocks.append(_framed(author.fork(seed), author, kind, titled=titled, noted=0.2))
+        if not twins:
+            seed, kind = author.random.random(), _draw_kind(author, alone=False)
+    return blocks
+
+
+def _stacked(author: Author) -> Block:
+    gap, block = author.pick((0, 1, 1, 1, 2, 2, 3, 5)), Block()
+    for part in _several(author, author.size(2, 4), titled=1 if gap == 0 else 0.75):
+        if block.height < 55:
+            block.append(part, (gap + author.chance(0.2)) * (block.height > 0))
+    return block
+
+
+def _side_by_side(author: Author) -> Block:
+    block, aligned = Block(), author.chance(0.7)
+    parts = _several(author, author.size(2, 3), titled=0.6)
+    tops = [part.tables[0][0].top for part in parts]
+    for part, top in zip(parts, tops, strict=True):
+        left = block.width + author.size(1, 3) * (block.width > 0)
+        if left < 22:
+            block.paste(part, max(tops) - top if aligned else author.size(0, 6), left)
+    if author.chance(0.2):
+        block.append(_several(author, 1, titled=0.7)[0], author.size(1, 3))
+    return block
+
+
+def _prose(author: Author) -> Block:
+    block = _title(author, author, author.between(1, 8))
+    for _ in range(author.size(1, 14)):
+        block.height += author.chance(0.35)
+        text = author.say(author.choose(paragraph=5, footnote=3, banner=1, topic=1, title=1))
+        _add_line(block, [text], NOTE, "note")
+    return block
+
+
+def _add_strays(author: Author, block: Block) -> None:
+    """Leave links, reminders and scratch numbers beside or below everything else."""
+    height, width = block.height, block.width
+    for _ in range(author.size(1, 3)):
+        if author.chance(0.65):
+            place = author.size(0, height - 1), width + author.size(1, 3)
+        else:
+            place = height + author.size(1, 4), author.between(0, width - 1)
+        scratch = round(author.random.uniform(0, 5000), author.between(0, 3))
+        content = scratch if author.chance(0.3) else author.say("stray")
+        block.put(*place, Piece(content, Label(OUTSIDE), "note"))
+
+
+def draw_page(author: Author) -> Block:
+    """Draw everything on one sheet."""
+    way = author.choose(single=74, stacked=16, side_by_side=8, prose=1.5)
+    if way == "single":
+        content = _framed(author, author, _draw_kind(author))
+    else:
+        content = {"stacked": _stacked, "side_by_side": _side_by_side, "prose": _prose}[way](author)
+    block = Block()
+    if way != "single" and way != "prose" and author.chance(0.35):
+        block.append(_title(author, author, min(content.width, 8)))
+    if author.chance(0.13):
+        block.append(_preamble(author), author.chance(0.5) and block.height > 0)
+    block.append(content, author.size(1, 3) if block.height else 0)
+    if way != "single" and author.chance(0.3):
+        block.append(_notes(author, author, 1), author.size(1, 2))
+    if author.chance(0.09):
+        _add_strays(author, block)
+    page = Block()
+    page.paste(
+        block, author.size(1, 5) * author.chance(0.25), author.size(1, 3) * author.chance(0.22)
+    )
+    return page

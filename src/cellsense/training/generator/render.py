@@ -1,0 +1,101 @@
+"""Turns a drawn page into a sheet with its labels, and into the truth about its tables."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cellsense.cells import Fact, TableKind
+from cellsense.ranges import Range, format_ref
+from cellsense.readers.builder import SheetBuilder
+from cellsense.sheet import Lines, Sheet
+from cellsense.training.example import OUTSIDE, UNKNOWN, Example
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.block import BODY, Block, Label, Piece
+from cellsense.training.generator.theme import Theme
+
+
+@dataclass(frozen=True)
+class TableTruth:
+    """What flattening one table should give."""
+
+    range: Range
+    kind: TableKind | None
+    facts: tuple[Fact, ...]  # in reading order; `text` is the cell's content as a string
+    records: tuple[tuple[Fact, ...], ...]  # the facts that share a row of the tidy shape
+
+
+def _area(author: Author, row: int, column: int, piece: Piece) -> Range:
+    height, width = (piece.height, piece.width) if author.merges else (1, 1)
+    return Range(row, column, row + height, column + width)
+
+
+def _formula(row: int, column: int, offsets: tuple[tuple[int, int], ...]) -> str | None:
+    refs = [format_ref(row + down, column + along) for down, along in offsets]
+    if not refs:
+        return None
+    if sum(offsets[-1]) - sum(offsets[0]) == len(refs) - 1:
+        return f"SUM({refs[0]}:{refs[-1]})"
+    return "+".join(refs)
+
+
+def _sheet(author: Author, page: Block) -> Sheet:
+    builder, theme = SheetBuilder("Sheet1"), Theme(author)
+    for (row, column), piece in sorted(page.pieces.items()):
+        formula = _formula(row, column, piece.sums)
+        builder.add(row, column, piece.written, style=theme.style(piece, row), formula=formula)
+        if author.merges and piece.height * piece.width > 1:
+            builder.merge(_area(author, row, column, piece))
+    return replace(builder.build(), row_lines=Lines(outline=page.outline))
+
+
+def _truth(author: Author, page: Block, area: Range, kind: TableKind | None) -> TableTruth:
+    """Collect the facts in an area, and shrink it to what is written there."""
+    pieces = sorted(item for item in page.pieces.items() if area.holds(*item[0]))
+    facts = []
+    records: dict[Hashable, list[Fact]] = defaultdict(list)
+    for place, piece in pieces:
+        if meaning := piece.meaning:
+            value, row_path, column_path, record = meaning
+            is_total = 1 in (piece.label.total_row, piece.label.total_column)
+            text = str(piece.written)
+            facts.append(Fact(format_ref(*place), value, row_path, column_path, is_total, text))
+            if record is not None:
+                records[record].append(facts[-1])
+    top, left, bottom, right = zip(
+        *(_area(author, *at, piece) for at, piece in pieces), strict=True
+    )
+    tight = Range(min(top), min(left), max(bottom), max(right))
+    return TableTruth(tight, kind, tuple(facts), tuple(map(tuple, records.values())))
+
+
+def render(author: Author, page: Block, name: str) -> tuple[Example, tuple[TableTruth, ...]]:
+    """Write a page to a sheet."""
+    tables = tuple(_truth(author, page, area, kind) for area, kind in page.tables)
+    labels = np.empty((page.height, page.width, len(BODY)), np.int8)
+    inside = np.zeros(labels.shape[:2], bool)
+    labels[:] = BODY
+    for (top, left, bottom, right), label in page.regions:
+        labels[top:bottom, left:right] = label
+    for top, left, bottom, right in (table.range for table in tables):
+        inside[top:bottom, left:right] = True
+    labels[~inside] = Label(OUTSIDE, UNKNOWN)
+    labels[tuple(zip(*page.pieces, strict=True))] = [piece.label for piece in page.pieces.values()]
+    sheet = _sheet(author, page)
+    for top, left, bottom, right in sheet.merges.tolist():
+        labels[top:bottom, left:right] = labels[top, left]
+    zones, header_types, field_roles, total_rows, total_columns = labels.transpose(2, 0, 1).copy()
+    example = Example(
+        source="generated",
+        name=name,
+        sheet=sheet,
+        ranges=tuple(table.range for table in tables),
+        zones=zones,
+        header_types=header_types,
+        field_roles=field_roles,
+        total_rows=total_rows,
+        total_columns=total_columns,
+        kind=tables[0].kind if len(tables) == 1 else None,
+    )
+    return example, tables

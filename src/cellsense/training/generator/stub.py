@@ -1,0 +1,222 @@
+"""Draws a tree of headings as the row headers of a cross table."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.ranges import Range
+from cellsense.training.example import UNKNOWN
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.block import ROW_ATTRIBUTE, ROW_INDEX, Block, Label, Look, Piece
+from cellsense.training.generator.figures import Notation
+from cellsense.training.generator.headings import Heading, Path, leaves, walk
+from cellsense.training.generator.rows import Rows
+
+
+class Line(NamedTuple):
+    """A row of the body. One with an empty path is blank."""
+
+    path: Path = ()
+    is_section: bool = False
+
+    @property
+    def total(self) -> int:
+        """Whether the row sums others, by itself or as one of a section of totals."""
+        sections = (heading.total for heading in self.path[:-1] if not heading.has_values)
+        return self.path[-1].total or max(sections, default=0)
+
+    @property
+    def look(self) -> Look:
+        """The part of the theme that its label takes."""
+        if self.is_section:
+            return "section"
+        return "parent" if self.path[-1].children else "total" if self.path[-1].total else "stub"
+
+
+class Stub:
+    """The rows of one table, and their labels."""
+
+    def __init__(self, author: Author, notation: Notation, rows: Rows) -> None:
+        self._author, self._notation, self._rows = author, notation, rows
+        self._depth = rows.depth
+        self.way = self._choose_way()
+        self._step = author.between(1, 2) if self.way == "indent" else author.between(1, 4)
+        self._space = author.pick("   \u3000" if author.ideographic else "      \xa0")
+        self._leaders = not author.ideographic and author.chance(0.04)
+        self._centred = self.way == "plain" and author.chance(0.25)
+        self._code = author.choose(none=80, serial=9, code=9)
+        self._with_units = rows.has_measures and author.chance(0.4)
+        self._left = int(self._code != "none")
+        self._levels = self._depth if rows.in_columns or self.way == "offset" else 1
+        self.width = self._left + self._levels + self._with_units
+        self.lines = self._list_lines()
+        self.paths: dict[Heading, tuple[str, ...]] = {}  # filled by `draw`
+        if self.way in ("numbered", "capitals"):
+            self._mark(rows.headings, "")
+
+    def _choose_way(self) -> str:
+        author, rows = self._author, self._rows
+        if self._depth == 1:
+            return "flat"
+        if rows.in_columns:
+            return author.choose(merged=45, once=35, repeated=20)
+        shallow = self._depth == 2
+        sections = not any(path[-1].has_values for path in walk(rows.headings))
+        return author.choose(
+            indent=30 * author.styled,
+            outline=3 * author.styled,
+            bold=14 * (author.styled and shallow),
+            spaces=26,
+            dots=2,
+            dashes=4,
+            offset=9,
+            numbered=6,
+            capitals=4 * (shallow and not author.ideographic),
+            plain=30 * (shallow and sections),
+        )
+
+    def _list_lines(self) -> list[Line]:
+        author, rows = self._author, self._rows
+        spaced, apart = author.chance(0.25), author.chance(0.15)
+        every = 5 if self._depth == 1 and author.chance(0.05) else 0
+        lines: list[Line] = []
+        previous: Path = ()
+        for at, path in enumerate(
+            leaves(rows.headings) if rows.in_columns else walk(rows.headings)
+        ):
+            if previous and path[0] is not previous[0]:
+                grouped = spaced and (path[0].children or previous[0].children)
+                set_apart = apart and (path[0].total or previous[0].total)
+                if grouped or set_apart or (every and at % every == 0):
+                    lines.append(Line())
+            lines.append(Line(path, bool(path[-1].children) and not path[-1].has_values))
+            previous = path
+        return lines
+
+    def _mark(self, headings: list[Heading], prefix: str) -> None:
+        """Show the hierarchy in the texts themselves."""
+        numerals = self._author.words.phrases["numerals"]
+        for number, heading in enumerate((h for h in headings if h.role != AGGREGATION), 1):
+            mark = f"{prefix}{number}."
+            if self.way == "capitals":
+                heading.text = heading.text.upper()
+                continue
+            if self._author.ideographic and not prefix:
+                heading.text = numerals[(number - 1) % len(numerals)] + heading.text
+            else:
+                heading.text = f"{mark} {heading.text}"
+            self._mark(heading.children, mark)
+        for heading in headings:
+            if heading.role == AGGREGATION:
+                self._mark(heading.children, prefix)
+
+    def corner(self, unit: str) -> list[Heading]:
+        """Give the heading of each column of the stub."""
+        author, names = self._author, self._rows.names
+        way = author.choose(named=58, blank=27, general=10, unit=5)
+        first = Heading(names[0], INDEX_NAME)
+        if way != "named":
+            texts = {"blank": "", "general": author.say("stub_name"), "unit": f"({unit})"}
+            first = Heading(texts[way], VALUE_NAME if way == "unit" else INDEX_NAME)
+        named = names[1:] if way == "named" and self._rows.in_columns else []
+        rest = [Heading(name, INDEX_NAME) for name in [*named, *[""] * self._levels]]
+        corner = [first, *rest[: self._levels - 1]]
+        if self._left:
+            name = author.say(f"{self._code}_name") if first.text and author.chance(0.8) else ""
+            corner.insert(0, Heading(name, INDEX_NAME))
+        if self._with_units:
+            corner.append(Heading(author.say("unit_name"), INDEX_NAME))
+        return corner
+
+    def draw(self, width: int) -> Block:
+        """Draw the labels of a body that is `width` columns wide in all."""
+        block = Block()
+        block.paint(Range(0, 0, len(self.lines), self.width), Label(ROW_HEADER))
+        started: dict[Heading, Piece] = {}
+        codes = self._codes()
+        for row, line in enumerate(self.lines):
+            if not line.path:
+                continue
+            last = line.path[-1]
+            if line.is_section:
+                block.paint(Range(row, 0, row + 1, width), Label(SECTION))
+                self._put_nested(block, row, line, width)
+                continue
+            label = Label(ROW_HEADER, total_row=line.total)
+            block.paint(Range(row, 0, row + 1, self.width), label)
+            texts = [heading.text for heading in line.path if heading.text]
+            if self._rows.in_columns:
+                self._put_in_columns(block, row, line, started)
+            else:
+                self._put_nested(block, row, line, width)
+            if last in codes:
+                content = self._notation.label(codes[last]).content
+                block.put(row, 0, Piece(content, label._replace(field_role=INDEX), line.look))
+                texts.insert(0, codes[last])
+            measure = next((h.measure for h in line.path if h.measure), None)
+            if self._with_units and measure:
+                unit = Piece(measure.unit, label._replace(field_role=VALUE_NAME), "stub")
+                block.put(row, self.width - 1, unit)
+                texts.append(measure.unit)
+            self.paths[last] = tuple(texts)
+        return block
+
+    def _codes(self) -> dict[Heading, str]:
+        lines = [line.path[-1] for line in self.lines if line.path and not line.is_section]
+        coded = [heading for heading in lines if heading.role != AGGREGATION]
+        if self._code == "serial":
+            return {heading: str(number) for number, heading in enumerate(coded, 1)}
+        pattern = self._author.pick(self._author.words.phrases["code"])
+        codes = sorted(self._author.fill(pattern) for _ in coded)
+        return dict(zip(coded, codes, strict=True)) if self._left else {}
+
+    def _piece(self, heading: Heading, line: Line, text: str) -> Piece:
+        header_type = UNKNOWN
+        if heading.role == AGGREGATION:
+            header_type = ROW_ATTRIBUTE
+        elif self.way == "flat" and heading.role == INDEX and not self._left:
+            header_type = ROW_INDEX
+        label = Label(ROW_HEADER, header_type, heading.role, line.total)
+        if line.is_section:
+            label = Label(SECTION, UNKNOWN, heading.role)
+        written = self._notation.label(text)
+        return Piece(written.content, label, line.look, number_format=written.number_format)
+
+    def _put_nested(self, block: Block, row: int, line: Line, width: int) -> None:
+        heading, level = line.path[-1], len(line.path) - 1
+        prefixes = {
+            "spaces": self._space * self._step * level,
+            "dots": "." * (self._step + 1) * level,
+            "dashes": "  " * (level - 1) + "- " * bool(level),
+        }
+        text = prefixes.get(self.way, "") + heading.text if heading.text else ""
+        if self._leaders and text and not line.is_section:
+            text += " " + "." * max(3, 40 - len(text))
+        piece = self._piece(heading, line, text)
+        piece.indent = self._step * level * (self.way == "indent")
+        piece.bold = self.way == "bold" and not level
+        column = self._left + level * (self.way == "offset")
+        if self.way == "outline" and level:
+            block.outline[row] = level
+        if line.is_section and self._centred:
+            column = self.width if self._step > 2 else 0
+            piece.width = width - column
+        elif self._left and heading.role == AGGREGATION and self._step > 2 and not level:
+            column, piece.width = 0, 2
+        block.put(row, column, piece)
+
+    def _put_in_columns(
+        self, block: Block, row: int, line: Line, started: dict[Heading, Piece]
+    ) -> None:
+        for level, heading in enumerate(line.path):
+            if heading in started and self.way != "repeated":
+                started[heading].height += self.way == "merged"
+                continue
+            piece = self._piece(heading, line, heading.text)
+            if heading.children:
+                label = piece.label._replace(total_row=heading.total)
+                piece = replace(piece, label=label, look="stub")
+            elif self.way == "merged":
+                piece.width = self._depth - level
+            started[heading] = piece
+            block.put(row, self._left + level, piece)
