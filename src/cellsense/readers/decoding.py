@@ -19,7 +19,7 @@ _ENCODINGS = (
 
 @contextmanager
 def open_text(data: bytes, encoding: str | None = None) -> Iterator[TextIO]:
-    """Read bytes as text, in `encoding` or else the one detected. Every line ends in ``\\n``."""
+    """Read bytes as text, in `encoding` or else the one detected. Line ends become LF."""
     encoding = (
         encoding
         or chardet.detect(

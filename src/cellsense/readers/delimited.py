@@ -18,6 +18,7 @@ from cellsense.readers.decoding import open_text
 from cellsense.sheet import Kind, Sheet, Workbook
 
 _DELIMITERS = ",;\t|"
+_GUARDED = re.compile(rb'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros
 _SAMPLE = 16_000  # characters
 _BATCH = 20_000  # fields
 _END = "\0"  # follows each field of a batch, and makes a last row that proves no quote is open
@@ -83,6 +84,7 @@ def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
             raise ReadError(f'a quote (") opens in row {top + len(batch) + 1} and is never closed')
         widths = np.fromiter(map(len, batch), np.int32, len(batch))
         text = _END.join([*chain.from_iterable(batch), ""]).encode(errors="replace")
+        text = _GUARDED.sub(rb"\1", text) if b'="' in text else text
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
         if len(ends) != widths.sum():
             raise ReadError("the file holds null bytes: it is damaged, or is not text")

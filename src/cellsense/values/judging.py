@@ -5,24 +5,37 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from cellsense.arrays import Bools, Floats, Ints
-from cellsense.sheet import Kind, Sheet
-from cellsense.values.parsing import Readings
-from cellsense.values.spellings import Form
+from cellsense.arrow import from_numpy, to_numpy
+from cellsense.sheet import Kind
+from cellsense.values.parsing import (
+    FIRST_IS_GREATER,
+    ONLY_FIRST,
+    ONLY_SECOND,
+    SECOND_IS_GREATER,
+    read_strings,
+)
+from cellsense.values.spellings import KIND_OF_FORM, Form
 
-_KINDS = {
-    Form.DIGITS: Kind.NUMBER,
-    Form.NUMBER: Kind.NUMBER,
-    Form.FLAGGED: Kind.NUMBER,
-    Form.DATE: Kind.DATE,
-    Form.TIME: Kind.TIME,
-    Form.BOOLEAN: Kind.BOOLEAN,
-    Form.ERROR: Kind.ERROR,
-    Form.MARK: Kind.MISSING,
-    Form.WEAK_MARK: Kind.MISSING,
-}
-KIND_OF_FORM = np.array([_KINDS.get(form, Kind.TEXT) for form in Form], np.int8)
+_FORM_KINDS = np.array(KIND_OF_FORM, np.int8)
+
+
+class Guess(NamedTuple):
+    """Every cell read on its own."""
+
+    strings: pa.Array  # the sheet's, trimmed and without footnote marks
+    string_ids: Ints
+    kinds: Ints
+    numbers: Floats
+    forms: Ints  # TEXT also where the file stores a typed value
+    evidence: Ints
+
+    def texts(self, cells: Ints) -> pa.Array:
+        """Give the strings of cells that have one."""
+        return self.strings.take(from_numpy(self.string_ids[cells]))
 
 
 class Verdict(NamedTuple):
@@ -33,69 +46,95 @@ class Verdict(NamedTuple):
     ambiguous_dates: Ints
 
 
-def judge(sheet: Sheet, readings: Readings, kinds: Ints, numbers: Floats, groups: Ints) -> Verdict:
-    """Revise the guessed kinds and numbers of text cells, a group at a time."""
-    forms = readings.forms[sheet.string_ids]
-    slots = groups + 1  # slot 0 gathers the cells of no group
-    size = int(slots.max(initial=0)) + 1
-    is_text = ~_accepted_forms(slots, size, kinds, forms)[slots, forms]
-    is_text &= forms != Form.TEXT
-    kinds, numbers = kinds.copy(), numbers.copy()
+class _Groups:
+    """The groups of a sheet's cells. Slot 0 gathers the cells of no group."""
 
-    doubtful = np.flatnonzero(~np.isnan(readings.others)[sheet.string_ids] & ~is_text)
+    def __init__(self, groups: Ints) -> None:
+        self.slots = np.add(groups, 1, dtype=np.int32)
+        self.size = int(self.slots.max(initial=0)) + 1
+
+    def tally(self, labels: Ints, count: int) -> Ints:
+        """Count the cells of each label in each group: [labels, groups]."""
+        keys = np.multiply(self.slots, count, dtype=np.intp)
+        keys += labels
+        return np.bincount(keys, minlength=self.size * count).reshape(self.size, count).T
+
+    def holding(self, cells: Ints | Bools) -> Bools:
+        """Say which groups hold any of the cells."""
+        found = np.zeros(self.size, bool)
+        found[self.slots[cells]] = True
+        found[0] = False
+        return found
+
+
+def judge(guess: Guess, group_ids: Ints) -> Verdict:
+    """Revise the guessed kinds and numbers of text cells, a group at a time."""
+    groups = _Groups(group_ids)
+    is_text = _stays_text(guess, groups)
+    kinds, numbers = guess.kinds.copy(), guess.numbers.copy()
+    doubtful = np.flatnonzero((guess.evidence >= FIRST_IS_GREATER) & ~is_text)
     undecided = doubtful[:0]
     if len(doubtful):
-        sides = readings.sides[sheet.string_ids] * ~is_text
-        leanings = _leanings(slots, size, kinds == Kind.DATE, sides, doubtful)
+        leanings = _leanings(guess, groups, is_text, doubtful)
         turned = doubtful[leanings < 0]
-        numbers[turned] = readings.others[sheet.string_ids[turned]]
-        undecided = doubtful[(leanings == 0) & (kinds[doubtful] == Kind.DATE)]
-        # A column is all dates or all text: 01/01/2024 follows 01/02/2024.
-        is_stuck = np.zeros(size, bool)
-        is_stuck[slots[undecided]] = True
-        is_stuck[0] = False
-        is_text |= is_stuck[slots] & (forms == Form.DATE)
+        numbers[turned] = read_strings(guess.texts(turned), prefer_second=True).numbers[:-1]
+        undecided = doubtful[(leanings == 0) & (kinds[doubtful] == Kind.DATE.value)]
         is_text[undecided] = True
+        # A column is all dates or all text: 01/01/2024 follows 01/02/2024.
+        is_text |= groups.holding(undecided)[groups.slots] & (guess.forms == Form.DATE.value)
     kinds[is_text], numbers[is_text] = Kind.TEXT, np.nan
-    return Verdict(kinds, numbers, undecided[slots[undecided] > 0])
+    return Verdict(kinds, numbers, undecided[group_ids[undecided] >= 0])
 
 
-def _tally(slots: Ints, size: int, labels: Ints, count: int) -> Ints:
-    """Count each label in each group: [labels, groups]."""
-    return np.bincount(slots * count + labels, minlength=size * count).reshape(size, count).T
-
-
-def _accepted_forms(slots: Ints, size: int, kinds: Ints, forms: Ints) -> Bools:
-    """Say for each group and form whether such a text is taken for what it looks like."""
-    by_kind, by_form = _tally(slots, size, kinds, len(Kind)), _tally(slots, size, forms, len(Form))
+def _stays_text(guess: Guess, groups: _Groups) -> Bools:
+    """Find the texts that look like a value, but whose group does not agree."""
+    by_kind, by_form = groups.tally(guess.kinds, len(Kind)), groups.tally(guess.forms, len(Form))
     plain_numbers = by_kind[Kind.NUMBER] - by_form[Form.FLAGGED]
     has_codes = (by_form[Form.CODE] > 0) & (by_form[Form.NUMBER] == 0)
-    words = by_kind[Kind.TEXT] + np.where(plain_numbers, 0, by_form[Form.FLAGGED])
-    words += np.where(has_codes, by_form[Form.DIGITS], 0)
-    typed = by_kind[Kind.TEXT : Kind.ERROR].sum(axis=0) - words
-    agrees = (typed > 0) & (typed >= words)
+    is_outline = 10 * by_form[Form.DOTTED] > plain_numbers
+    words = by_kind[Kind.TEXT] + (plain_numbers == 0) * by_form[Form.FLAGGED]
+    words += has_codes * by_form[Form.DIGITS]
+    typed = by_kind[: Kind.ERROR].sum(axis=0) - words
+    agrees = (typed > 0) & (typed >= words) & ~is_outline
     only_marks = typed + words == 0
 
-    accepted = np.tile(agrees, (len(Form), 1))
+    accepted = np.repeat(agrees[None], len(Form), axis=0)
     accepted[Form.DIGITS] &= ~has_codes
     accepted[Form.FLAGGED] &= plain_numbers > 0
     accepted[Form.MARK] |= only_marks
-    # A column of nothing but "x" is suppressed if "x" stands among numbers elsewhere.
-    accepted[Form.WEAK_MARK] |= only_marks & (agrees * by_form[Form.WEAK_MARK])[1:].any()
-    accepted[:, 0] = KIND_OF_FORM != Kind.MISSING
-    accepted[Form.FLAGGED, 0] = False
-    accepted[Form.ERROR] = True
-    return accepted.T
+    accepted[Form.WEAK_MARK] &= typed >= 3 * words
+    accepted[:, 0] = np.not_equal(_FORM_KINDS, Kind.MISSING.value)
+    accepted[Form.FLAGGED, 0] = only_marks[0] = False
+    accepted[Form.TEXT] = accepted[Form.ERROR] = True
+    is_text: Bools = ~accepted[guess.forms, groups.slots]
+
+    if (only_marks * by_form[Form.WEAK_MARK]).any():
+        # A column of nothing but "x" is suppressed if "x" stands among numbers elsewhere.
+        marks = np.flatnonzero(guess.forms == Form.WEAK_MARK.value)
+        alone = marks[only_marks[groups.slots[marks]]]
+        is_known = pc.is_in(guess.texts(alone), guess.texts(marks[~is_text[marks]]))
+        is_text[alone] = groups.holding(alone[~to_numpy(is_known, bool)])[groups.slots[alone]]
+    return is_text
 
 
-def _leanings(slots: Ints, size: int, is_date: Bools, sides: Ints, cells: Ints) -> Ints:
-    """Give the convention that each cell's group favours, or failing that its sheet: 1, -1 or 0."""
-    telling = np.flatnonzero(sides)
-    votes = _tally(slots[telling], size, 2 * is_date[telling] + (sides[telling] < 0), 4)
-    first, second = votes[0::2], votes[1::2]  # each [numbers and dates, groups]
-    # The sheet speaks only with one voice, and so does a column of dates.
-    of_sheet = np.sign(first.sum(axis=1)) - np.sign(second.sum(axis=1))
+def _leanings(guess: Guess, groups: _Groups, is_text: Bools, cells: Ints) -> Ints:
+    """Give the convention that each cell's group favours, or else its sheet: 1, -1 or 0."""
+    is_date = guess.kinds == Kind.DATE.value
+    count = SECOND_IS_GREATER + 1
+    votes = groups.tally(guess.evidence * ~is_text + np.int8(count) * is_date, 2 * count)
+    first, second = votes[ONLY_FIRST::count], votes[ONLY_SECOND::count]  # [numbers, dates] by group
+    # A sheet speaks only with one voice, and so does a column of dates.
+    of_sheet = np.sign(first[:, 1:].sum(axis=1)) - np.sign(second[:, 1:].sum(axis=1))
     of_group = np.sign([first[0] - second[0], np.sign(first[1]) - np.sign(second[1])])
+    of_group[:, 0] = of_sheet
     of_group = np.where(first + second, of_group, of_sheet[:, None])
-    leanings: Ints = of_group[is_date[cells].view(np.int8), slots[cells]]
+    slots = groups.slots[cells]
+    leanings: Ints = of_group[is_date[cells].view(np.int8), slots]
+    # With no other evidence, 1.234 beside 987 is a thousand: its column shows no decimals.
+    is_open = (leanings == 0) & ~is_date[cells] & (guess.evidence[cells] == SECOND_IS_GREATER)
+    if is_open.any():
+        is_whole = guess.forms == Form.DIGITS.value
+        has_hundreds = groups.holding(is_whole & (guess.numbers >= 100))
+        has_thousands = groups.holding(is_whole & (guess.numbers >= 1000))
+        leanings[is_open & (has_hundreds & ~has_thousands)[slots]] = -1
     return leanings

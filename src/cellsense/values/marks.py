@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrow import from_numpy, string_array, to_numpy
+from cellsense.arrow import from_numpy, string_array, string_bytes, to_numpy
 
 BLANKS = (
     " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
@@ -70,6 +70,8 @@ def without_marks(text: str, runs: Runs = ()) -> str:
 def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Array:
     """Trim every string and remove its footnote marks."""
     trimmed = pc.utf8_trim(strings, BLANKS)
+    if len(string_bytes(trimmed)[1]) == len(string_bytes(strings)[1]):
+        trimmed = strings  # spares a copy
     is_marked = ~to_numpy(pc.string_is_ascii(strings), bool)
     if is_marked.any():
         is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}]"), bool)

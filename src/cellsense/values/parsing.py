@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,16 +10,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Floats, Ints
 from cellsense.arrow import from_numpy, string_array, string_bytes, strings_from_bytes, to_numpy
-from cellsense.values.spellings import CANDIDATE, MAX_LENGTH, TEXT, Form, Spelling, spell
+from cellsense.values.spellings import CANDIDATE, MAX_LENGTH, NO_NUMBER, TEXT, Form, Spelling, spell
 from cellsense.values.storage import UNIX_EPOCH
 
-_BATCH = 1 << 17  # strings; bounds the working memory
+# What a string says of the conventions: decimal point or month first, against their opposites.
+NOTHING, ONLY_FIRST, ONLY_SECOND, FIRST_IS_GREATER, SECOND_IS_GREATER = range(5)
+
+_BATCH = 1 << 16  # strings; bounds the working memory
 _FEW_SHAPES = 200  # below this, compiling the filter costs more than it saves
-_ZERO, _NINE, _SLOT = b"09#"
+_ZERO, _SLOT = b"0#"
 _TO_SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
-_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
+_WIDE_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")  # full-width, in UTF-8
+_ORDERS = "", "ymd", "mdy", "dmy"  # the other reading of a date is in the next order
 _CENTURY_PIVOT = 30  # as Excel reads years of two digits
 
 
@@ -26,116 +31,138 @@ class Readings(NamedTuple):
     """What each string may mean. Arrays end in an entry for "no string", which id -1 picks."""
 
     forms: Ints
-    numbers: Floats  # by decimal point, or month first; else by the other convention; else NaN
-    sides: Ints  # 1 if only the first convention fits, -1 if only the second, else 0
-    others: Floats  # by the second convention, where both fit and they differ; else NaN
+    numbers: Floats  # NaN if no convention fits
+    evidence: Ints
 
 
-def read_strings(strings: pa.Array) -> Readings:
-    """Read trimmed strings by both conventions."""
+def read_strings(strings: pa.Array, *, prefer_second: bool = False) -> Readings:
+    """Read trimmed strings by the convention that fits them, or the preferred one if both do."""
     count = len(strings)
-    forms, sides = np.zeros((2, count + 1), np.int8)
-    numbers, others = np.full((2, count + 1), np.nan)
+    forms, evidence = np.zeros((2, count + 1), np.int8)
+    numbers = np.full(count + 1, np.nan)
     for start in range(0, count, _BATCH):
-        batch = slice(start, min(start + _BATCH, count))
-        forms[batch], first, second, is_telling = _read_batch(strings[batch])
-        no_first, no_second = np.isnan(first), np.isnan(second)
-        numbers[batch] = np.where(no_first, second, first)
-        sides[batch] = (no_second.view(np.int8) - no_first.view(np.int8)) * is_telling
-        np.copyto(others[batch], second, where=~no_first & (first != second))
-    return Readings(forms, numbers, sides, others)
+        span = slice(start, min(start + _BATCH, count))
+        batch = _Batch(strings[span])
+        forms[span] = batch.spread([spelling.form for spelling in batch.spellings], np.int8)
+        numbers[span] = batch.read([spelling.template for spelling in batch.spellings], False)
+        evidence[span] = batch.spread(list(map(_evidence, batch.spellings)), np.int8)
+        doubtful = np.flatnonzero(evidence[span] == FIRST_IS_GREATER)
+        if len(doubtful):
+            second = batch.read([spelling.other for spelling in batch.spellings], True)[doubtful]
+            doubtful += start
+            first = numbers[doubtful]
+            evidence[doubtful] = _compare(first, second)
+            is_taken = np.isnan(first) | (prefer_second & ~np.isnan(second))
+            numbers[doubtful] = np.where(is_taken, second, first)
+    forms[np.isnan(numbers) & (forms >= Form.DIGITS.value)] = Form.TEXT  # such as 31 February
+    return Readings(forms, numbers, evidence)
 
 
-def _read_batch(strings: pa.Array) -> tuple[Ints, Floats, Floats, Bools]:
-    """Give forms, numbers by each convention, and whether a string is evidence for its own."""
-    offsets, data = string_bytes(strings)
-    raw = data.tobytes()
-    shaped = np.frombuffer(bytearray(raw.translate(_TO_SHAPE) + b" "), np.uint8)
-    starts = offsets[:-1]
-    shaped[starts[np.frombuffer(raw + b" ", np.uint8)[starts] == _ZERO]] = _ZERO
-    encoded = pc.dictionary_encode(strings_from_bytes(offsets, shaped))
-    spellings, shape_ids = _spell_shapes(encoded.dictionary)
-    ids = shape_ids[to_numpy(encoded.indices, np.int32)]
-    forms = np.array([spelling.form for spelling in spellings], np.int8)[ids]
-    is_telling = np.ones(len(ids), bool)
-    if not any(spelling.templates != TEXT.templates for spelling in spellings):
-        nothing = np.full(len(ids), np.nan)
-        return forms, nothing, nothing, is_telling
+def _evidence(spelling: Spelling) -> int:
+    if spelling.other != NO_NUMBER:
+        return FIRST_IS_GREATER  # until both are read
+    return {".": ONLY_FIRST, ",": ONLY_SECOND}.get(spelling.point, NOTHING)
 
-    digits = _Digits(offsets, data, ids)
-    spans = [spelling.digits for spelling in spellings]
-    first, second = (
-        digits.fill([spelling.templates[side] for spelling in spellings], spans) for side in (0, 1)
-    )
-    if any(spelling.form in (Form.DATE, Form.TIME) for spelling in spellings):
-        at = np.flatnonzero((forms == Form.DATE) | (forms == Form.TIME))
-        clocks = [spelling.clock for spelling in spellings]
-        spans = [(s.digits[1], s.digits[1] + s.clock.count("#")) for s in spellings]
-        half_days, year_first, is_either = np.array(
-            [(s.half_day, s.year_first, s.templates[0] == s.templates[1]) for s in spellings]
-        )[ids[at]].T
-        times = _to_times(digits.fill(clocks, spans)[at], half_days)
-        is_time = forms[at] == Form.TIME
-        for side, numbers in enumerate((first, second)):
-            numbers[at] = np.where(is_time, 0, _to_days(numbers[at], year_first, side)) + times
-        forms[at[np.isnan(first[at]) & np.isnan(second[at])]] = Form.TEXT
-        is_telling[at] = is_either  # "3 May 2024" says nothing of 03/05/2024
-    return forms, first, second, is_telling
+
+def _compare(first: Floats, second: Floats) -> Ints:
+    evidence = np.where(np.abs(first) > np.abs(second), FIRST_IS_GREATER, SECOND_IS_GREATER)
+    no_first, no_second = np.isnan(first), np.isnan(second)
+    evidence[no_second], evidence[no_first] = ONLY_FIRST, ONLY_SECOND
+    evidence[(first == second) | (no_first & no_second)] = NOTHING
+    return evidence
+
+
+class _Batch:
+    """Some strings, as their spellings and the digits to pour into those spellings' templates."""
+
+    def __init__(self, strings: pa.Array) -> None:
+        if _WIDE_DIGIT.search(string_bytes(strings)[1].data):
+            for digit, wide in enumerate("０１２３４５６７８９"):
+                strings = pc.replace_substring(strings, wide, str(digit))
+        offsets, data = string_bytes(strings)
+        raw, starts = data.tobytes() + b" ", offsets[:-1]
+        shaped = np.frombuffer(bytearray(raw).translate(_TO_SHAPE), np.uint8)
+        shaped[starts[np.frombuffer(raw, np.uint8).take(starts) == _ZERO]] = _ZERO
+        encoded = pc.dictionary_encode(strings_from_bytes(offsets, shaped))
+        self.spellings, shape_ids = _spell_shapes(encoded.dictionary)
+        self._ids = shape_ids.take(to_numpy(encoded.indices, np.int32))
+        self._data = data
+        self._digit_places = np.flatnonzero(data - np.uint8(_ZERO) < 10)
+        self._starts = starts
+
+    def spread(self, by_spelling: Sequence[int], dtype: type = np.intp) -> Ints:
+        """Give each string the entry of its spelling."""
+        return np.array(by_spelling, dtype).take(self._ids)
+
+    def read(self, templates: Sequence[str], is_other: bool) -> Floats:
+        """Give each string's number, or its days, by the template of its spelling."""
+        numbers = self._fill(templates)
+        spellings = self.spellings
+        if any(s.order and t != NO_NUMBER for s, t in zip(spellings, templates, strict=True)):
+            orders = self.spread([_ORDERS.index(s.order) for s in spellings], np.int8)
+            dates = np.flatnonzero((orders > 0) & ~np.isnan(numbers))
+            numbers[dates] = _to_days(numbers[dates], orders[dates] + is_other)
+        if any(spelling.clock != NO_NUMBER for spelling in spellings):
+            skipped = [template.count("#") for template in templates]
+            clocks = self._fill([spelling.clock for spelling in spellings], skipped)
+            timed = np.flatnonzero(~np.isnan(clocks))
+            half_days = self.spread([spelling.half_day for spelling in spellings])
+            numbers[timed] += _to_times(clocks[timed], half_days[timed])
+        return numbers
+
+    def _fill(self, templates: Sequence[str], skipped: Sequence[int] | None = None) -> Floats:
+        """Fill each string's template with its digits, past those skipped, and read the result."""
+        numbers = np.full(len(self._ids), np.nan)
+        chosen = np.flatnonzero(
+            self.spread([template != NO_NUMBER for template in templates], bool)
+        )
+        if not len(chosen):
+            return numbers
+        ids = self._ids.take(chosen)
+        offsets, data = string_bytes(string_array(templates).take(from_numpy(ids)))
+        counts = np.array([template.count("#") for template in templates]).take(ids)
+        starts = np.searchsorted(self._digit_places, self._starts.take(chosen))
+        if skipped:
+            starts += np.take(skipped, ids)
+        picks = np.repeat(starts + counts - counts.cumsum(), counts)
+        picks += np.arange(len(picks))
+        filled = data.copy()
+        filled[data == _SLOT] = self._data.take(self._digit_places.take(picks))
+        read = to_numpy(strings_from_bytes(offsets, filled).cast(pa.float64()), np.float64)
+        numbers[chosen] = np.where(np.isinf(read), np.nan, read)
+        return numbers
 
 
 def _spell_shapes(shapes: pa.Array) -> tuple[list[Spelling], Ints]:
     """List the distinct spellings, and which one each shape has."""
-    candidates: Ints = np.arange(len(shapes))
+    ids = np.zeros(len(shapes), np.int32)
+    candidates: Ints | slice = slice(None)
     if len(shapes) > _FEW_SHAPES:
         candidates = np.flatnonzero(to_numpy(pc.match_substring_regex(shapes, CANDIDATE), bool))
+        shapes = shapes.take(from_numpy(candidates))
     index = {TEXT: 0}
-    ids = np.zeros(len(shapes), np.int32)
     ids[candidates] = [
         index.setdefault(spell(shape), len(index)) if len(shape) <= MAX_LENGTH else 0
-        for shape in shapes.take(from_numpy(candidates)).to_pylist()
+        for shape in shapes.to_pylist()
     ]
     return list(index), ids
 
 
-class _Digits:
-    """The digits of some strings, to be poured into the templates of their spellings."""
-
-    def __init__(self, offsets: Ints, data: Ints, ids: Ints) -> None:
-        is_digit = data - np.uint8(_ZERO) < 10
-        self._digits = data[is_digit]
-        before = np.zeros(len(data) + 1, np.int32)
-        np.cumsum(is_digit, out=before[1:])
-        self._starts = before[offsets[:-1]]
-        self._ids = ids
-
-    def fill(self, templates: Sequence[str], spans: Sequence[tuple[int, int]]) -> Floats:
-        """Fill each string's template from a span of its digits, and read the result."""
-        offsets, data = string_bytes(string_array(templates).take(from_numpy(self._ids)))
-        counts = np.array([template.count("#") for template in templates], np.int32)[self._ids]
-        starts = self._starts + np.array([start for start, _ in spans], np.int32)[self._ids]
-        picks = np.repeat(starts + counts - np.cumsum(counts, dtype=np.int32), counts)
-        picks += np.arange(len(picks), dtype=np.int32)
-        filled = data.copy()
-        filled[data == _SLOT] = self._digits[picks]
-        literals = strings_from_bytes(offsets, filled)
-        numbers = to_numpy(literals.cast(pa.float64()), np.float64)
-        return np.where(np.isinf(numbers), np.nan, numbers)
-
-
-def _to_days(packed: Floats, year_first: Ints, side: int) -> Floats:
-    """Turn YYYYMMDD, or MMDDYYYY (side 0) or DDMMYYYY (side 1), into day counts."""
-    fields = np.nan_to_num(packed).astype(np.int64)
-    pair = fields // 1_000_000, fields // 10_000 % 100
-    years = np.where(year_first, fields // 10_000, fields % 10_000)
-    months = np.where(year_first, fields // 100 % 100, pair[side])
-    days = np.where(year_first, fields % 100, pair[1 - side])
-    years += np.where(years < _CENTURY_PIVOT, 2000, np.where(years < 100, 1900, 0))
+def _to_days(packed: Floats, orders: Ints) -> Floats:
+    """Turn dates of eight digits, in one of `_ORDERS`, into day counts."""
+    high, low = np.divmod(packed.astype(np.int32), 10_000)
+    is_year_first, is_day_first = orders == _ORDERS.index("ymd"), orders == _ORDERS.index("dmy")
+    years, pair = np.where(is_year_first, (high, low), (low, high))
+    one, two = np.divmod(pair, 100)
+    months, days = np.where(is_day_first, (two, one), (one, two))
+    is_short = (years < 100) & ~is_year_first
+    years += is_short * np.where(years < _CENTURY_PIVOT, 2000, 1900)
     month_counts = (years - 1970) * 12 + months - 1
     start, stop = (
         (month_counts + step).astype("M8[M]").astype("M8[D]").astype(np.int64) for step in (0, 1)
     )
     is_real = (months >= 1) & (months <= 12) & (days >= 1) & (days <= stop - start)
-    is_real &= (years >= 1000) & (years < 2500)
+    is_real &= (years >= 1000) & ((years < 2500) | (years == 9999))  # databases' "no end"
     return np.where(is_real, start + days - 1 + UNIX_EPOCH, np.nan)
 
 

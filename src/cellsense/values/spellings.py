@@ -12,47 +12,50 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from cellsense.sheet import Kind
+
 
 class Form(IntEnum):
-    """What a text looks like, before its column has a say."""
+    """What a text looks like, before its column has a say. From DIGITS on, it has a number."""
 
     TEXT = 0
-    DIGITS = 1  # 417: a number, or a code if its column holds codes
-    CODE = 2  # 00417, or too many digits for a number
-    NUMBER = 3
-    FLAGGED = 4  # 12.5 p: a flag among plain numbers, else likely a unit
-    DATE = 5
-    TIME = 6
-    BOOLEAN = 7
-    ERROR = 8
-    MARK = 9  # .. or n/a: means "no value" wherever it stands
-    WEAK_MARK = 10  # x or NA: may be a tick, or Namibia
+    CODE = 1  # 00417, or too many digits for a number
+    DOTTED = 2  # 1.2.3: a version, an address or a numbered heading
+    ERROR = 3
+    MARK = 4  # .. or n/a, which can only mean "no value"
+    WEAK_MARK = 5  # x or NA, which may be a tick, or Namibia
+    DIGITS = 6  # 417: a number, or a code if its column holds codes
+    NUMBER = 7
+    FLAGGED = 8  # 12.5 p: a flag among plain numbers, else likely a unit
+    DATE = 9
+    TIME = 10
+    BOOLEAN = 11
+
+
+KIND_OF_FORM = (
+    *(Kind.TEXT, Kind.TEXT, Kind.TEXT, Kind.ERROR, Kind.MISSING, Kind.MISSING),
+    *(Kind.NUMBER, Kind.NUMBER, Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.BOOLEAN),
+)
+NO_NUMBER = ""
 
 
 class Spelling(NamedTuple):
     """A recipe for the number in every text of one shape.
 
     Each ``#`` of a template takes the next of the text's digits, and the result is a float
-    literal. The two templates are the two conventions: decimal point or comma, and month or day
-    first. Dates come out as their three fields in a row, and times as HHMMSS.
+    literal. A date comes out as eight digits, and a time of day as HHMMSS.
     """
 
     form: Form
-    templates: tuple[str, str] = ("nan", "nan")
-    digits: tuple[int, int] = (0, 0)  # the span of the shape that holds the templates' digits
-    year_first: bool = False
-    clock: str = "0"  # the template of a time of day, from the digits that follow
+    template: str = NO_NUMBER
+    other: str = NO_NUMBER  # by decimal comma or day first, if the shape allows that as well
+    point: str = ""  # the decimal separator, if the shape allows only one
+    order: str = ""  # of a date's fields: ymd, mdy or dmy
+    clock: str = NO_NUMBER  # the template of a time of day, from the digits that follow
     half_day: int = 0  # 1 for a.m., 2 for p.m.
 
 
 TEXT = Spelling(Form.TEXT)
-# Whatever has a spelling matches this, which spares the rules most of a sheet's words and IDs.
-CANDIDATE = (
-    r"^(?:\PL*\pL{0,3}\PL*\pL?\PL*(?:\pL{1,4}\PL*)?|.{1,5}|#.*"
-    r"|(?i:(?:no|un|supp|conf|miss|n\W).{1,14})"
-    r"|(?:\pL+\W+)?(?:[09]+\pL{0,2}\W*(?:of )?)?\pL+\W*[09]+\pL{0,2}\PL*(?i:[ap]\.?m\.?)?"
-    r"|[09]{4}年.*)$"
-)
 MAX_LENGTH = 64
 
 _MARKS = re.compile(
@@ -62,19 +65,19 @@ _MARKS = re.compile(
     re.IGNORECASE,
 )
 _WEAK_MARKS = re.compile(
-    r"[xX×FcCsSuUzZDmMaw#?_]|[*†‡]{1,3}|\(\*+\)|\(-\)|(?i:n[adpmr]|nil|none|unknown|missing|tb[ad])"
+    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\(\*+\)|\(-\)|(?i:n[adpmr]|nil|none|unknown|missing|tb[ad])"
     r"|[xX]{2,3}|无|暂无|不详|缺失|不适用"
 )
 _ERRORS = re.compile(
     r"#(?:NULL!|DIV/9!|VALUE!|REF!|NAME\?|NUM!|N/A|SPILL!|CALC!|GETTING_DATA|#{2,})"
 )
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR|kr\.?|zł|Kč|Rs\.?)"
+_FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
+_NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(
-    rf"(?P<before>(?:[-+(△▲] ?|{_CURRENCY} ?){{0,3}})"
-    r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?P<exponent>[eE][-+][09]{1,3}|(?<=\.9)[eE]9|)"
-    rf"(?P<after>(?: ?[%‰)]| ?{_CURRENCY}|-){{0,3}})"
-    r"(?: ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
-    r"|(?P<flag> ?[bcdefprsuEPR]| [bcdepsu]{2}))?"
+    rf"(?P<before>(?:[-+(] ?|{_CURRENCY} ?){{0,3}})"
+    r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?P<exponent>[eE][-+]?9{1,3}|)"
+    rf"(?P<after>(?: ?[%‰)]| ?{_CURRENCY}|-){{0,3}})(?:{_NOTE_MARK}|(?P<flag>{_FLAG}))?"
 )
 _BODIES = tuple(
     re.compile(
@@ -91,37 +94,43 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for length in (3, 4 if number == 9 else 3, None)
 }
-_CLOCK = (
-    r"(?P<clock>(?P<hour>99?):99(?P<seconds>:99(?P<fraction>\.9{1,9})?)?)"
-    r"(?: ?(?P<half>[ap])\.?m\.?)?"
-)
+_CLOCK = r"(?P<clock>(?P<hour>99?):99(?P<seconds>:99(?:\.9{1,3})?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _YEAR = r"(?P<day>99?)(?:st|nd|rd|th)?", r"(?P<year>9999|99)"
 _DATES = (
     r"(?P<year>9999)(?P<gap>[-/.])(?P<month>99?)(?P=gap)(?P<day>99?)",
     r"(?P<year>9999) ?[年년] ?(?P<month>99?) ?[月월] ?(?P<day>99?) ?[日号일]",
-    rf"(?P<month>99?)(?P<either>[-/])(?P<day>99?)(?P=either){_YEAR}",
+    # 10-5-12 is as likely a year first, or wins, draws and losses.
+    r"(?P<month>99?)(?P<either>[-/])(?P<day>99?)(?P=either)(?P<year>9999|(?<=/)99)",
     r"(?P<day>99?)\. ?(?P<month>99?)\. ?(?P<year>9999|(?<=99\.99\.)99)",
     rf"{_WEEKDAY}{_DAY}(?:[-/. ]| of )?(?P<name>[a-z]{{3,9}})\.?,?[-/ ]?{_YEAR}",
     rf"{_WEEKDAY}(?P<name>[a-z]{{3,9}})\.?[- ]{_DAY}(?:,? |[-,])(?P<year>9999)",
 )
 _DASHES = str.maketrans("‐‑‒–—―−’", "-------'")
+# In RE2's syntax. All that has a spelling matches this, and most words and IDs do not.
+CANDIDATE = (
+    rf"^(?:(?:\PL|{_CURRENCY}|[eETZ年月日号년월일]|(?i:{'|'.join(_MONTHS)}|{_WEEKDAY}"
+    rf"|9(?:st|nd|rd|th)|of|[ap]\.?m))*(?:{_FLAG}|{_NOTE_MARK})?|[^09]{{1,3}}"
+    rf"|(?i:true|false|{_MARKS.pattern})|{_WEAK_MARKS.pattern}|{_ERRORS.pattern})$"
+)
 
 
 @lru_cache(maxsize=16384)
 def spell(shape: str) -> Spelling:
-    """Find the spelling of a shape. Its spans count digits, not characters."""
+    """Find the spelling of a shape."""
     text = unicodedata.normalize("NFKC", shape).translate(_DASHES)
-    if _count_digits(text) != _count_digits(shape) or re.search("[1-8]", text):
+    digits = _count_digits(shape)
+    if text != shape and sum(map(str.isdigit, text)) != digits:
         return TEXT  # such as ½ or ①
     if text.upper() in ("TRUE", "FALSE"):
-        return Spelling(Form.BOOLEAN, (str(int(text.upper() == "TRUE")),) * 2)
+        return Spelling(Form.BOOLEAN, str(int(text.upper() == "TRUE")))
     for pattern, form in (_ERRORS, Form.ERROR), (_MARKS, Form.MARK), (_WEAK_MARKS, Form.WEAK_MARK):
         if pattern.fullmatch(text):
             return Spelling(form)
-    if not _count_digits(text):
+    if not digits:
         return TEXT
-    return _spell_number(text) or _spell_moment(text.replace("0", "9").lower()) or TEXT
+    spelling = _spell_number(text) or _spell_moment(text.replace("0", "9").lower())
+    return spelling or (Spelling(Form.DOTTED) if re.fullmatch(r"[09]+(?:\.9+){2,}", text) else TEXT)
 
 
 def _count_digits(text: str) -> int:
@@ -132,41 +141,39 @@ def _spell_number(text: str) -> Spelling | None:
     if re.fullmatch(r"09+|9{16,}|\+9{9,}", text):
         return Spelling(Form.CODE)
     match = _AMOUNT.fullmatch(text)
-    if not match:
+    # Not flat 12b, the 1990s, part 12E4, or ages 65-.
+    if not match or re.fullmatch(r"[09]+(?:[a-zA-Z]9*|-)", text):
         return None
-    body, signs = match["body"], match["before"] + match["after"]
+    signs = match["before"] + match["after"]
     scale = "e-2" if "%" in signs else "e-3" if "‰" in signs else ""
     exponent = match["exponent"].replace("9", "#")
-    minuses = len(re.findall("[-(△▲]", signs))
-    is_label = match["flag"] and re.fullmatch(r"[09]+[a-zA-Z]", text)  # flat 12b, the 1990s
-    is_open = text.endswith("-") and body.isdigit()  # 1990-, 65-
-    if signs.count("(") != signs.count(")") or (scale and exponent) or is_label or is_open:
+    if signs.count("(") != signs.count(")") or (scale and exponent):
         return None
+    sign = "-" if "-" in signs or ("(" in signs and "+" not in signs) else ""
     point, comma = (
-        f"{'-' if minuses else ''}{template}{exponent or scale}" if template else "nan"
-        for template in (_number_template(pattern, body) for pattern in _BODIES)
+        digits and sign + digits + (exponent or scale)
+        for digits in (_number_template(pattern, match["body"]) for pattern in _BODIES)
     )
-    if point == comma == "nan":
-        return None
     form = Form.FLAGGED if match["flag"] else Form.DIGITS if text.isdigit() else Form.NUMBER
-    return Spelling(form, (point, comma), (0, _count_digits(body + match["exponent"])))
+    if point and comma:
+        return Spelling(form, point, NO_NUMBER if comma == point else comma)
+    return Spelling(form, point or comma, point="." if point else ",") if point or comma else None
 
 
-def _number_template(pattern: re.Pattern[str], body: str) -> str | None:
+def _number_template(pattern: re.Pattern[str], body: str) -> str:
     match = pattern.fullmatch(body)
     if not match or match["whole"].startswith("09"):
-        return None
+        return NO_NUMBER
     whole, fraction = _count_digits(match["whole"]), len(match["fraction"] or "")
-    return None if whole > 15 else "0" + "#" * whole + "." + "#" * fraction
+    return NO_NUMBER if whole > 15 else "#" * whole + ("." + "#" * fraction).rstrip(".")
 
 
 def _spell_moment(text: str) -> Spelling | None:
-    match = re.fullmatch(_CLOCK, text)
     # 3:45 alone may be hours, minutes or a score.
-    if match and (match["seconds"] or match["half"]):
-        return _with_clock(Spelling(Form.TIME, ("0", "0")), match)
-    for pattern in _DATES:
-        match = re.fullmatch(rf"(?P<date>{pattern})(?:(?:t|,? ){_CLOCK}z?)?", text)
+    if (match := re.fullmatch(_CLOCK, text)) and (match["seconds"] or match["half"]):
+        return _with_clock(Spelling(Form.TIME, "0"), match)
+    for pattern in _DATES if text.count("9") > 2 and not text.isdigit() else ():
+        match = re.fullmatch(rf"{pattern}(?:(?:t|,? ){_CLOCK}z?)?", text)
         if match and (spelling := _spell_date(match)):
             return _with_clock(spelling, match) if match["clock"] else spelling
     return None
@@ -177,15 +184,13 @@ def _spell_date(match: re.Match[str]) -> Spelling | None:
     month = _MONTHS.get(parts["name"]) if "name" in parts else _padded(parts["month"], 2)
     if not month:
         return None
-    day, year = _padded(parts["day"], 2), _padded(parts["year"], 4)
-    digits = 0, _count_digits(parts["date"])
-    if match.start("year") == 0:
-        return Spelling(Form.DATE, (year + month + day,) * 2, digits, year_first=True)
-    is_day_first = match.start("day") < match.start("name" if "name" in parts else "month")
-    template = (day + month if is_day_first else month + day) + year
-    if "either" in parts:
-        return Spelling(Form.DATE, (template, template), digits)
-    return Spelling(Form.DATE, ("nan", template) if is_day_first else (template, "nan"), digits)
+    fields = {
+        match.start("name" if "name" in parts else "month"): ("m", month),
+        match.start("day"): ("d", _padded(parts["day"], 2)),
+        match.start("year"): ("y", _padded(parts["year"], 4)),
+    }
+    order, template = map("".join, zip(*(fields[start] for start in sorted(fields)), strict=True))
+    return Spelling(Form.DATE, template, template if "either" in parts else NO_NUMBER, order=order)
 
 
 def _with_clock(spelling: Spelling, match: re.Match[str]) -> Spelling:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints
 from cellsense.arrow import from_numpy, string_array, take
 from cellsense.cells import Value
 from cellsense.sheet import Kind, Sheet
 from cellsense.values.formats import is_code_format, show
-from cellsense.values.judging import KIND_OF_FORM, judge
+from cellsense.values.judging import Guess, judge
 from cellsense.values.marks import as_label, as_shown, bare_strings
-from cellsense.values.parsing import Readings, read_strings
+from cellsense.values.parsing import read_strings
+from cellsense.values.spellings import KIND_OF_FORM
 from cellsense.values.storage import (
     DAY_MS,
     END_DAY,
@@ -26,6 +28,9 @@ from cellsense.values.storage import (
     from_stored,
 )
 
+_MAX_WARNINGS = 20
+_PADDED_YEAR = re.compile(r"(1,?9|2,?0)([0-9]{2})(?:\.0+)?")
+
 
 @dataclass(frozen=True, eq=False)
 class Values:
@@ -34,33 +39,28 @@ class Values:
     sheet: Sheet
     kinds: Ints
     numbers: Floats  # NaN where a cell has none
-    _bare: pa.Array  # the sheet's strings, trimmed and without footnote marks
-    _readings: Readings
+    _guess: Guess
     warnings: tuple[str, ...] = ()
 
     @classmethod
     def guess(cls, sheet: Sheet) -> Values:
         """Read every cell on its own: "1,234" is a number, ".." missing, "00417" text."""
-        bare = bare_strings(sheet.strings, sheet.superscripts)
-        readings = read_strings(bare)
-        return cls(sheet, *_guess(sheet, readings), bare, readings)
+        guess = _guess(sheet)
+        return cls(sheet, guess.kinds, guess.numbers, guess)
 
     def judged(self, groups: Ints) -> Values:
         """Read each cell as its group suggests: a column or row of data, numbered from 0.
 
         Cells of group -1, such as headers, keep their guess, but are never missing.
         """
-        sheet, readings = self.sheet, self._readings
-        kinds, numbers, ambiguous = judge(sheet, readings, *_guess(sheet, readings), groups)
-        firsts = (
-            ambiguous[np.unique(groups[ambiguous], return_index=True)[1]]
-            if len(ambiguous)
-            else ambiguous
+        kinds, numbers, ambiguous = judge(self._guess, groups)
+        examples = dict(
+            zip(groups[ambiguous[::-1]].tolist(), ambiguous[::-1].tolist(), strict=True)
         )
         warnings = tuple(
-            f"{sheet.name}!{sheet.ref(cell)}: day and month are ambiguous in dates such as "
-            f"{self.label(cell)!r}, so they were kept as text"
-            for cell in firsts.tolist()
+            f"{self.sheet.name}!{self.sheet.ref(cell)}: day and month are ambiguous in dates such "
+            f"as {self.label(cell)!r}, so they were kept as text"
+            for cell in sorted(examples.values())[:_MAX_WARNINGS]
         )
         return replace(self, kinds=kinds, numbers=numbers, warnings=warnings)
 
@@ -86,74 +86,87 @@ class Values:
 
     def label(self, cell: int) -> str:
         """Give a cell as a header: trimmed, spaces folded, with no footnote mark or leader dots."""
-        return as_label(self._bare_text(cell)) if cell >= 0 else ""
+        if cell < 0:
+            return ""
+        text = self._bare_text(cell)
+        return as_label(text) if self.sheet.string_ids.item(cell) >= 0 else _number_label(text)
 
     def texts(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `text` for many cells."""
         sheet, cells = self.sheet, np.asarray(cells, np.intp)
-        texts: list[str] = self._strings(sheet.strings, cells).to_pylist()
+        ids = self._string_ids(cells)
+        texts: list[str] = take(sheet.strings, ids).to_pylist()
+        is_special = ids < 0
         if sheet.superscripts:
-            is_raised = np.isin(sheet.string_ids[cells], list(sheet.superscripts))
-            for position in np.flatnonzero(is_raised).tolist():
-                texts[position] = self.text(cells[position])
-        return [text or "" for text in texts]
+            is_special |= np.isin(ids, list(sheet.superscripts))
+        special = np.flatnonzero(is_special)
+        for position, cell in zip(special.tolist(), cells[special].tolist(), strict=True):
+            texts[position] = self.text(cell)
+        return texts
 
     def labels(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `label` for many cells."""
-        texts = self._strings(self._bare, np.asarray(cells, np.intp)).to_pylist()
-        labels = {text: as_label(text or "") for text in set(texts)}
-        return [labels[text] for text in texts]
+        cells = np.asarray(cells, np.intp)
+        texts = take(self._guess.strings, self._string_ids(cells)).to_pylist()
+        return [
+            self.label(cell) if text is None else as_label(text)
+            for cell, text in zip(cells.tolist(), texts, strict=True)
+        ]
 
     def to_arrow(self, cells: Ints | Sequence[int]) -> pa.Array:
         """Give the values of many cells in the one type that holds them all, or else as strings."""
         cells = np.asarray(cells, np.intp)
-        if not len(self.kinds):
-            return pa.nulls(len(cells), pa.float64())
-        kinds = np.where(cells >= 0, self.kinds[cells], Kind.MISSING)
-        valid = kinds < Kind.ERROR
-        present = np.flatnonzero(np.bincount(kinds, minlength=Kind.ERROR)[: Kind.ERROR]).tolist()
-        if len(present) > 1 or present == [Kind.TEXT]:
-            return self._strings(self._bare, np.where(valid, cells, -1))
+        kinds = np.full(len(cells), Kind.MISSING, np.int8)
+        kinds[cells >= 0] = self.kinds[cells[cells >= 0]]
+        valid = kinds < Kind.ERROR.value
+        present = np.flatnonzero(np.bincount(kinds)[: Kind.ERROR]).tolist()
         if not present:
             return pa.nulls(len(cells), pa.float64())
-        numbers = np.where(valid, self.numbers[cells], 0)
-        array, arrow_type = _typed(present[0], numbers)
+        if len(present) > 1 or present == [Kind.TEXT]:
+            return self._as_strings(cells, valid, kinds == Kind.TEXT.value)
+        array, arrow_type = _typed(present[0], np.where(valid, self.numbers[cells], 0))
         return from_numpy(array, valid, arrow_type)
 
     def _bare_text(self, cell: int) -> str:
         string_id = self.sheet.string_ids.item(cell)
-        return self._bare[string_id].as_py() if string_id >= 0 else self.text(cell)  # type: ignore[no-any-return]
+        return str(self._guess.strings[string_id].as_py()) if string_id >= 0 else self.text(cell)
 
-    def _strings(self, strings: pa.Array, cells: Ints) -> pa.Array:
-        """Pick each cell's string, or else show its number; a blank gives a null."""
-        sheet = self.sheet
-        if not len(sheet):
-            return pa.nulls(len(cells), pa.string())
-        ids = np.where(cells >= 0, sheet.string_ids[cells], -1)
-        picked = take(strings, ids)
-        is_stored = (ids < 0) & (cells >= 0)
-        stored = cells[is_stored]
-        if not len(stored):
-            return picked
-        codes = [sheet.styles[style].number_format for style in sheet.style_ids[stored].tolist()]
-        shown = map(show, sheet.kinds[stored].tolist(), sheet.numbers[stored].tolist(), codes)
-        return pc.replace_with_mask(picked, from_numpy(is_stored), string_array(shown))
+    def _string_ids(self, cells: Ints) -> Ints:
+        if not len(self.sheet):
+            return cells
+        return np.where(cells >= 0, self.sheet.string_ids[cells], -1)
+
+    def _as_strings(self, cells: Ints, valid: Bools, is_text: Bools) -> pa.Array:
+        """Spell typed values in full, since a cell's text may round them."""
+        ids = np.where(is_text, self.sheet.string_ids[cells], -1)
+        strings, is_typed = take(self._guess.strings, ids), valid & (ids < 0)
+        if not is_typed.any():
+            return strings
+        spelled = string_array(str(self.value(cell)) for cell in cells[is_typed].tolist())
+        return pc.replace_with_mask(strings, from_numpy(is_typed), spelled)
 
 
-def _guess(sheet: Sheet, readings: Readings) -> tuple[Ints, Floats]:
-    is_text = sheet.kinds == Kind.TEXT.value
-    kinds = np.where(is_text, KIND_OF_FORM[readings.forms][sheet.string_ids], sheet.kinds)
-    numbers = readings.numbers[sheet.string_ids]
-    np.copyto(numbers, sheet.numbers, where=~is_text)
+def _number_label(shown: str) -> str:
+    """Undo what the format of the figures below does to a year: 2,024 or 2024.00."""
+    match = _PADDED_YEAR.fullmatch(shown)
+    return match[1].replace(",", "") + match[2] if match else shown
+
+
+def _guess(sheet: Sheet) -> Guess:
+    strings = bare_strings(sheet.strings, sheet.superscripts)
+    forms, numbers, evidence = (array[sheet.string_ids] for array in read_strings(strings))
+    is_stored = sheet.kinds != Kind.TEXT.value
+    kinds = np.where(is_stored, sheet.kinds, np.array(KIND_OF_FORM, np.int8)[forms])
+    np.copyto(numbers, sheet.numbers, where=is_stored)
     is_moment = (kinds == Kind.DATE.value) | (kinds == Kind.TIME.value)
     if is_moment.any():
         kinds[is_moment & ((numbers < FIRST_DAY) | (numbers >= END_DAY))] = Kind.NUMBER
     is_code_style = [is_code_format(style.number_format) for style in sheet.styles]
     if any(is_code_style):
-        is_code = np.array(is_code_style)[sheet.style_ids] & (sheet.kinds == Kind.NUMBER)
+        is_code = np.array(is_code_style)[sheet.style_ids] & (sheet.kinds == Kind.NUMBER.value)
         is_code &= (numbers >= 0) & (numbers == np.floor(numbers))
         kinds[is_code], numbers[is_code] = Kind.TEXT, np.nan
-    return kinds, numbers
+    return Guess(strings, sheet.string_ids, kinds, numbers, forms, evidence)
 
 
 def _typed(kind: int, numbers: Floats) -> tuple[Ints | Floats, pa.DataType | None]:
