@@ -26,3 +26,7 @@ ROWS = Limit(50_000_000, "rows")
 COLUMNS = Limit(100_000, "columns")
 SPAN = Limit(1_048_576, "rows or columns spanned by one cell")
 NESTING = Limit(100, "levels of nesting")
+
+# Past these, the formulas that have no stored result are reported instead of computed.
+FORMULA_SECONDS = 60
+FORMULA_BYTES = 4_000_000_000

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from cellsense.readers import limits
 from cellsense.readers.tabs import Tab, choose_tabs
 from cellsense.readers.workbooks.draft import Draft
+from cellsense.readers.workbooks.references import DefinedTable
 from cellsense.sheet import Workbook
 
 
@@ -31,6 +32,10 @@ class Book(ABC):
 
     def defined_names(self) -> Sequence[DefinedName]:
         """List the names that formulas may use."""
+        return ()
+
+    def defined_tables(self) -> Sequence[DefinedTable]:
+        """List the tables whose columns formulas may name."""
         return ()
 
     def read(self, sheet: str | int | None, include_hidden: bool) -> Workbook:

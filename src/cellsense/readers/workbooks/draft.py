@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ import pyarrow as pa
 from cellsense.arrays import Bools, Floats, Ints
 from cellsense.arrow import string_array, to_numpy
 from cellsense.errors import ReadError
+from cellsense.ranges import Range
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet
 from cellsense.sheet import Kind, Lines, Sheet, Style
 from cellsense.values.formats import format_kind
+from cellsense.values.marks import Runs
 
-Runs = tuple[tuple[int, int], ...]
 DAYS_TO_1904 = 1462
 _LAST_DAY = 2_958_466  # the end of the year 9999
 _DTYPES = (np.int32, np.int32, np.int8, np.float64, np.int32, np.int32, np.int32, np.bool_)
@@ -26,6 +28,31 @@ def with_run(runs: Runs, start: int, stop: int) -> Runs:
     if runs and runs[-1][1] == start:
         return (*runs[:-1], (runs[-1][0], stop))
     return (*runs, (start, stop)) if stop > start else runs
+
+
+def raised_runs(length: int, changes: Sequence[tuple[int, bool]]) -> Runs:
+    """Give a text's superscript runs, from where its font changes and whether that is raised."""
+    runs: Runs = ()
+    for (start, is_raised), (stop, _) in pairwise([*changes, (length, False)]):
+        if is_raised:
+            runs = with_run(runs, start, min(stop, length))
+    return runs
+
+
+def counted_on(stated: Ints, first: int, lengths: Ints | int = 1) -> Ints:
+    """Place each item whose position is left out, as -1, right after the one before it."""
+    stated = np.append(first, stated)
+    steps = np.append(0, np.broadcast_to(lengths, len(stated) - 1))
+    before = np.cumsum(steps) - steps
+    anchors = np.maximum.accumulate(np.where(stated >= 0, np.arange(len(stated)), 0))
+    positions: Ints = stated[anchors] + before - before[anchors]
+    return positions[1:]
+
+
+def columns_in_rows(stated: Ints, rows: Ints, widths: Ints | int = 1) -> Ints:
+    """Like `counted_on`, but the count starts again in each row."""
+    is_first = np.diff(rows, prepend=-2) != 0
+    return counted_on(np.where(is_first, stated.clip(0), stated), 0, widths)
 
 
 class Cells(NamedTuple):
@@ -48,6 +75,12 @@ class Cells(NamedTuple):
         string_ids, formula_ids = np.full((2, count), -1, np.int32)
         is_pending = np.zeros(count, bool)
         return cls(rows, columns, kinds, numbers, string_ids, style_ids, formula_ids, is_pending)
+
+    @property
+    def is_filled(self) -> Bools:
+        """Which cells hold a value, or will once it is computed."""
+        is_filled: Bools = ~np.isnan(self.numbers) | (self.string_ids >= 0) | self.is_pending
+        return is_filled
 
     def only(self, chosen: Ints | Bools) -> "Cells":
         """Keep some of the cells."""
@@ -102,7 +135,7 @@ class LineRuns:
         self._runs.append(np.column_stack([field[says_something] for field in fields]))
 
     def lines(self, filled: Ints) -> Lines:
-        """Give what is said of the lines that hold a cell or lie near one; the rest cost nothing."""
+        """Give what is said of the lines that hold a cell, or lie within three of one."""
         runs = np.concatenate(self._runs)
         if not len(runs) or not len(filled):
             return Lines()
@@ -132,12 +165,14 @@ class Draft:
         self.row_runs, self.column_runs = LineRuns(), LineRuns()
         # Spells a formula, given its id and the row and column of the cell that holds it.
         self.formula: Callable[[int, int, int], str] = lambda *_: ""
+        # The area that an array formula with no stored result fills, by its top left.
+        self.array_formulas: dict[tuple[int, int], Range] = {}
         self._fields: list[list[Any]] = [[np.empty(0, dtype)] for dtype in _DTYPES]
         self.count = 0
 
     def add(self, cells: Cells) -> None:
         """Add cells. Those that hold nothing are dropped at once."""
-        is_filled = ~np.isnan(cells.numbers) | (cells.string_ids >= 0) | cells.is_pending
+        is_filled = cells.is_filled
         cells = cells if is_filled.all() else cells.only(is_filled)
         self.count += len(cells.rows)
         limits.CELLS.check(self.count)
@@ -163,6 +198,7 @@ class Draft:
         cells = self.cells
         merges = np.concatenate(self.merges)
         limits.SPAN.check((merges[:, 2:] - merges[:, :2]).max(initial=0))
+        merges = merges[(merges.min(axis=1) >= 0) & (merges.max(axis=1) < 2**31)]
         is_used = np.bincount(cells.style_ids, minlength=1) > 0
         styles = tuple(self.styles[index] for index in np.flatnonzero(is_used)) or (Style(),)
         style_ids = (np.cumsum(is_used, dtype=np.int32) - 1)[cells.style_ids]
@@ -177,9 +213,7 @@ class Draft:
             strings=self.strings.array(),
             style_ids=style_ids,
             styles=styles,
-            merges=merges[(merges.min(axis=1) >= 0) & (merges.max(axis=1) < 2**31)].astype(
-                np.int32
-            ),
+            merges=merges.astype(np.int32),
             superscripts=self.strings.superscripts,
             hidden=hidden,
         )

@@ -26,8 +26,18 @@ def _open(kind: Format, data: bytes, encoding: str | None) -> Book:
         from cellsense.readers.workbooks.xls import XlsBook
 
         return XlsBook(data, encoding)
-    if kind != Format.XLSX:
-        raise ReadError(f"{kind} files cannot be read yet")
+    if kind == Format.XLSB:
+        from cellsense.readers.workbooks.xlsb import XlsbBook
+
+        return XlsbBook(Package(data))
+    if kind in (Format.ODS, Format.FLAT_ODS):
+        from cellsense.readers.workbooks.ods import OdsBook
+
+        return OdsBook.packaged(Package(data)) if kind == Format.ODS else OdsBook.flat(data)
+    if kind == Format.EXCEL_XML:
+        from cellsense.readers.workbooks.excel_xml import ExcelXmlBook
+
+        return ExcelXmlBook(data)
     from cellsense.readers.workbooks.xlsx import XlsxBook
 
     return XlsxBook(Package(data))

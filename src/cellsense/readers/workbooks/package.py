@@ -7,12 +7,13 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
 
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 
-_BLOCK = 1 << 20  # small enough for the arrays made from a block to stay in the CPU's cache
+BLOCK = 1 << 20  # small enough for the arrays made from a block to stay in the CPU's cache
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 ENCRYPTED = "the file is encrypted: save a copy without the password, and read that"
 DOCTYPE = "the file declares an XML document type, which is refused because it can define entities"
@@ -49,7 +50,7 @@ class Package:
             raise ReadError(f"the file is damaged: its part {part!r} is missing")
         try:
             with self._archive.open(self._entries[_key(part)]) as stream:
-                while block := stream.read(_BLOCK):
+                while block := stream.read(BLOCK):
                     yield block
         except _ZIP_FAULTS as error:
             raise ReadError(f"the file is damaged: {part!r} cannot be unpacked") from error
@@ -87,31 +88,34 @@ def _key(part: str) -> str:
     return unquote(part).replace("\\", "/").lstrip("/").lower()
 
 
-class _LocalNames(TreeBuilder):
-    """Drops namespaces, in which strict and transitional OOXML differ."""
+def parse_xml(data: bytes) -> Element:
+    """Parse a document or one element. Tags and attributes go by their local names."""
+    builder, depth = TreeBuilder(), 0
 
-    _depth = 0
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        limits.NESTING.check(depth)
+        local = {
+            name.rpartition(":")[2]: value
+            for name, value in attributes.items()
+            if not name.startswith("xmlns")
+        }
+        builder.start(tag.rpartition(":")[2], local)
 
-    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
-        self._depth += 1
-        limits.NESTING.check(self._depth)
-        local = {name.rpartition("}")[2]: value for name, value in attributes.items()}
-        return super().start(tag.rpartition("}")[2], local)
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag.rpartition(":")[2])
 
-    def end(self, tag: str, /) -> Element:
-        self._depth -= 1
-        return super().end(tag.rpartition("}")[2])
-
-    def doctype(self, *_: str) -> None:
+    def refuse(*_: object) -> None:
         raise ReadError(DOCTYPE)
 
-
-def parse_xml(data: bytes) -> Element:
-    """Parse a whole XML document. Tags and attributes go by their local names."""
-    parser = XMLParser(target=_LocalNames())
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, refuse
     try:
-        parser.feed(data)
-        root: Element = parser.close()
-    except (ParseError, LookupError, ValueError) as error:
+        parser.Parse(data, True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
         raise ReadError(f"the file is damaged: it holds XML that is not valid ({error})") from error
-    return root
+    return builder.close()

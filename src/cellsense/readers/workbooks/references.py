@@ -1,9 +1,11 @@
-"""Moves the references in a formula, as copying it to another cell does."""
+"""Rewrites the references in a formula."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from cellsense.ranges import column_letters, parse_ref
+from cellsense.ranges import Range, column_letters, parse_ref
 
 # Text, sheet names and table columns come first, so that what looks like a reference there stays.
 _PART = re.compile(
@@ -16,6 +18,60 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$\d])\d+")
+_COLUMN_NAME = r"(?:'.|[^\[\]'])*+"
+_STRUCTURED = re.compile(
+    rf""""[^"]*"|'[^']*'|(?<![\w.])([\w.]*+)\[((?:'.|[^\[\]']|\[{_COLUMN_NAME}\])*+)\]"""
+)
+
+
+class DefinedTable(NamedTuple):
+    """An area whose columns formulas may name, as in ``Sales[Price]``."""
+
+    name: str
+    sheet: str
+    area: Range
+    columns: Sequence[str]
+    has_header: bool
+    has_totals: bool
+
+
+def sheet_prefix(name: str) -> str:
+    """Give what stands before an address on another sheet."""
+    return "'" + name.replace("'", "''") + "'!"
+
+
+def without_tables(
+    formula: str, tables: Sequence[DefinedTable], sheet: str, row: int, column: int
+) -> str:
+    """Put addresses in the place of references to the columns of tables."""
+
+    def address(reference: re.Match[str]) -> str:
+        name, inside = reference.groups()
+        for table in tables if inside is not None else ():
+            is_home = table.sheet == sheet and table.area.holds(row, column)
+            if name.casefold() == table.name.casefold() or (not name and is_home):
+                return _table_address(table, inside, row) or reference[0]
+        return reference[0]
+
+    return _STRUCTURED.sub(address, formula)
+
+
+def _table_address(table: DefinedTable, inside: str, row: int) -> str | None:
+    top, left, bottom, right = table.area
+    first, end = top + table.has_header, bottom - table.has_totals
+    parts = {"#all": (top, bottom), "#headers": (top, first), "#data": (first, end)}
+    parts |= {"#totals": (end, bottom), "#this row": (row, row + 1)}
+    places = {name.casefold(): left + index for index, name in enumerate(table.columns)}
+    items = re.findall(rf"\[({_COLUMN_NAME})\]", inside) or [inside.removeprefix("@")]
+    items = [item.casefold() for item in items if item] + ["#this row"] * inside.startswith("@")
+    rows = [bound for item in items for bound in parts.get(item, ())] or [first, end]
+    names = [re.sub("'(.)", r"\1", item) for item in items if item not in parts]
+    if not places.keys() >= set(names):
+        return None
+    columns = [places[name] for name in names] or [left, right - 1]
+    area = Range(min(rows), min(columns), max(rows), max(columns) + 1)
+    is_one_cell = area.height == area.width == 1
+    return sheet_prefix(table.sheet) + (str(area).partition(":")[0] if is_one_cell else str(area))
 
 
 def moved(formula: str, down: int, right: int) -> str:

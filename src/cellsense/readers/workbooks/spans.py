@@ -2,10 +2,12 @@
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from cellsense.arrays import Bools, Floats, Ints
 from cellsense.arrow import from_numpy, string_array, string_bytes, strings_from_bytes, to_numpy
@@ -89,6 +91,14 @@ class Spans(NamedTuple):
     def integers(self, default: int) -> Ints:
         """Read counts or indices, cut to what 32 bits hold."""
         return self.numbers(default).clip(-1, 2**31 - 1).astype(np.int64)
+
+    def looked_up(self, look_up: Callable[[str], float]) -> NDArray[Any]:
+        """Turn names into numbers, asking once about each name."""
+        if not self.is_set.any():
+            return np.full(len(self.starts), look_up(""))
+        encoded = self.raw().dictionary_encode()
+        found = np.array([look_up(unescaped(name)) for name in encoded.dictionary.to_pylist()])
+        return found[to_numpy(encoded.indices, np.int32)]
 
     def strings(self, *, office_escapes: bool = True) -> pa.Array:
         """Read XML text, and with `office_escapes` also OOXML's ``_x000D_``."""

@@ -10,13 +10,14 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from cellsense.arrays import Bools, Ints
 from cellsense.errors import ReadError
 from cellsense.readers import limits
-from cellsense.readers.workbooks.package import DOCTYPE
+from cellsense.readers.workbooks.package import BLOCK, DOCTYPE, parse_xml
 from cellsense.readers.workbooks.spans import Buffer, Spans
 
 _LESS, _QUOTE, _SLASH, _COLON, _EQUALS, _APOSTROPHE, _SPACE = b"<\"/:=' "
@@ -48,12 +49,20 @@ class Tags:
         self._marks = np.flatnonzero((data == _LESS) | (data == _QUOTE))
         self._first_marks = np.flatnonzero(data[self._marks] == _LESS)
         self.starts = self._marks[self._first_marks]  # the last is the end of the piece
-        self._is_closing = data[1:][self.starts] == _SLASH
-        self._opening = self._names(np.flatnonzero(~self._is_closing), 1)
+        self.is_closing = data[1:][self.starts] == _SLASH
+        self._opening = self._names(np.flatnonzero(~self.is_closing), 1)
 
-    def opening(self, name: str) -> "Elements":
-        """Find the elements that start in this piece and have this local name."""
-        return Elements(self, *self._matching(self._opening, name))
+    def opening(self, name: str, *others: str) -> "Elements":
+        """Find the elements that start in this piece and have one of these local names."""
+        tags, name_ends = self._matching(self._opening, name)
+        for other in others:
+            more_tags, more_ends = self._matching(self._opening, other)
+            places = np.searchsorted(tags, more_tags)
+            tags, name_ends = (
+                np.insert(tags, places, more_tags),
+                np.insert(name_ends, places, more_ends),
+            )
+        return Elements(self, tags, name_ends)
 
     def closing(self, name: str) -> Ints:
         """Find the end tags with this local name. An element written ``<a/>`` has none."""
@@ -61,15 +70,30 @@ class Tags:
 
     def within(self, name: str, tags: Ints) -> Bools:
         """Say which of `tags` lie inside an element with this local name."""
+        return self.depths(name, tags) > 0 if len(self.opening(name)) else np.zeros(len(tags), bool)
+
+    def depths(self, name: str, tags: Ints) -> Ints:
+        """Count the elements of this name that open before each tag, less those that close."""
         outer = self.opening(name)
-        if not len(outer):
-            return np.zeros(len(tags), bool)
         opened = np.searchsorted(outer.tags[~outer.is_empty], tags)
-        return opened > np.searchsorted(self.closing(name), tags)
+        return opened - np.searchsorted(self.closing(name), tags)
+
+    def trees(self, elements: "Elements") -> Iterator[Element]:
+        """Parse some elements whole, for the few that need it. None may hold one of its name."""
+        for start, is_empty in zip(
+            self.starts[elements.tags].tolist(), elements.is_empty.tolist(), strict=True
+        ):
+            data = self.buffer.data
+            tag = _TAG.match(data, start)
+            if tag is None:
+                raise ReadError(_NOT_VALID)
+            closing = b"</" + tag[0][1:-1].split(maxsplit=1)[0]
+            end = tag if is_empty else re.compile(re.escape(closing) + rb"\s*>").search(data, start)
+            yield parse_xml(data[start : (end or tag).end()])
 
     @cached_property
     def _closing(self) -> tuple[Ints, Ints, Ints]:
-        return self._names(np.flatnonzero(self._is_closing), 2)
+        return self._names(np.flatnonzero(self.is_closing), 2)
 
     def _names(self, tags: Ints, offset: int) -> tuple[Ints, Ints, Ints]:
         """Give the tags, where their local names start, and the first eight bytes from there."""
@@ -140,6 +164,10 @@ class Elements:
         """Keep some of the elements."""
         return Elements(self._piece, self.tags[chosen], self._name_ends[chosen])
 
+    def between(self, start: int, stop: int) -> "Elements":
+        """Keep the elements that start among these tags."""
+        return self.only(np.arange(*np.searchsorted(self.tags, (start, stop))))
+
     def owners(self, inner: "Elements") -> Ints:
         """Give, for each of `inner`, the last of these elements that starts before it, or -1."""
         return np.searchsorted(self.tags, inner.tags) - 1
@@ -201,6 +229,11 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
     if unfinished or not re.search(rb"(</[^<>]+|/)>[\s\0]*\Z", data[data.rfind(b"<") :]):
         raise ReadError("the file is truncated: its XML ends in the middle")
     yield Tags(data)
+
+
+def in_blocks(data: bytes) -> Iterator[bytes]:
+    """Divide a document that is in memory, for `scan`."""
+    return (data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
 
 
 def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:

@@ -14,6 +14,7 @@ from xlrd.formula import func_defs
 from cellsense.ranges import column_letters
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import Cells
+from cellsense.readers.workbooks.references import sheet_prefix
 
 _BINARY = dict(enumerate([*"+-*/^&<", "<=", "=", ">=", ">", "<>", " ", ",", ":"], 0x03))
 _UNARY = {0x12: "+{}", 0x13: "-{}", 0x14: "{}%", 0x15: "({})"}
@@ -43,6 +44,12 @@ def spell(tokens: bytes, row: int, column: int, dialect: Dialect) -> str:
         return _Speller(tokens, row, column, dialect).run()
     except (LookupError, ValueError, struct.error):
         return ""
+
+
+def counted(record: bytes, start: int, width: int) -> bytes:
+    """Give the tokens that follow a length of `width` bytes."""
+    length = int.from_bytes(record[start : start + width], "little")
+    return record[start + width : start + width + length]
 
 
 def is_shared(tokens: bytes) -> bool:
@@ -110,7 +117,7 @@ class _Speller:
     def _reference(self, token: int) -> str:
         sheet, count, is_wide = "", _CORNERS[token], self._dialect.is_wide
         if token in _ON_A_SHEET:
-            sheet = "'" + self._dialect.sheet_name(*self._read("H")).replace("'", "''") + "'!"
+            sheet = sheet_prefix(self._dialect.sheet_name(*self._read("H")))
         fields = self._read(f"{count}{'I' if is_wide else 'H'}{count}H")
         last_row, last_column = (excel.LAST_ROW, excel.LAST_COLUMN) if is_wide else (0xFFFF, 0xFF)
         is_offset = token in _OFFSETS
@@ -119,9 +126,7 @@ class _Speller:
             row_moves, column_moves = column >> 15, column >> 14 & 1
             number = (row + self._row * row_moves * is_offset & last_row) + 1
             letters = column_letters(column + self._column * column_moves * is_offset & last_column)
-            corners.append(
-                f"{'' if column_moves else '$'}{letters}{'' if row_moves else '$'}{number}"
-            )
+            corners.append("$" * (1 - column_moves) + letters + "$" * (1 - row_moves) + str(number))
         return sheet + ":".join(corners)
 
 
@@ -147,7 +152,7 @@ class XlsFormulas:
         if code == self._CELL:
             self._records.append(record)
         elif self._records:
-            self._shared[self._records[-1][:4]] = _counted(record, self._SHARED_TOKENS[code])
+            self._shared[self._records[-1][:4]] = counted(record, self._SHARED_TOKENS[code], 2)
 
     def mark(self, cells: Cells) -> None:
         """Tell the cells, which are in reading order, of their formulas."""
@@ -160,12 +165,7 @@ class XlsFormulas:
 
     def spell(self, formula: int, row: int, column: int) -> str:
         """Spell a formula. Those of files older than Excel 97 are not known."""
-        tokens = _counted(self._records[formula], 20) if self._version >= 80 else b""
+        tokens = counted(self._records[formula], 20, 2) if self._version >= 80 else b""
         if is_shared(tokens):
             tokens = self._shared.get(tokens[1:5], b"")
         return spell(tokens, row, column, self._dialect)
-
-
-def _counted(record: bytes, start: int) -> bytes:
-    length = int.from_bytes(record[start : start + 2], "little")
-    return record[start + 2 : start + 2 + length]

@@ -1,9 +1,9 @@
 """Reads xls files, from Excel 2 to Excel 2003, through xlrd."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from cellsense.errors import ReadError
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
-from cellsense.readers.workbooks.draft import Cells, Draft, Runs, with_run
+from cellsense.readers.workbooks.draft import Cells, Draft, raised_runs
 from cellsense.readers.workbooks.package import ENCRYPTED
 from cellsense.readers.workbooks.tokens import XlsFormulas
 from cellsense.sheet import Kind, Style
@@ -149,14 +149,8 @@ class XlsBook(Book):
         cells.string_ids[is_error] = draft.strings.add(errors)
         for (row, column), fonts in sheet.rich_text_runlist_map.items():
             cell = starts[row] + column
-            if is_text[cell] and (runs := self._superscripts(values[cell], fonts)):
+            changes = [(at, self._font(font).escapement == excel.SUPERSCRIPT) for at, font in fonts]
+            if is_text[cell] and (runs := raised_runs(len(values[cell]), changes)):
                 text = string_array([values[cell]])
                 cells.string_ids[cell] = draft.strings.extend(text, {0: runs})[0]
         return cells
-
-    def _superscripts(self, text: str, fonts: Sequence[tuple[int, int]]) -> Runs:
-        runs: Runs = ()
-        for (start, font), (stop, _) in pairwise([*fonts, (len(text), 0)]):
-            if self._font(font).escapement == excel.SUPERSCRIPT:
-                runs = with_run(runs, start, min(stop, len(text)))
-        return runs

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from cellsense.ranges import Range
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
 from cellsense.readers.workbooks.draft import Draft, Strings
 from cellsense.readers.workbooks.package import Package
+from cellsense.readers.workbooks.references import DefinedTable
 from cellsense.readers.workbooks.tags import scan
 from cellsense.readers.workbooks.xlsx_sheet import SheetReader, rich_texts
 from cellsense.readers.workbooks.xlsx_styles import read_styles, theme_colors
@@ -75,6 +77,23 @@ class XlsxBook(OfficeBook):
         for piece in scan(self._package.blocks(self._parts[tab]), "row"):
             reader.read(piece)
         return draft
+
+    def defined_tables(self) -> Sequence[DefinedTable]:
+        """List the tables whose columns formulas may name."""
+        return [
+            DefinedTable(
+                name=table.get("displayName") or table.get("name", ""),
+                sheet=tab.name,
+                area=Range.parse(table.get("ref", "A1")),
+                columns=[column.get("name", "") for column in table.iterfind("tableColumns/*")],
+                has_header=table.get("headerRowCount") != "0",
+                has_totals=table.get("totalsRowCount", "0") != "0",
+            )
+            for tab, part in zip(self.tabs, self._parts, strict=True)
+            for link in self._package.links(part).values()
+            if link.kind == "table"
+            for table in [self._package.tree(link.part)]
+        ]
 
     def defined_names(self) -> Sequence[DefinedName]:
         """List the names that formulas may use."""

@@ -7,13 +7,22 @@ import pyarrow.compute as pc
 from cellsense.arrays import Bools, Ints
 from cellsense.arrow import string_bytes, strings_from_bytes, to_numpy
 from cellsense.errors import ReadError
+from cellsense.ranges import Range
 from cellsense.readers.workbooks import excel
-from cellsense.readers.workbooks.draft import Cells, Draft, Runs, Strings, with_run
+from cellsense.readers.workbooks.draft import (
+    Cells,
+    Draft,
+    Strings,
+    columns_in_rows,
+    counted_on,
+    with_run,
+)
 from cellsense.readers.workbooks.moments import read_moments
 from cellsense.readers.workbooks.references import moved
 from cellsense.readers.workbooks.spans import Spans
 from cellsense.readers.workbooks.tags import Elements, Tags
 from cellsense.sheet import Kind
+from cellsense.values.marks import Runs
 
 _LETTERS = np.zeros(256, np.int64)
 _LETTERS[ord("A") : ord("Z") + 1] = _LETTERS[ord("a") : ord("z") + 1] = np.arange(1, 27)
@@ -55,7 +64,7 @@ class SheetReader:
         rows, cells = piece.opening("row"), piece.opening("c")
         rows = rows.only(~piece.within("anchor", rows.tags))  # a form control's, not the sheet's
         if len(rows):
-            numbers = _counted_on(rows["r"].integers(0) - 1, self._last_row)
+            numbers = counted_on(rows["r"].integers(0) - 1, self._last_row + 1)
             self._last_row = numbers[-1]
             sizes = np.where(rows["customHeight"].is_true, rows["ht"].numbers(0), 0)
             levels = rows["outlineLevel"].integers(0)
@@ -83,9 +92,8 @@ class SheetReader:
         cell_rows, cell_columns = _addresses(elements["r"])
         if (cell_rows < 0).any():
             owners = rows.owners(elements)
-            is_first = np.diff(owners, prepend=-2) != 0
             cell_rows = np.where(cell_rows < 0, numbers[owners], cell_rows)
-            cell_columns = _counted_on(np.where(is_first, cell_columns.clip(0), cell_columns), -1)
+            cell_columns = columns_in_rows(cell_columns, owners)
         cells = Cells.blank(cell_rows, cell_columns, elements["s"].integers(0))
         types, holders = elements["t"], elements.owners(values)
         self._read_values(cells, holders, types.only(holders), values.text)
@@ -100,6 +108,9 @@ class SheetReader:
             if self._zero_is_pending:
                 is_pending |= (cells.numbers == 0) & (cells.kinds == Kind.NUMBER)
             cells.is_pending[computed] = is_pending[computed]
+            arrays = formulas["t"].equals("array") & is_pending[computed]
+            for top, left, bottom, right in _areas(formulas["ref"].only(arrays)).tolist():
+                self._draft.array_formulas[top, left] = Range(top, left, bottom, right)
         self._draft.add(cells)
 
     def _read_values(self, cells: Cells, holders: Ints, types: Spans, texts: Spans) -> None:
@@ -154,15 +165,6 @@ class _Formulas:
         return text if (top, left) == (row, column) else moved(text, row - top, column - left)
 
 
-def _counted_on(positions: Ints, before: int) -> Ints:
-    """Give each position that is left out, as -1, the one after its predecessor's."""
-    positions = np.append(before, positions)
-    steps = np.arange(len(positions))
-    stated = np.maximum.accumulate(np.where(positions >= 0, steps, 0))
-    counted: Ints = positions[stated] + steps - stated
-    return counted[1:]
-
-
 def _addresses(refs: Spans) -> tuple[Ints, Ints]:
     """Read addresses such as ``B4``. A row or column that is left out is -1."""
     data = refs.buffer.bytes
@@ -182,8 +184,9 @@ def _areas(refs: Spans) -> Ints:
     """Read ranges such as ``A3:F20``, or whole rows and columns such as ``3:4`` and ``A:B``."""
     colons = np.append(np.flatnonzero(refs.buffer.bytes == ord(":")), len(refs.buffer.bytes))
     colons = colons[np.searchsorted(colons, refs.starts)]
-    refs, colons = refs.only(colons < refs.stops), colons[colons < refs.stops]
-    first = np.column_stack(_addresses(refs._replace(stops=colons))).clip(0)
-    last = np.column_stack(_addresses(refs._replace(starts=colons + 1)))
+    refs, colons = refs.only(refs.is_set), colons[refs.is_set]
+    first = np.column_stack(_addresses(refs._replace(stops=np.minimum(colons, refs.stops)))).clip(0)
+    seconds = np.where(colons < refs.stops, colons + 1, refs.starts)
+    last = np.column_stack(_addresses(refs._replace(starts=seconds)))
     last = np.where(last < 0, (excel.LAST_ROW, excel.LAST_COLUMN), last)
     return np.hstack((np.minimum(first, last), np.maximum(first, last) + 1))

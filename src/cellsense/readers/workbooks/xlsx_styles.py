@@ -27,15 +27,15 @@ def theme_colors(theme: Element | None) -> list[int | None]:
     if scheme is _NOTHING:
         return [0xFFFFFF, 0]
     colors = [_child(scheme, f"{name}/*") for name in (*_THEME_ORDER, "hlink", "folHlink")]
-    return [_rgb(color.get("lastClr") or color.get("val")) for color in colors]
+    return [rgb(color.get("lastClr") or color.get("val")) for color in colors]
 
 
 def read_styles(root: Element, theme: Sequence[int | None]) -> tuple[Style, ...]:
     """Give the style of each cell format, in the order by which cells refer to them."""
-    palette = [_rgb(color.get("rgb")) for color in root.iterfind("colors/indexedColors/*")]
+    palette = [rgb(color.get("rgb")) for color in root.iterfind("colors/indexedColors/*")]
     colors = _Colors(dict(enumerate(theme)), dict(enumerate((palette or excel.PALETTE)[:64])))
     formats = excel.NUMBER_FORMATS | {
-        int(_number(entry, "numFmtId")): entry.get("formatCode") or "General"
+        int(number(entry, "numFmtId")): entry.get("formatCode") or "General"
         for entry in root.iterfind("numFmts/numFmt")
     }
     parts = {
@@ -51,11 +51,11 @@ def read_styles(root: Element, theme: Sequence[int | None]) -> tuple[Style, ...]
         alignment = _child(entry, "alignment")
         fields: dict[str, Any] = {}
         for key, choices in parts.items():
-            fields |= choices.get(int(_number(entry, key)), {})
+            fields |= choices.get(int(number(entry, key)), {})
         styles.append(
             Style(
-                number_format=formats.get(int(_number(entry, "numFmtId")), "General"),
-                indent=int(_number(alignment, "indent")),
+                number_format=formats.get(int(number(entry, "numFmtId")), "General"),
+                indent=int(number(alignment, "indent")),
                 alignment=_ALIGNMENTS.get(alignment.get("horizontal", ""), "general"),
                 **fields,
             )
@@ -68,11 +68,11 @@ class _Colors:
         self._tables = {"theme": theme, "indexed": palette}
 
     def of(self, color: Element) -> int | None:
-        base = _rgb(color.get("rgb"))
+        base = rgb(color.get("rgb"))
         for key, table in self._tables.items():
             if base is None and key in color.attrib:
-                base = table.get(int(_number(color, key)))
-        return excel.tinted(base, _number(color, "tint"))
+                base = table.get(int(number(color, key)))
+        return excel.tinted(base, number(color, "tint"))
 
 
 def _font(font: Element, colors: _Colors) -> dict[str, Any]:
@@ -84,7 +84,7 @@ def _font(font: Element, colors: _Colors) -> dict[str, Any]:
         "bold": has("b"),
         "italic": has("i"),
         "underline": has("u"),
-        "font_size": _number(_child(font, "sz"), "val") or Style().font_size,
+        "font_size": number(_child(font, "sz"), "val") or Style().font_size,
         "font_color": colors.of(_child(font, "color")) or None,
     }
 
@@ -117,10 +117,12 @@ def _child(parent: Element | None, path: str) -> Element:
     return _NOTHING if child is None else child
 
 
-def _number(element: Element, name: str) -> float:
+def number(element: Element, name: str) -> float:
+    """Read an attribute that is a modest number, or else give 0."""
     text = element.get(name, "").strip()
     return float(text) if re.fullmatch(r"-?\d{0,9}\.?\d+([eE]-\d+)?", text[:30]) else 0.0
 
 
-def _rgb(text: str | None) -> int | None:
+def rgb(text: str | None) -> int | None:
+    """Read a colour written in hexadecimal, without its opacity."""
     return int(text[-6:], 16) if text and re.fullmatch(r"#?[0-9a-fA-F]{6,8}", text) else None

@@ -1,0 +1,77 @@
+"""Divides the binary parts of an xlsb file into records ([MS-XLSB] 2.1.4)."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsense.arrays import Ints
+from cellsense.errors import ReadError
+from cellsense.readers import limits
+from cellsense.readers.workbooks.spans import Buffer
+
+_MARGIN = b"\0" * 32  # lets a field be read from every record, even those too short to have it
+
+
+class Records(NamedTuple):
+    """Some records: the code of each, and the bounds of its content in `buffer`."""
+
+    buffer: Buffer
+    codes: Ints
+    starts: Ints
+    stops: Ints
+
+    def each(self, *codes: int) -> Iterator[tuple[int, bytes]]:
+        """Give the code and content of the records with these codes."""
+        fields = np.column_stack((self.codes, self.starts, self.stops))
+        for code, start, stop in fields[np.isin(self.codes, codes)].tolist():
+            yield code, self.buffer.data[start:stop]
+
+
+def scan_records(blocks: Iterable[bytes]) -> Iterator[Records]:
+    """Read a part, a block at a time."""
+    rest = b""
+    for block in blocks:
+        data = rest + block + _MARGIN
+        size = len(data) - len(_MARGIN)
+        heads, stop = _heads(data, size)
+        if stop > size:
+            limits.PART_BYTES.check(stop - heads[-1])
+            stop = heads.pop()
+        rest = data[stop:size]
+        buffer, bounds = Buffer(data), np.array([*heads, stop])
+        first, second = (buffer.bytes[bounds[:-1] + offset].astype(np.int64) for offset in (0, 1))
+        starts = bounds[:-1] + 2 + (first >> 7)
+        for _ in range(3):
+            starts += buffer.bytes[starts - 1] >> 7
+        codes = np.where(first < 0x80, first, first & 0x7F | second << 7)
+        yield Records(buffer, codes, starts, bounds[1:])
+    if rest:
+        raise ReadError("the xlsb file is truncated: it ends in the middle of a record")
+
+
+def _heads(data: bytes, size: int) -> tuple[list[int], int]:
+    """Find where the records start, and where the last one ends. Each length gives the next."""
+    heads, at = [], 0
+    while at < size:
+        heads.append(at)
+        at += 2 if data[at] < 0x80 else 3
+        length = data[at - 1]
+        if length >= 0x80:
+            length &= 0x7F
+            for shift in (7, 14, 21):
+                length |= (data[at] & 0x7F) << shift
+                at += 1
+                if data[at - 1] < 0x80:
+                    break
+        at += length
+    return heads, at
+
+
+def text_at(data: bytes, start: int) -> tuple[str, int]:
+    """Read a counted UTF-16 string, and give where it ends."""
+    stop = start + 4 + 2 * max(struct.unpack_from("<i", data, start)[0], 0)
+    if stop > len(data):
+        raise ReadError("the xlsb file is damaged: a text runs past its record")
+    return data[start + 4 : stop].decode("utf-16le", "replace"), stop
