@@ -1,0 +1,1 @@
+"""Times cellsense beside its peers. Run `python -m benchmarks`; docs/speed.md has the method."""
