@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -20,6 +21,7 @@ from cellsense.values.storage import to_stored
 
 _T = TypeVar("_T")
 _PLAIN = Style()
+_FIELDS = 6
 _MAX_MERGED_ROWS = 30_000_000
 
 
@@ -28,7 +30,8 @@ class SheetBuilder:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._cells: list[tuple[int, int, int, float, int, int]] = []
+        self._cells = array("d")  # `_FIELDS` numbers a cell
+        self._style, self._style_id = _PLAIN, 0
         self._strings: dict[tuple[str, tuple[tuple[int, int], ...]], int] = {}
         self._styles = {_PLAIN: 0}
         self._merges: list[Range] = []
@@ -54,9 +57,10 @@ class SheetBuilder:
         else:
             number, string_id = stored, -1
         if formula is not None:
-            self._formulas[len(self._cells)] = formula
-        style_id = 0 if style is _PLAIN else self._styles.setdefault(style, len(self._styles))
-        self._cells.append((row, column, kind, number, string_id, style_id))
+            self._formulas[len(self._cells) // _FIELDS] = formula
+        if style is not self._style:  # hashing a style costs as much as all the rest
+            self._style, self._style_id = style, self._styles.setdefault(style, len(self._styles))
+        self._cells.extend((row, column, kind, number, string_id, self._style_id))
 
     def merge(self, area: Range) -> None:
         """Merge an area."""
@@ -65,7 +69,7 @@ class SheetBuilder:
     def build(self) -> Sheet:
         """Give the sheet of all that was added."""
         rows, columns, kinds, numbers, string_ids, style_ids = (
-            np.array(self._cells, np.float64).reshape(-1, 6).T
+            np.array(self._cells, np.float64).reshape(-1, _FIELDS).T
         )
         sheet = Sheet(
             name=self._name,

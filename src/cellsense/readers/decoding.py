@@ -9,11 +9,11 @@ import chardet
 
 from cellsense.errors import ReadError
 
-# What Windows, macOS and the web save in. Rarer candidates only make short files go wrong.
+# Unicode, and the code pages of Windows. Rarer candidates only make short files go wrong.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
-    *("gb18030", "big5hkscs", "cp932", "euc-jp", "cp949", "koi8-r", "mac-roman"),
+    *("gb18030", "big5hkscs", "cp932", "cp949"),
 )
 
 

@@ -18,7 +18,7 @@ from cellsense.readers.decoding import open_text
 from cellsense.sheet import Kind, Sheet, Workbook
 
 _DELIMITERS = ",;\t|"
-_GUARDED = re.compile(rb'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros
+_GUARDED = re.compile(r'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros
 _SAMPLE = 16_000  # characters
 _BATCH = 20_000  # fields
 _END = "\0"  # follows each field of a batch, and makes a last row that proves no quote is open
@@ -83,11 +83,8 @@ def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
         if not following and batch.pop() != [_END]:
             raise ReadError(f'a quote (") opens in row {top + len(batch) + 1} and is never closed')
         widths = np.fromiter(map(len, batch), np.int32, len(batch))
-        text = _END.join([*chain.from_iterable(batch), ""]).encode(errors="replace")
-        text = _GUARDED.sub(rb"\1", text) if b'="' in text else text
+        text = _pack([*chain.from_iterable(batch), ""])
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
-        if len(ends) != widths.sum():
-            raise ReadError("the file holds null bytes: it is damaged, or is not text")
         filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
         lines = np.repeat(np.arange(len(batch)), widths)[filled]
         rows.append((lines + top).astype(np.int32))
@@ -101,3 +98,11 @@ def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
         limits.TEXT_BYTES.check(size)
         batch = following
     return np.concatenate(rows), np.concatenate(columns), pa.concat_arrays(strings)
+
+
+def _pack(fields: list[str]) -> bytes:
+    """Join fields with `_END`, as UTF-8."""
+    text = _END.join(fields)
+    if text.count(_END) >= len(fields):  # fixed-width exports pad with it
+        text = _END.join(field.replace(_END, "") for field in fields)
+    return (_GUARDED.sub(r"\1", text) if '="' in text else text).encode(errors="replace")

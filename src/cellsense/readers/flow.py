@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from itertools import accumulate, takewhile
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple, TypeAlias
 
 from cellsense.errors import ReadError
@@ -22,7 +22,7 @@ from cellsense.values.marks import RAISED, as_shown
 
 _TITLE_LINES, _TITLE_LENGTH = 3, 200
 _CAPTION = re.compile(
-    r"\s*(?:(?:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z]|附?表\s*[\d一二三四五六七八九十])", re.I
+    r"(?i:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z][\w.-]*+(?! [a-z])|附?表\s*[\d一二三四五六七八九十]"
 )
 _UNIT = re.compile(r"\s*(?:[(（].*[)）]\s*$|units?\s*[:：]|.{0,12}单位\s*[:：])", re.I)
 _NOTE = re.compile(
@@ -30,7 +30,7 @@ _NOTE = re.compile(
     rf"|[(（]?(?:[备附]?注|说明|(?:资料|数据)?来源)\s*\d*[:：]|[*†‡{RAISED}]|[(\[]\w[)\]])",
     re.I,
 )
-_PREFIX, _SUFFIX = re.compile(r"[A-Z]{0,2}[$€£¥]\(?"), re.compile(r"\)|%|\)%|%\)")
+_SIGN = re.compile(r"\s*(?:[A-Z]{0,2}[$€£¥]\(?|\)%?|%\)?)\s*")
 _FIGURE = re.compile(r"[-−(]?\s*[\d.][\d.,\s]*\)?|[-–—]+")
 
 
@@ -75,7 +75,7 @@ class Box:
     column_span: int = 1
 
 
-@dataclass(slots=True)
+@dataclass
 class Grid:
     """A table as the document has it, which may only serve to lay the page out."""
 
@@ -84,8 +84,34 @@ class Grid:
     hidden_rows: set[int] = field(default_factory=set)
     hidden: bool = False
 
+    @property
+    def contents(self) -> list[Block]:
+        """The blocks of its caption and its boxes."""
+        return self.caption + [block for row in self.rows for box in row for block in box.blocks]
+
+    @cached_property
+    def has_records(self) -> bool:
+        """Whether two rows or more have text side by side, and no table inside."""
+        plain = (
+            row
+            for row in self.rows
+            if not any(_is_table(block) for box in row for block in box.blocks)
+            and sum(bool(_paragraphs(box.blocks)) for box in row) > 1
+        )
+        return len(list(islice(plain, 2))) == 2
+
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether it has records, or holds a table that has."""
+        return self.has_records or any(map(_is_table, self.contents))
+
 
 Block: TypeAlias = Paragraph | Grid
+
+
+class _Placed(NamedTuple):
+    area: Range
+    lines: list[Paragraph]
 
 
 def workbook_from_blocks(blocks: Sequence[Block]) -> Workbook:
@@ -101,11 +127,16 @@ def workbook_from_blocks(blocks: Sequence[Block]) -> Workbook:
     if not grids:
         raise ReadError("the document holds no table")
     sheets = []
+    captions_follow = _has_caption(gaps[-1][:1]) and not _has_caption(gaps[0][-2:])
     for index, grid in enumerate(grids):
         titles, notes = _paragraphs(grid.caption), []
         if not grid.hidden:
-            titles = titles or _take_titles(gaps[index])
-            notes = _take_notes(gaps[index + 1], is_last=grid is grids[-1])
+            before, after = gaps[index : index + 2]
+            if captions_follow and _has_caption(after[:1]):
+                titles.append(after.pop(0))
+            titles = titles or _take_titles(before)
+            notes = list(takewhile(lambda line: _NOTE.match(line.text), after))
+            del after[: len(notes)]
         sheets.append(_lay_out(f"Table {index + 1}", grid, titles, notes))
     if prose := [line for gap in gaps for line in gap]:
         sheets.append(replace(_lay_out("Text", Grid(), prose, []), is_prose=True))
@@ -117,27 +148,14 @@ def _paragraphs(blocks: Sequence[Block]) -> list[Paragraph]:
     found = []
     for block in blocks:
         if isinstance(block, Grid):
-            found += _paragraphs(_contents(block))
-        elif any(text.strip() for text, _ in block.runs):
+            found += _paragraphs(block.contents)
+        elif block.runs and (block.runs[0][0].strip() or block.text):
             found.append(block)
     return found
 
 
-def _contents(grid: Grid) -> list[Block]:
-    return grid.caption + [block for row in grid.rows for box in row for block in box.blocks]
-
-
 def _is_table(block: Block) -> bool:
-    """Say whether a block has text side by side in two rows or more, or holds a table that has."""
-    return isinstance(block, Grid) and (
-        _has_records(block) or any(map(_is_table, _contents(block)))
-    )
-
-
-def _has_records(grid: Grid) -> bool:
-    rows = (row for row in grid.rows if sum(bool(_paragraphs(box.blocks)) for box in row) > 1)
-    plain = (r for r in rows if not any(_is_table(block) for box in r for block in box.blocks))
-    return next(plain, None) is not None and next(plain, None) is not None
+    return isinstance(block, Grid) and block.is_table
 
 
 def _unnest(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -149,8 +167,8 @@ def _unnest(blocks: Sequence[Block]) -> Iterator[Block]:
         boxes = [box for row in block.rows for box in row]
         inner = [child for box in boxes for child in box.blocks if isinstance(child, Grid)]
         tables = [child for child in inner if _is_table(child)]
-        if len(boxes) < 2 or (tables and not _has_records(block)):
-            yield from _unnest(_contents(block))
+        if len(boxes) < 2 or (tables and not block.has_records):
+            yield from _unnest(block.contents)
         elif any(_paragraphs(box.blocks) for box in boxes):
             for box in boxes if tables else ():
                 box.blocks = [child for child in box.blocks if not _is_table(child)]
@@ -179,15 +197,8 @@ def _take_titles(before: list[Paragraph]) -> list[Paragraph]:
     return titles
 
 
-def _take_notes(after: list[Paragraph], is_last: bool) -> list[Paragraph]:
-    """Remove a table's notes from the text after it. A caption there is its own if none follows."""
-    notes = list(
-        takewhile(
-            lambda line: _NOTE.match(line.text) or (is_last and _CAPTION.match(line.text)), after
-        )
-    )
-    del after[: len(notes)]
-    return notes
+def _has_caption(lines: list[Paragraph]) -> bool:
+    return any(_CAPTION.match(line.text) for line in lines)
 
 
 @lru_cache(maxsize=256)
@@ -220,54 +231,62 @@ def _join(paragraphs: Sequence[Paragraph]) -> tuple[str, Style, list[tuple[int, 
     return text.rstrip(), _style(frozenset(looks), looks[0]), superscripts
 
 
-def _place(grid: Grid) -> Iterator[tuple[Range, list[Paragraph]]]:
+def _place(grid: Grid) -> Iterator[_Placed]:
     """Find each box's area, as browsers do."""
-    covered_to: list[int] = []  # by column: the row at which its last span ends
+    spans: dict[int, tuple[int, int]] = {}  # by first column: where the last span ends
     for top, row in enumerate(grid.rows):
         left = 0
         for box in row:
-            while left < len(covered_to) and covered_to[left] > top:
-                left += 1
+            while left in spans and spans[left][0] > top:
+                left = spans[left][1]
             bottom, right = min(top + box.row_span, len(grid.rows)), left + box.column_span
             limits.COLUMNS.check(right)
             if bottom > top + 1:
-                covered_to += [0] * (right - len(covered_to))
-                covered_to[left:right] = [max(bottom, end) for end in covered_to[left:right]]
-            yield Range(top, left, bottom, right), _paragraphs(box.blocks)
+                spans[left] = bottom, right
+            yield _Placed(Range(top, left, bottom, right), _paragraphs(box.blocks))
             left = right
 
 
-def _join_signs(placed: list[tuple[Range, list[Paragraph]]]) -> list[tuple[Range, list[Paragraph]]]:
+def _join_signs(placed: list[_Placed]) -> list[_Placed]:
     """Put ``$ | (3.1 | )`` back together, as financial filings split it to align the digits.
 
     Only a column that holds nothing but such signs counts, and it goes.
     """
-    texts = [
-        "".join(text for line in lines for text, _ in line.runs).strip() for _, lines in placed
-    ]
-    owners, other_columns = {}, set()
-    for index, ((area, _), text) in enumerate(zip(placed, texts, strict=True)):
-        owner = (
-            index + 1 if _PREFIX.fullmatch(text) else index - 1 if _SUFFIX.fullmatch(text) else -1
-        )
-        is_beside = 0 <= owner < len(placed) and placed[owner][0].top == area.top
-        if is_beside and _FIGURE.fullmatch(texts[owner]) and area.width == 1:
-            owners[index] = owner
-        elif text and area.width == 1:
-            other_columns.add(area.left)
-    columns = {placed[index][0].left for index in owners} - other_columns
+    owners = {index: _owner(placed, index) for index, item in enumerate(placed) if _is_sign(item)}
+    owners = {index: owner for index, owner in owners.items() if owner is not None}
+    columns = {placed[index].area.left for index in owners}
+    for index, (area, lines) in enumerate(placed if columns else ()):
+        if lines and index not in owners and columns.issuperset(range(area.left, area.right)):
+            columns.remove(area.left)
     if not columns:
         return placed
-    for index, owner in owners.items():
-        if placed[index][0].left in columns:
-            runs = placed[owner][1][0].runs
-            runs.insert(0 if index < owner else len(runs), (texts[index], runs[0][1]))
     width = max(area.right for area, _ in placed)
     edges = list(accumulate((column not in columns for column in range(width)), initial=0))
-    moved = [(a._replace(left=edges[a.left], right=edges[a.right]), lines) for a, lines in placed]
-    joined = {index for index in owners if placed[index][0].left in columns}
-    kept = [item for index, item in enumerate(moved) if index not in joined]
-    return placed if any(lines and not area.width for area, lines in kept) else kept
+    kept = []
+    for index, (area, lines) in enumerate(placed):
+        if area.left in columns and (owner := owners.get(index)) is not None:
+            runs = placed[owner].lines[0].runs
+            runs.insert(0 if index < owner else len(runs), (lines[0].text, runs[0][1]))
+        else:
+            kept.append(
+                _Placed(area._replace(left=edges[area.left], right=edges[area.right]), lines)
+            )
+    return kept
+
+
+def _is_sign(item: _Placed) -> bool:
+    return len(item.lines) == 1 and bool(_SIGN.fullmatch(item.lines[0].runs[0][0]))
+
+
+def _owner(placed: list[_Placed], index: int) -> int | None:
+    """Find the figure that a sign belongs to."""
+    area, (sign,) = placed[index]
+    owner = index - 1 if sign.text[0] in ")%" else index + 1
+    if area.width > 1 or not _SIGN.fullmatch(sign.text) or not 0 <= owner < len(placed):
+        return None
+    beside, lines = placed[owner]
+    is_figure = len(lines) == 1 and _FIGURE.fullmatch(lines[0].text)
+    return owner if is_figure and beside.top == area.top else None
 
 
 def _lay_out(name: str, grid: Grid, titles: list[Paragraph], notes: list[Paragraph]) -> Sheet:
@@ -282,7 +301,7 @@ def _lay_out(name: str, grid: Grid, titles: list[Paragraph], notes: list[Paragra
         add(row, 0, [line])
     for area, paragraphs in _join_signs(list(_place(grid))):
         add(top + area.top, area.left, paragraphs)
-        if area.height * area.width > 1:
+        if area.bottom - area.top > 1 or area.right - area.left > 1:
             builder.merge(area._replace(top=top + area.top, bottom=top + area.bottom))
     hidden_rows = Lines(hidden=frozenset(top + row for row in grid.hidden_rows))
     return replace(builder.build(), row_lines=hidden_rows, hidden=grid.hidden)

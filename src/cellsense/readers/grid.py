@@ -1,6 +1,6 @@
 """Make a sheet from rows of Python values."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from cellsense.errors import ReadError
 from cellsense.ranges import Range
@@ -14,10 +14,12 @@ def sheet_from_grid(
     """Lay rows out from A1. They may differ in length; None, NaN and "" are blank."""
     builder = SheetBuilder(name)
     for row, cells in enumerate(rows):
-        if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
+        if isinstance(cells, str | bytes | Mapping) or not isinstance(cells, Iterable):
             raise ReadError(f"row {row + 1} of the grid is {cells!r:.40}, not a list of cells")
         for column, value in enumerate(cells):
             builder.add(row, column, value)
     for area in merges:
+        if not isinstance(area, str | Range):
+            raise ReadError(f"the merge {area!r:.40} is not a range such as 'B1:C1'")
         builder.merge(Range.parse(area) if isinstance(area, str) else area)
     return builder.build()

@@ -47,6 +47,7 @@ class _Page:
     """Walks a page, knowing the rules of its style sheets that select one class."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
+        self._looks: dict[tuple[object, ...], Look] = {}
         self._classes: dict[str, str] = defaultdict(str)
         css = re.sub(
             r"/\*.*?(?:\*/|$)|<!--|-->",
@@ -66,8 +67,12 @@ class _Page:
         """List the paragraphs and tables inside an element."""
         line = Paragraph()
         blocks: list[Block] = [line]
+        first = parent.first_child
+        if first and first.is_text_node and not first.next:  # as most cells are
+            _append(line, first.text_content or "", look)
+            return blocks
         # Unclosed tags nest deeper than Python recurses. None ends a paragraph.
-        stack: list[tuple[LexborNode | None, Look]] = [(parent.first_child, look)]
+        stack: list[tuple[LexborNode | None, Look]] = [(first, look)]
         while stack:
             node, look = stack.pop()
             tag = node.tag if node else "p"
@@ -88,18 +93,22 @@ class _Page:
         return blocks
 
     def _look(self, node: LexborNode, outer: Look) -> Look:
-        tag, attributes = node.tag or "", node.attributes
-        css = _TAG_STYLES.get(tag, "")
-        if attributes:
-            if tag != "table":
-                css += f";text-align:{attributes.get('align')}"
-            css += f";background:{attributes['bgcolor']}" if "bgcolor" in attributes else ""
-            css += ";display:none" if "hidden" in attributes else ""
-            for name in (attributes.get("class") or "").split():
-                css += self._classes.get(name, "")
-            css += f";{attributes.get('style') or ''}"
-        look = _apply(css, outer) if css else outer
-        return look._replace(heading=True) if tag in _HEADINGS else look
+        key = (node.tag, outer, *node.attributes.items())
+        if key not in self._looks:
+            tag = node.tag or ""
+            look = _apply(self._declarations(tag, node.attributes), outer)
+            self._looks[key] = look._replace(heading=True) if tag in _HEADINGS else look
+        return self._looks[key]
+
+    def _declarations(self, tag: str, attributes: dict[str, str | None]) -> str:
+        """Spell all that formats an element as CSS, the weakest first."""
+        declarations = [_TAG_STYLES.get(tag, ""), "display:none" * ("hidden" in attributes)]
+        if tag != "table" and "align" in attributes:
+            declarations.append(f"text-align:{attributes['align']}")
+        if "bgcolor" in attributes:
+            declarations.append(f"background:{attributes['bgcolor']}")
+        declarations += (self._classes[name] for name in (attributes.get("class") or "").split())
+        return ";".join([*declarations, attributes.get("style") or ""])
 
     def _grid(self, table: LexborNode, outer: Look, depth: int) -> Grid:
         limits.NESTING.check(depth)
@@ -122,7 +131,7 @@ class _Page:
     def _box(self, cell: LexborNode, row_look: Look, rows_left: int, depth: int) -> Box:
         look, attributes = self._look(cell, row_look), cell.attributes
         box = Box(self.blocks(cell, look._replace(hidden=False) if look.hidden else look, depth))
-        if attributes:
+        if "rowspan" in attributes or "colspan" in attributes:
             row_span = _span(attributes.get("rowspan"), _MAX_ROW_SPAN)
             box.row_span = min(row_span or rows_left, rows_left)  # a span ends with its row group
             box.column_span = _span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1
@@ -186,7 +195,7 @@ def _apply(css: str, outer: Look) -> Look:
 
 
 def _left(rules: dict[str, str], name: str) -> str:
-    """Give the left padding or margin. Equal ones on both sides are no indentation."""
+    """Give the left padding or margin, unless one length is set for both sides."""
     sides = rules.get(name, "").split()
     return rules.get(f"{name}-left") or (sides[3] if len(sides) == 4 else "")
 

@@ -2,6 +2,8 @@
 
 import html
 import re
+from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from cellsense.readers.decoding import decode
@@ -10,7 +12,7 @@ from cellsense.sheet import Workbook
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-_RULE = re.compile(r"^(?=.*\|)[> \t]*+\|?(?:[ \t]*:?-++:?[ \t]*+(?:\||\r?$))++[ \t]*\r?$", re.M)
+_RULE = re.compile(r"(?=.*\|)[> \t]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*")
 _PIPE = re.compile(r"(?<!\\)\|")
 _FOOTNOTE = re.compile(r"\[\^(\w{1,20})\]:?")
 _FORMATTING = re.compile(
@@ -21,8 +23,16 @@ _FORMATTING = re.compile(
 
 
 def has_table(text: str) -> bool:
-    """Say whether a text has the rule that follows a pipe table's header."""
-    return bool(_RULE.search(text))
+    """Say whether a text has a pipe table."""
+    return "|" in text and any(_tables(text.splitlines()))
+
+
+def _tables(lines: list[str]) -> Iterator[list[int]]:
+    """Find each run of lines with pipes whose second line is a rule."""
+    for has_pipes, run in groupby(range(len(lines)), lambda index: "|" in lines[index]):
+        rows = list(run)
+        if has_pipes and len(rows) > 1 and _RULE.fullmatch(lines[rows[1]]):
+            yield rows
 
 
 def read_markdown(data: bytes, *, encoding: str | None = None) -> Workbook:
@@ -46,15 +56,11 @@ def _width(line: str) -> int:
 
 def _widen_headers(lines: list[str]) -> list[str]:
     """Pad each header to its table's longest row, since Markdown drops the cells beyond it."""
-    stop = len(lines)
-    for index in range(len(lines) - 1, 0, -1):
-        if "|" not in lines[index]:
-            stop = index
-        elif has_table(lines[index]) and "|" in lines[index - 1]:
-            width, stop = max(map(_width, lines[index - 1 : stop])), index - 1
-            for row, filler in (index - 1, " |"), (index, "-|"):
-                if missing := width - _width(lines[row]):
-                    lines[row] = lines[row].rstrip().removesuffix("|") + "|" + filler * missing
+    for rows in _tables(lines):
+        width = max(_width(lines[row]) for row in rows)
+        for row, filler in zip(rows, (" |", "-|"), strict=False):
+            if missing := width - _width(lines[row]):
+                lines[row] = lines[row].rstrip().removesuffix("|") + "|" + filler * missing
     return lines
 
 

@@ -69,6 +69,9 @@ def _parse(code: str) -> tuple[_Section, ...]:
 
 
 def _section(tokens: list[_Token], condition: tuple[str, float] | None) -> _Section:
+    # Beside digit places, other than those of a second's fraction, letters are only a unit.
+    if re.search(r"(?<!s\.)(?<!s]\.)(?<!0)[0#?]", "".join(token.code for token in tokens)):
+        return _Section(tuple(tokens), condition, Kind.NUMBER)
     fields = [
         (index, token.code.lstrip("[")[0])
         for index, token in enumerate(tokens)
@@ -112,6 +115,8 @@ def show(kind: int, number: float, code: str) -> str:
     if kind != Kind.NUMBER and in_calendar:
         return str(from_stored(kind, number))
     text = _show_number(section.tokens, abs(number)).strip()
+    if not text:  # a filled cell is never shown as a blank
+        return _general(number)
     return "-" + text if is_signed and re.search("[1-9]", text) else text
 
 

@@ -1,6 +1,7 @@
 """Footnote marks and leader dots: what is printed in a cell but is no part of its value."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -11,16 +12,20 @@ import pyarrow.compute as pc
 from cellsense.arrow import from_numpy, string_array, string_bytes, to_numpy
 
 BLANKS = (
-    " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
+    " \t\n\v\f\r\x1a\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"
     "\u2008\u2009\u200a\u200b\u200e\u200f\u2028\u2029\u202f\u205f\u2060\u3000\ufeff"
 )
 _LEVEL = "0123456789+-−()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW"
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁⱽᵂ"
 _RAISE, _LOWER = str.maketrans(_LEVEL, RAISED), str.maketrans(RAISED[::-1], _LEVEL[::-1])
+_COMBINING = "\u0300-\u036f\u1160-\u11ff\u3099\u309a"  # as macOS stores accents, Hangul and kana
+# How those and the no-break space begin in UTF-8: a scan costs less than compiling a pattern.
+_SUSPECT_BYTES = re.compile(rb"[\xc2\xca-\xcd\xe1-\xe3]")
 
 # Runs of raised characters that end a word: those inside one are spelling, as in phonetics.
 _RAISED_RUN = re.compile(rf"(?>[{RAISED}]+(?:[, ]+[{RAISED}]+)*)(?![a-zA-Z])")
 _UNIT = re.compile(r"(?:(?<![A-Za-z])(?:[kKcdhmµμn]?[mM]|Nm|ft|in|yd|mi|[sRrχx])|米|尺) ?$")
+_LETTER = re.compile(r"[^\W\d]")
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ère|ème|nde")
 _LEADERS = re.compile(r"^(?:[.·] ?){2,}|^\.(?=[^\W\d_][a-z])|^…+|(?: ?[.·]){2,}$| ?…[… .]*$")
 _BRACKETED_MARK = re.compile(r"(?<=\S) ?\[(?:(?:[Nn]ote )?\d{1,2}|[a-z])\]|(?<=\w) ?[†‡]+$")
@@ -28,19 +33,19 @@ _BRACKETED_MARK = re.compile(r"(?<=\S) ?\[(?:(?:[Nn]ote )?\d{1,2}|[a-z])\]|(?<=\
 Runs = Sequence[tuple[int, int]]
 
 
-def _is_meant(before: str, raised: str) -> bool:
-    """Tell an exponent or an ordinal's ending from a footnote mark."""
-    if raised in ("2", "3"):
-        return bool(_UNIT.search(before)) or _is_power_of_ten(before)
+def _is_meant(before: str, raised: str, after: str) -> bool:
+    """Tell what belongs to the text, such as an exponent, from a mark that points to a note."""
+    if len(_LETTER.findall(raised)) > 4 and not raised.startswith("["):
+        return True  # words in small print
+    if not before.strip():
+        return len(_LETTER.findall(after)) > 7  # the note itself
     if re.fullmatch(r"[-−]\d+|\d?[-+]|®|™|TM", raised):
         return True
-    if raised.isdigit():
-        return _is_power_of_ten(before)
-    return before[-1:].isdigit() and bool(_ORDINAL.fullmatch(raised))
-
-
-def _is_power_of_ten(before: str) -> bool:
-    return bool(re.search(r"(?:[×x*·(（] ?|[^\W\d] )10$", before))
+    if raised in ("2", "3") and _UNIT.search(before):
+        return True
+    if raised.isdigit() and (ten := re.search(r"([×x*·(（] ?)?(?<![\d.,])10$", before)):
+        return bool(ten[1] or _LETTER.search(after))
+    return before[-1].isdigit() and bool(_ORDINAL.fullmatch(raised))
 
 
 def as_shown(text: str, runs: Runs) -> str:
@@ -61,27 +66,26 @@ def without_marks(text: str, runs: Runs = ()) -> str:
     ]
     for start, stop in sorted(spans, reverse=True):
         raised = text[start:stop].translate(_LOWER).strip()
-        is_prose = len(re.findall(r"[^\W\d]", raised)) > 4 and not raised.startswith("[")
-        if raised and not is_prose and not _is_meant(text[:start], raised):
+        if raised and not _is_meant(text[:start], raised, text[stop:]):
             bare = bare[:start] + bare[stop:]
     return bare.strip(BLANKS) or shown.strip(BLANKS)
 
 
 def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Array:
-    """Trim every string and remove its footnote marks."""
-    trimmed = pc.utf8_trim(strings, BLANKS)
-    if len(string_bytes(trimmed)[1]) == len(string_bytes(strings)[1]):
-        trimmed = strings  # spares a copy
-    is_marked = ~to_numpy(pc.string_is_ascii(strings), bool)
-    if is_marked.any():
-        is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}]"), bool)
-    is_marked[list(superscripts)] = True
-    marked = np.flatnonzero(is_marked)
-    if not len(marked):
-        return trimmed
-    texts = zip(marked.tolist(), strings.take(from_numpy(marked)).to_pylist(), strict=True)
-    bare = string_array(without_marks(text, superscripts.get(index, ())) for index, text in texts)
-    return pc.replace_with_mask(trimmed, from_numpy(is_marked), bare)
+    """Trim every string, remove its footnote marks, and even out what differs unseen."""
+    bare, data = pc.utf8_trim(strings, BLANKS), string_bytes(strings)[1]
+    if len(string_bytes(bare)[1]) == len(data):
+        bare = strings  # spares a copy
+    has_suspects = _SUSPECT_BYTES.search(data.data)
+    if superscripts or has_suspects:
+        is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}{_COMBINING}]"), bool)
+        is_marked[list(superscripts)] = True
+        marked = np.flatnonzero(is_marked)
+        texts = zip(marked.tolist(), strings.take(from_numpy(marked)).to_pylist(), strict=True)
+        cleaned = (without_marks(text, superscripts.get(index, ())) for index, text in texts)
+        composed = string_array(unicodedata.normalize("NFC", text) for text in cleaned)
+        bare = pc.replace_with_mask(bare, from_numpy(is_marked), composed)
+    return pc.replace_substring(bare, "\xa0", " ") if has_suspects else bare
 
 
 @lru_cache(maxsize=4096)

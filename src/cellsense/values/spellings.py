@@ -65,13 +65,15 @@ _MARKS = re.compile(
     re.IGNORECASE,
 )
 _WEAK_MARKS = re.compile(
-    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\(\*+\)|\(-\)|(?i:n[adpmr]|nil|none|unknown|missing|tb[ad])"
+    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\(\*+\)|\(-\)"
+    r"|(?i:n[adpmr]|nil|none|-?inf|-?infinity|unknown|missing|tb[ad])"
     r"|[xX]{2,3}|无|暂无|不详|缺失|不适用"
 )
 _ERRORS = re.compile(
     r"#(?:NULL!|DIV/9!|VALUE!|REF!|NAME\?|NUM!|N/A|SPILL!|CALC!|GETTING_DATA|#{2,})"
 )
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR|kr\.?|zł|Kč|Rs\.?)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR"
+    r"|kr\.?|zł|Kč|Rs\.?)"
 _FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
 _NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(

@@ -20,16 +20,16 @@ _DAY = dt.timedelta(days=1)
 
 def to_stored(value: object) -> tuple[Kind, str | float]:
     """Give a value's kind with its text or number. A blank is the empty text."""
+    if isinstance(value, str):
+        return Kind.TEXT, value
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = value.astype(f"{value.dtype.kind}8[us]")
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, str):
-        return Kind.TEXT, value
     if isinstance(value, bool):
         return Kind.BOOLEAN, float(value)
-    # NaN and pandas' NaT differ from themselves; pandas' NA compares as itself.
-    if value is None or (value == value) is not True:
+    # NaN and pandas' NaT differ from themselves.
+    if value is None or type(value).__name__ == "NAType" or (value != value) is True:
         return Kind.TEXT, ""
     if isinstance(value, float | Real | Decimal):
         is_long = isinstance(value, int) and abs(value) > EXACT_INTEGERS

@@ -29,7 +29,7 @@ from cellsense.values.storage import (
 )
 
 _MAX_WARNINGS = 20
-_PADDED_YEAR = re.compile(r"(1,?9|2,?0)([0-9]{2})(?:\.0+)?")
+_PADDED_YEAR = re.compile(r"(1)[, ]?(9[0-9]{2})(?:\.0+)?|(2)[, ]?(0[0-9]{2})(?:\.0+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,7 @@ class Values:
 def _number_label(shown: str) -> str:
     """Undo what the format of the figures below does to a year: 2,024 or 2024.00."""
     match = _PADDED_YEAR.fullmatch(shown)
-    return match[1].replace(",", "") + match[2] if match else shown
+    return "".join(match.groups("")) if match else shown
 
 
 def _guess(sheet: Sheet) -> Guess:

@@ -1,0 +1,77 @@
+import pytest
+from text_formats import by_column, texts
+
+from cellsense.errors import LimitError, ReadError
+from cellsense.readers.delimited import read_delimited
+
+
+def read(text, **options):
+    (sheet,) = read_delimited(text.encode(), **options).sheets
+    return sheet
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Name,Code\n"Lee, Ann",007\n',
+        '\ufeffName,Code\r\n"Lee, Ann",007',
+        '"Name","Code"\r"Lee, Ann","007"\r',
+        "Name;Code;\nLee, Ann;007;\n;;\n\n",
+        "Name\tCode\nLee, Ann\t007\n",
+        "sep=:\nName:Code\nLee, Ann:007\n",
+        'Name,Code\n"Lee, Ann",="007"\n',
+        'Name,Code\n"Lee, Ann",007\0\n' + "\n" * 200,
+    ],
+)
+def test_every_dialect_gives_the_same_cells(text):
+    assert texts(read(text)) == {"A1": "Name", "B1": "Code", "A2": "Lee, Ann", "B2": "007"}
+
+
+def test_a_title_and_ragged_rows_keep_their_places():
+    sheet = read("Sales, by shop\n\nShop;2023;2024\n  North;1,5;1.234,5\nSouth;2,5\nEast;;3;late\n")
+    values = by_column(sheet, header_rows=3)
+    assert {sheet.ref(cell): values.value(cell) for cell in range(len(sheet))} == {
+        **{"A1": "Sales, by shop", "A3": "Shop", "B3": 2023, "C3": 2024},
+        **{"A4": "North", "B4": 1.5, "C4": 1234.5, "A5": "South", "B5": 2.5},
+        **{"A6": "East", "C6": 3, "D6": "late"},
+    }
+    assert texts(sheet)["A4"] == "  North"
+
+
+def test_quotes_hold_line_breaks_and_a_stray_one_is_text():
+    assert texts(read('"a\r\n""b""",5" pipe\nc,d')) == {
+        "A1": 'a\n"b"',
+        "B1": '5" pipe',
+        "A2": "c",
+        "B2": "d",
+    }
+
+
+def test_a_space_may_precede_a_quote():
+    assert texts(read('1, "Lee, Ann"\n')) == {"A1": "1", "B1": "Lee, Ann"}
+
+
+def test_a_named_delimiter_is_used():
+    assert texts(read("a,b~c", delimiter="~")) == {"A1": "a,b", "B1": "c"}
+    with pytest.raises(ReadError, match="one character"):
+        read("a,b", delimiter="::")
+
+
+def test_rows_keep_their_numbers_across_batches():
+    sheet = read("".join(f"{row},,x\n" for row in range(3000)))
+    assert by_column(sheet).numbers[sheet.columns == 0].tolist() == list(range(3000))
+    assert sheet.ref(len(sheet) - 1) == "C3000"
+
+
+def test_a_long_field_is_read():
+    assert len(texts(read("a," + "b" * 200_000))["B1"]) == 200_000
+
+
+def test_an_open_quote_is_refused_rather_than_swallowing_the_rest():
+    with pytest.raises(ReadError, match="row 2 and is never closed"):
+        read('a,b\n"c,1\nd,2\n')
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(LimitError, match="columns"):
+        read("," * 200_000)

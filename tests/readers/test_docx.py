@@ -1,0 +1,75 @@
+import pytest
+from text_formats import docx, merges, paragraph, run, styles, texts, word_cell, word_table
+
+from cellsense.errors import LimitError, ReadError
+from cellsense.readers.docx import read_docx
+
+
+def sheet(body, **parts):
+    return read_docx(docx(body, **parts)).sheets[0]
+
+
+def test_spans_vertical_merges_and_skipped_columns_place_the_cells():
+    table = sheet(
+        word_table(
+            [
+                word_cell("a", '<w:vMerge w:val="restart"/>'),
+                word_cell("b", '<w:gridSpan w:val="2"/>'),
+            ],
+            [word_cell("", "<w:vMerge/>"), "c", "d"],
+            ['<w:trPr><w:gridBefore w:val="1"/></w:trPr>', "1", word_cell("", "<w:hMerge/>")],
+            ["e", "2", word_cell("3", "<w:vMerge/>")],
+        )
+    )
+    assert texts(table) == {
+        **{"A1": "a", "B1": "b", "B2": "c", "C2": "d"},
+        **{"B3": "1", "A4": "e", "B4": "2", "C4": "3"},
+    }
+    assert merges(table) == ["A1:A2", "B1:C1", "B3:C3"]
+
+
+def test_tracked_changes_are_accepted_and_hidden_text_is_left_out():
+    changed = f"<w:del>{run('old')}</w:del><w:ins>{run('new')}</w:ins>{run('!', '<w:vanish/>')}"
+    control = f"<w:sdt><w:sdtContent>{word_cell('typed')}</w:sdtContent></w:sdt>"
+    table = sheet(word_table([changed, control], ["<w:trPr><w:del/></w:trPr>", "gone", "too"]))
+    assert texts(table) == {"A1": "new", "B1": "typed"}
+
+
+def test_named_styles_give_the_title_and_the_formatting():
+    named = (
+        '<w:style w:styleId="1"><w:name w:val="heading 1"/><w:rPr><w:b/></w:rPr></w:style>'
+        '<w:style w:styleId="2"><w:basedOn w:val="1"/></w:style>'
+    )
+    heading = paragraph("Sales.", '<w:pStyle w:val="2"/>')
+    indented = paragraph(run("a", '<w:b w:val="0"/>'), '<w:ind w:left="360"/>')
+    table = sheet(heading + word_table([indented, run("b", "<w:b/>")]), styles=named)
+    assert texts(table) == {"A1": "Sales.", "A3": "a", "B3": "b"}
+    assert [(s.bold, s.indent) for s in styles(table).values()] == [
+        (True, 0),
+        (False, 2),
+        (True, 0),
+    ]
+
+
+def test_a_footnote_marks_its_cell_and_follows_the_table():
+    cited = run("12.5") + '<w:r><w:footnoteReference w:id="7"/></w:r>'
+    squared = run("m") + run("2", '<w:vertAlign w:val="superscript"/>')
+    note = f'<w:footnote w:id="7">{paragraph(" Estimate.")}</w:footnote>'
+    table = sheet(word_table([cited, squared]), footnotes=note)
+    assert texts(table) == {"A1": "12.5¹", "B1": "m²", "A3": "¹ Estimate."}
+
+
+def test_a_table_in_a_text_box_is_read_once():
+    box = f"<w:txbxContent>{word_table(['a', 'b'])}</w:txbxContent>"
+    drawing = (
+        f"<w:r><w:Both><w:Choice>{box}</w:Choice><w:Fallback>{box}</w:Fallback></w:Both></w:r>"
+    )
+    (table,) = read_docx(docx(paragraph(drawing))).sheets
+    assert texts(table) == {"A1": "a", "B1": "b"}
+
+
+def test_damage_and_huge_spans_are_refused():
+    with pytest.raises(ReadError, match="damaged"):
+        sheet("<w:tbl>")
+    with pytest.raises(LimitError, match="columns"):
+        sheet(word_table(["a", word_cell("b", '<w:gridSpan w:val="999999999"/>')]))

@@ -1,0 +1,85 @@
+import pytest
+from text_formats import merges, styles, texts
+
+from cellsense.errors import LimitError
+from cellsense.readers import read_workbook
+from cellsense.readers.html import parse_html, read_html
+
+
+def table(rows, before=""):
+    return parse_html(f"{before}<table>{rows}</table>").sheets[0]
+
+
+def test_spans_push_later_cells_aside_and_end_with_their_row_group():
+    sheet = table(
+        "<tfoot><tr><td>f<thead><tr><th rowspan=9>a<th colspan='2px'>b<tr><th>c<th colspan=x>d"
+        "<tbody><tr><td rowspan=0>e<td>1<tr><td>2"
+    )
+    assert list(texts(sheet).items()) == [
+        *(("A1", "a"), ("B1", "b"), ("B2", "c"), ("C2", "d")),
+        *(("A3", "e"), ("B3", "1"), ("B4", "2"), ("A5", "f")),
+    ]
+    assert merges(sheet) == ["A1:A2", "A3:A4", "B1:C1"]
+
+
+def test_a_caption_stands_above_its_table():
+    assert texts(table("<caption>Sales</caption><tr><td>a<td>b")) == {
+        "A1": "Sales",
+        "A3": "a",
+        "B3": "b",
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("\n Net <b> sales</b>\n", "Net sales"),
+        ("&nbsp;&nbsp;Wheat", "\xa0\xa0Wheat"),
+        ("a <br>b<p>c</p>d", "a\nb\nc\nd"),
+        ("12.5<sup><a href='#n'>1</a></sup>", "12.5¹"),
+        ("<span style='display: none'>0007</span>7<!-- 8 --><script>9</script>", "7"),
+        ("<input value=Ann><input type=hidden value=key>", "Ann"),
+        ("<select><option>a<option selected>b</select>", "b"),
+        ("<font>" * 2000 + "deep", "deep"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_cell_holds_what_a_browser_shows(content, text):
+    assert texts(table(f"<tr><td>k<td>{content}"))["B1"] == text
+
+
+def test_formatting_comes_from_tags_attributes_and_classes():
+    css = "<style>@media print { .x {} .in {display: none} } /* } */ td.in {padding-left: 18pt}</style>"
+    found = styles(
+        table(
+            "<tr><th>a<td><strong>b</strong><td><b>c</b> d<td style='FONT-WEIGHT: 700'>e"
+            "<tr bgcolor='#ffee00'><td class=in>f<td align=right><i>g</i>",
+            css,
+        )
+    )
+    assert [found[ref].bold for ref in ("A1", "B1", "C1", "D1")] == [True, True, False, True]
+    assert (found["A2"].indent, found["A2"].fill_color) == (2, 0xFFEE00)
+    assert (found["B2"].alignment, found["B2"].italic) == ("right", True)
+
+
+def test_a_hidden_row_is_kept_and_marked():
+    sheet = table("<tr><td>a<td>b<tr hidden><td>1<td>2")
+    assert (texts(sheet)["B2"], sheet.row_lines.hidden) == ("2", {1})
+
+
+def test_a_hidden_table_is_left_out_unless_asked_for():
+    rows = "<table><tr><td>a<td>b</table>"
+    page = f"<html>{rows}<div style='display:none'>{rows}</div>".encode()
+    workbook = read_workbook(page)
+    assert (len(workbook.sheets), workbook.hidden_sheets) == (1, ("Table 2",))
+    assert len(read_workbook(page, include_hidden=True).sheets) == 2
+
+
+def test_the_declared_encoding_is_used():
+    page = "<meta charset=gb2312><table><tr><td>仓库<td>吨</table>".encode("gbk")
+    assert texts(read_html(page).sheets[0]) == {"A1": "仓库", "B1": "吨"}
+
+
+def test_spans_past_the_limit_are_refused():
+    with pytest.raises(LimitError, match="columns"):
+        table("<tr>" + "<td colspan=99999999>a" * 101)

@@ -1,0 +1,44 @@
+import pytest
+from text_formats import merges, styles, texts
+
+from cellsense.readers.markdown import has_table, read_markdown
+
+
+def sheets(text):
+    return read_markdown(text.encode()).sheets
+
+
+def test_escaped_pipes_and_emphasis_are_read_and_prose_stays_out():
+    table, prose = sheets(
+        "## Stock\n\nPort | n\n:-- | --:\nA \\| B | 1\n**Total** | 1\n\nYes | no."
+    )
+    assert list(texts(table).values()) == ["Stock", "Port", "n", "A | B", "1", "Total", "1"]
+    assert (styles(table)["A5"].bold, styles(table)["B4"].alignment) == (True, "right")
+    assert texts(prose) == {"A1": "Yes | no."}
+
+
+@pytest.mark.parametrize("rule", ["|-|-|", "|-|", "-|-|-|-"])
+def test_cells_beyond_the_header_are_kept(rule):
+    (sheet,) = sheets(f"|a|b|\n{rule}\n|1|2|3|\n|4|\n")
+    assert texts(sheet) == {"A1": "a", "B1": "b", "A2": "1", "B2": "2", "C2": "3", "A3": "4"}
+
+
+def test_a_row_of_dashes_is_data():
+    (sheet,) = sheets("|a|b|\n|-|-|\n|1|2|\n|-|-|\n|3|4|5|\n")
+    assert list(texts(sheet).values()) == ["a", "b", "1", "2", "-", "-", "3", "4", "5"]
+
+
+def test_angle_brackets_stay_text_unless_they_format():
+    (sheet,) = sheets("a|b|c|d\n-|-|-|-\n<NA>|List<int>|x<br>y|7[^1]")
+    assert list(texts(sheet).values())[4:] == ["<NA>", "List<int>", "x\ny", "7¹"]
+
+
+def test_an_html_table_is_read_and_one_in_a_code_block_is_not():
+    table, prose = sheets("<table><tr><td colspan=2>a<tr><td>1<td>2</table>\n\n```\nx|y\n-|-\n```")
+    assert (merges(table), prose.is_prose) == (["A1:B1"], True)
+
+
+def test_only_a_rule_under_a_header_makes_a_table():
+    assert has_table("a | b\r:-: | ---\r1 | 2")
+    assert not has_table("a|b\n1|2\n---\n")
+    assert not has_table("a|b\n1|2\n-|-\n")  # a row of missing values in delimited text
