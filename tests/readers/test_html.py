@@ -49,12 +49,12 @@ def test_a_cell_holds_what_a_browser_shows(content, text):
 
 
 def test_formatting_comes_from_tags_attributes_and_classes():
-    css = "<style>@media print { .x {} .in {display: none} } /* } */ td.in {padding-left: 18pt}</style>"
+    css = "@media print { .x {} .in {display: none} } /* } */ td.in {padding-left: 18pt}"
     found = styles(
         table(
             "<tr><th>a<td><strong>b</strong><td><b>c</b> d<td style='FONT-WEIGHT: 700'>e"
             "<tr bgcolor='#ffee00'><td class=in>f<td align=right><i>g</i>",
-            css,
+            f"<style>{css}</style>",
         )
     )
     assert [found[ref].bold for ref in ("A1", "B1", "C1", "D1")] == [True, True, False, True]

@@ -95,6 +95,7 @@ def finish_sheet(raw: Sheet) -> Sheet:
     the earlier stays. A cell under a merge goes if it repeats the merge's value; if it holds
     anything else, the merge goes. Strings that no cell uses go too.
     """
+    raw = _drop_unused_strings(raw)
     lengths = to_numpy(pc.binary_length(pc.utf8_trim(raw.strings, BLANKS)), np.int32)
     is_text = np.append(lengths > 0, False)[raw.string_ids]
     has_string = (raw.kinds == Kind.TEXT) | (raw.kinds == Kind.ERROR)

@@ -22,7 +22,8 @@ from cellsense.values.marks import RAISED, as_shown
 
 _TITLE_LINES, _TITLE_LENGTH = 3, 200
 _CAPTION = re.compile(
-    r"(?i:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z][\w.-]*+(?! [a-z])|附?表\s*[\d一二三四五六七八九十]"
+    r"(?i:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z][\w.-]*+(?! [a-z])"
+    r"|附?表\s*[\d一二三四五六七八九十]"
 )
 _UNIT = re.compile(r"\s*(?:[(（].*[)）]\s*$|units?\s*[:：]|.{0,12}单位\s*[:：])", re.I)
 _NOTE = re.compile(

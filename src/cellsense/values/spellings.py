@@ -72,8 +72,10 @@ _WEAK_MARKS = re.compile(
 _ERRORS = re.compile(
     r"#(?:NULL!|DIV/9!|VALUE!|REF!|NAME\?|NUM!|N/A|SPILL!|CALC!|GETTING_DATA|#{2,})"
 )
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR"
     r"|kr\.?|zł|Kč|Rs\.?)"
+)
 _FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
 _NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(
