@@ -13,7 +13,7 @@ from cellsense.training.generator.lexicon import Lexicon, load_lexicon
 
 T = TypeVar("T")
 
-_LANGUAGES = {"en": 60, "zh": 27, "fr": 5, "de": 3, "es": 3, "ja": 2}
+_LANGUAGES = {"en": 62, "zh": 25, "fr": 5, "de": 2.5, "es": 3, "ja": 2.5}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}|[#^§]")
 _CHARACTERS = {"#": string.digits, "^": string.digits[1:], "§": string.ascii_uppercase}
 
@@ -48,9 +48,9 @@ class Author:
         """Whether the language is written without spaces."""
         return self.language in ("zh", "ja")
 
-    def fork(self, seed: float) -> Author:
+    def fork(self, seed: float, language: str | None = None) -> Author:
         """Give the same author with other whims, which are the same for the same seed."""
-        return replace(self, random=Random(seed))
+        return replace(self, random=Random(seed), language=language or self.language)
 
     def chance(self, probability: float) -> bool:
         """Say yes with a probability."""

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from cellsense.cells import DATA, HEADER_TYPES, OTHER, TableKind, Value
 from cellsense.ranges import Range
 from cellsense.training.example import UNKNOWN
+from cellsense.training.generator.author import Author
 
 _, COLUMN_ATTRIBUTE, ROW_ATTRIBUTE, COLUMN_INDEX, ROW_INDEX = range(len(HEADER_TYPES))
 
@@ -53,8 +54,16 @@ class Piece:
     indent: int = 0
     bold: bool = False
     across: bool = False  # centred across the blanks to its right
-    meaning: Meaning | None = None
+    meanings: tuple[Meaning, ...] = ()  # of a data cell: one for each row that it spans
     sums: tuple[tuple[int, int], ...] = ()  # the offsets of the cells that its formula adds
+
+
+class Frame(NamedTuple):
+    """Where a table lies, and what kind it is."""
+
+    area: Range
+    kind: TableKind | None  # None where readers would disagree
+    traits: tuple[str, ...]
 
 
 def _moved(area: Range, rows: int, columns: int) -> Range:
@@ -67,7 +76,7 @@ class Block:
 
     pieces: dict[tuple[int, int], Piece] = field(default_factory=dict)
     regions: list[tuple[Range, Label]] = field(default_factory=list)  # later ones win
-    tables: list[tuple[Range, TableKind | None]] = field(default_factory=list)
+    tables: list[Frame] = field(default_factory=list)
     outline: dict[int, int] = field(default_factory=dict)  # grouping level, by row
     height: int = 0
     width: int = 0
@@ -87,7 +96,7 @@ class Block:
         """Copy another block in."""
         self.pieces |= {(row + top, column + left): p for (row, column), p in other.pieces.items()}
         self.regions += [(_moved(area, top, left), label) for area, label in other.regions]
-        self.tables += [(_moved(area, top, left), kind) for area, kind in other.tables]
+        self.tables += [t._replace(area=_moved(t.area, top, left)) for t in other.tables]
         self.outline |= {row + top: level for row, level in other.outline.items()}
         self._grow(top + other.height, left + other.width)
 
@@ -105,16 +114,9 @@ class Block:
                 if top <= row < bottom
             }
             regions = [
-                (
-                    _moved(
-                        area._replace(top=max(area.top, top), bottom=min(area.bottom, bottom)),
-                        -top,
-                        0,
-                    ),
-                    label,
-                )
-                for area, label in self.regions
-                if area.top < bottom and area.bottom > top
+                (Range(max(upper, top) - top, left, min(lower, bottom) - top, right), label)
+                for (upper, left, lower, right), label in self.regions
+                if upper < bottom and lower > top
             ]
             outline = {row - top: n for row, n in self.outline.items() if top <= row < bottom}
             yield Block(pieces, regions, [], outline, bottom - top, self.width)
@@ -132,12 +134,29 @@ class Block:
     def put_under(self, text: str) -> None:
         """Start the row path of every value with a heading."""
         for piece in self.pieces.values():
-            if meaning := piece.meaning:
-                piece.meaning = meaning._replace(row_path=(text, *meaning.row_path))
+            piece.meanings = tuple(
+                meaning._replace(
+                    row_path=(text, *meaning.row_path),
+                    record=meaning.record and (text, meaning.record),
+                )
+                for meaning in piece.meanings
+            )
 
-    def as_table(self, kind: TableKind | None) -> Block:
-        """Declare all of the block one table; None is a kind that is open to dispute."""
-        self.tables = [(Range(0, 0, self.height, self.width), kind)]
+    def merge_values(self, author: Author) -> None:
+        """Let some values hold for the rows below them too."""
+        for row, column in sorted(self.pieces):
+            piece = self.pieces.get((row, column))
+            while piece and piece.meanings and author.chance(0.3):
+                below = self.pieces.get((row + piece.height, column))
+                if not below or not below.meanings:
+                    break
+                del self.pieces[row + piece.height, column]
+                piece.meanings += (below.meanings[0]._replace(value=piece.meanings[0].value),)
+                piece.height += 1
+
+    def as_table(self, kind: TableKind | None, *traits: str) -> Block:
+        """Declare all of the block one table, with words that describe its layout."""
+        self.tables = [Frame(Range(0, 0, self.height, self.width), kind, traits)]
         return self
 
     def _grow(self, height: int, width: int) -> None:

@@ -97,7 +97,7 @@ def _of_which(author: Author) -> list[Heading]:
     whole = measure_heading(author, author.pick(("count", "money")))
     parts = categories(author, author.size(2, 4)).headings
     if author.chance(0.5):
-        whole.parts, whole.total = parts, 1
+        whole.parts, whole.total = parts[:], 1
         if author.chance(0.6):
             whole.text, whole.role = author.say("total", name=""), AGGREGATION
     else:
@@ -156,6 +156,19 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         headings.append(
             Heading(author.say("average"), AGGREGATION, parts=parts, factor=1 / len(parts))
         )
-    if author.chance(0.06):
-        headings.append(Heading(author.say("remarks_name"), VALUE_NAME, remarks="remark"))
+    _add_words(author, plan, headings)
     return plan, headings
+
+
+def _add_words(author: Author, plan: str, headings: list[Heading]) -> None:
+    """Perhaps add columns that hold no numbers: remarks, an attribute of each row, or flags."""
+    way = author.choose(none=86, remarks=5, attribute=6, flags=6 * (plan == "index"))
+    if way == "remarks":
+        headings.append(Heading(author.say("remarks_name"), VALUE_NAME, remarks="sparse_remark"))
+    elif way == "attribute":
+        name, key = author.say("attribute").split("~")
+        headings.insert(author.pick((0, 0, len(headings))), Heading(name, VALUE_NAME, remarks=key))
+    elif way == "flags" and not any(heading.children for heading in headings):
+        name = author.say("flags_name").strip("_")
+        flags = [Heading(name, VALUE_NAME, owner=heading, remarks="flag") for heading in headings]
+        headings[:] = [heading for pair in zip(headings, flags, strict=True) for heading in pair]

@@ -1,25 +1,30 @@
 """Cross tables: values at the crossings of row headings and column headings."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
-
-from cellsense.arrays import Floats
-from cellsense.cells import DATA, INDEX_NAME, SECTION, VALUE_NAME, TableKind
+from cellsense.cells import DATA, INDEX, INDEX_NAME, SECTION, VALUE_NAME, TableKind
 from cellsense.ranges import Range
 from cellsense.training.example import UNKNOWN
+from cellsense.training.generator.amounts import draw_amounts
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import Block, Label, Meaning, Piece
 from cellsense.training.generator.columns import plan_columns
-from cellsense.training.generator.figures import ADDITIVE, Measure, Notation, Written, draw_measure
-from cellsense.training.generator.header import Header, wrap
-from cellsense.training.generator.headings import Heading, Path, leaves
+from cellsense.training.generator.figures import ADDITIVE, Notation, Written, draw_measure
+from cellsense.training.generator.header import Header
+from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import plan_rows
-from cellsense.training.generator.stub import Stub
+from cellsense.training.generator.stub import Line, Stub
+from cellsense.training.generator.wording import reword, translate, wrap
 
 
-def _measure_of(path: Path) -> Measure | None:
-    return next((heading.measure for heading in reversed(path) if heading.measure), None)
+class _Column(NamedTuple):
+    """What the values of one column have in common."""
+
+    heading: Heading
+    place: int
+    path: tuple[str, ...]
+    keys: tuple[str, ...] | None  # None for a measure that belongs to no index, such as a change
+    total: int
 
 
 def _keys(path: Path) -> Path:
@@ -28,45 +33,49 @@ def _keys(path: Path) -> Path:
     return tuple(heading for heading in owners if heading.role not in (VALUE_NAME, INDEX_NAME))
 
 
-def _weights(lines: Sequence[Heading]) -> Floats:
-    """Give the matrix that makes every line from those that have no parts."""
-    places = {line: at for at, line in enumerate(lines)}
-    weights = np.eye(len(lines))
-
-    def resolve(line: Heading) -> Floats:
-        if not line.parts:
-            return weights[places[line]]  # type: ignore[no-any-return]
-        return line.factor * np.sum([resolve(part) for part in line.parts], axis=0)  # type: ignore[no-any-return]
-
-    return np.array([resolve(line) for line in lines])
-
-
 class CrossTable:
     """One cross table. `author` decides its layout, and `content` its values."""
 
     def __init__(self, author: Author, content: Author) -> None:
         self._author, self._content = author, content
         self._notation = Notation(author)
+        self._bilingual = author.ideographic and author.chance(0.12)
+        self._wrapped = not self._bilingual and author.chance(0.13)
         rows = plan_rows(author.fork(author.random.random()) if author.chance(0.6) else content)
-        self._stub = Stub(author.fork(author.random.random()), self._notation, rows)
+        own = author.fork(author.random.random())
+        reword(own, rows.headings)
+        self._stub = Stub(own, self._notation, rows, bilingual=self._bilingual)
         self._rows = [line for line in self._stub.lines if line.path and not line.is_section]
         plan, self._headings = plan_columns(author, with_measures=not rows.has_measures)
-        self._wrapped = not author.ideographic and author.chance(0.13)
-        if self._wrapped:
-            wrap(author, self._headings)
+        nested = rows.depth > 1 or any(heading.children for heading in self._headings)
+        self._kind: TableKind | None = TableKind.HIERARCHICAL if nested else TableKind.VERTICAL
+        if self._wrapped or self._bilingual or (rows.has_measures and not nested):
+            self._kind = None
+        self._has_totals = any(h.parts for *_, h in walk([*rows.headings, *self._headings]))
+        if plan == "index" and not self._has_totals and author.chance(0.2):
+            key, plan = author.choose(tick=3, verdict=3, person=1, estimate=2, label=1), "words"
+            for *_, heading in leaves(self._headings):
+                heading.remarks = key
+        self._corner = self._stub.corner()
+        self._word_header()
         self._columns = leaves(self._headings)
         self._measure = draw_measure(author, "money" if rows.plan == "statement" else None)
         self._places = self._place_columns()
-        self._units: dict[int, str] = {}
-        nested = rows.depth > 1 or max(map(len, self._columns)) > 1
-        self._kind: TableKind | None = TableKind.HIERARCHICAL if nested else TableKind.VERTICAL
-        if self._wrapped or (rows.has_measures and not nested):
-            self._kind = None
-        self.plan = f"{rows.plan} rows ({self._stub.way}), {plan} columns"
+        self._traits = [f"{rows.plan} rows", f"{self._stub.way} stub", f"{plan} columns"]
+        self._traits += ["wrapped header"] * self._wrapped + ["bilingual"] * self._bilingual
+
+    def _word_header(self) -> None:
+        author, seed = self._author, self._author.random.random()
+        for headings in (self._corner, self._headings):
+            reword(author.fork(seed), headings)
+            if self._wrapped:
+                wrap(author, headings)
+        if self._bilingual:
+            translate(author, self._headings, stacked=author.chance(0.6))
 
     def _place_columns(self) -> dict[Heading, int]:
         """Give each leaf its column, perhaps with narrow blank columns between the groups."""
-        spacers = self._author.choose(none=86, groups=10, all=3)
+        spacers = self._author.choose(none=86, groups=10, all=4)
         column = self._stub.width + self._author.chance(0.04 if spacers == "none" else 0.4)
         places = {}
         for at, path in enumerate(self._columns):
@@ -80,137 +89,120 @@ class CrossTable:
     def draw(self) -> Block:
         """Draw the header over the body."""
         author, header = self._author, self._draw_header()
-        body = self._stub.draw(header.width)
-        self._draw_values(body)
+        columns = [self._describe(path, header) for path in self._columns]
         table = Block()
-        table.append(header)
-        gap = author.chance(0.12)
-        table.paste(body, header.height + gap)
         if author.chance(0.035):
-            table = self._with_header_repeated(header, body)
-        elif not self._units and self._stub.way == "flat" and author.chance(0.06):
-            table = self._in_panels(header, body)
-        return table.as_table(self._kind)
+            self._traits.append("repeated header")
+            for part in self._draw_body(columns).split(self._page_breaks()):
+                table.append(header.block)
+                table.append(part)
+        elif self._stub.way in ("flat", "indent", "spaces") and author.chance(0.06):
+            self._traits.append("panels")
+            table.append(header.block)
+            self._add_panels(table, columns)
+        else:
+            table.append(header.block)
+            table.append(self._draw_body(columns), gap=author.pick((0,) * 20 + (1, 1, 1, 2)))
+        if author.merges and not self._has_totals and author.chance(0.08):
+            self._traits.append("merged values")
+            table.merge_values(self._content)
+        return table.as_table(self._kind, *self._traits, *header.traits)
 
-    def _draw_header(self) -> Block:
+    def _draw_header(self) -> Header:
         author = self._author
-        header = Header(author, self._notation, wrapped=self._wrapped)
-        corner = self._stub.corner(self._measure.unit)
-        if self._wrapped:
-            wrap(author, corner)
-        block = header.draw(corner, self._headings, self._places)
-        if author.chance(0.13) and not _measure_of(self._rows[0].path):
+        header = Header(author, self._notation, wrapped=self._wrapped or self._bilingual)
+        header.draw(self._corner, self._headings, self._places)
+        numeric = {self._places[path[-1]]: path for path in self._columns if not path[-1].remarks}
+        extra = author.choose(none=85, units=13, series=2)
+        if numeric and extra != "none" and not measure_of(self._rows[0].path):
             pattern = author.pick(("{}", "{}", "({})"))
-            self._units = {
-                self._places[path[-1]]: pattern.format((_measure_of(path) or self._measure).unit)
-                for path in self._columns
-                if not path[-1].remarks
-            }
-            header.add_units(block, self._units)
-        if author.chance(0.04):
+            units = {at: (measure_of(path) or self._measure).unit for at, path in numeric.items()}
+            name = author.say("unit_name") if extra == "series" or author.chance(0.1) else ""
+            header.add_row(
+                {at: pattern.format(unit) for at, unit in units.items()}, VALUE_NAME, name
+            )
+        if numeric and extra == "series":
+            for phrase in author.some(author.words.phrases["series"], author.between(1, 7)):
+                name, value = phrase.split("~")
+                header.add_row({at: author.fill(value) for at in numeric}, INDEX, name)
+        if author.chance(0.05):
             stub = range(self._stub.width) if author.chance(0.5) else ()
-            header.add_numbers(block, [*stub, *self._places.values()])
-        return block
+            header.add_numbers([*stub, *self._places.values()])
+        return header
 
-    def _with_header_repeated(self, header: Block, body: Block) -> Block:
-        """Repeat the header part of the way down, as at the top of a printed page."""
+    def _page_breaks(self) -> list[int]:
+        """Choose rows that start a new printed page."""
         lines = self._stub.lines
         starts = [
             row
             for row in range(2, len(lines) - 2)
             if lines[row].path and lines[row].path[:1] != lines[row - 1].path[:1]
         ]
-        table = Block()
-        for part in body.split(self._author.some(starts, self._author.size(1, 2))):
-            table.append(header)
-            table.append(part)
-        return table
+        return self._author.some(starts, self._author.size(1, 2))
 
-    def _in_panels(self, header: Block, body: Block) -> Block:
+    def _add_panels(self, table: Block, columns: list[_Column]) -> None:
         """Show the same rows again in other units, each time under a line that names them."""
-        table = Block()
-        table.append(header)
-        left = self._author.pick((0, self._stub.width, self._stub.width))
-        for at, kind in enumerate(("count", "share", "rate")[: self._author.size(2, 3)]):
-            self._measure = draw_measure(self._author, kind)
-            text = self._measure.unit if left else self._measure.name
-            if at:
-                body = self._stub.draw(header.width)
-                self._draw_values(body)
+        author, width = self._author, table.width
+        left, merged = author.pick((0, self._stub.width, self._stub.width)), author.chance(0.7)
+        for kind in ("count", "share", "rate")[: author.size(2, 3)]:
+            self._measure = draw_measure(author, kind)
+            text = author.pick((self._measure.unit, self._measure.name))
+            body, row = self._draw_body(columns), table.height
             body.put_under(text)
-            row = table.height
-            table.paint(Range(row, 0, row + 1, header.width), Label(SECTION))
+            table.paint(Range(row, 0, row + 1, width), Label(SECTION))
             label = Label(SECTION, UNKNOWN, VALUE_NAME)
-            table.put(row, left, Piece(text, label, "section", width=header.width - left))
+            table.put(row, left, Piece(text, label, "section", width=width - left if merged else 1))
             table.append(body)
-        return table
 
-    def _amounts(self, measures: list[list[Measure]]) -> Floats:
-        """Draw values in which every total holds, exactly or within rounding."""
-        random = np.random.default_rng(self._content.random.getrandbits(32))
-        shape = len(self._rows), len(self._columns)
-        scales, decimals = np.array([[(m.scale, m.decimals) for m in row] for row in measures]).T
-        kinds = np.array([[measure.kind for measure in row] for row in measures])
-        additive, shares = np.isin(kinds, ADDITIVE), kinds == "share"
-        spread = random.normal(0, random.uniform(0.05, 1.3), (shape[0], 1))
-        noise = random.normal(0, random.uniform(0.03, 0.7), shape)
-        amounts = scales.T * np.exp(np.where(additive | shares, spread + noise, noise / 2))
-        amounts = np.where(kinds == "change", scales.T * random.normal(0.1, 0.5, shape), amounts)
-        if self._author.chance(0.08):
-            amounts[additive & (random.random(shape) < 0.25)] *= self._author.pick((0, 0, -1))
-        if self._author.chance(0.8):
-            amounts = np.round(amounts * 10**decimals.T) / 10**decimals.T
-        down = _weights([line.path[-1] for line in self._rows])
-        along = _weights([path[-1] for path in self._columns])
-        sums = down @ amounts @ along.T
-        counts = np.outer(down.sum(axis=1), along.sum(axis=1))
-        whole = (amounts @ along.T)[down.diagonal() == 1].sum(axis=0)
-        return np.select(
-            [additive, shares], [sums, 100 * sums / np.where(whole, whole, 1)], sums / counts
-        )
-
-    def _draw_values(self, body: Block) -> None:
+    def _draw_body(self, columns: list[_Column]) -> Block:
         author, content = self._author, self._content
-        of_columns = [_measure_of(path) for path in self._columns]
+        body = self._stub.draw(columns[-1].place + 1)
+        of_columns = [measure_of(path) for path in self._columns]
         measures = [
-            [measure or _measure_of(line.path) or self._measure for measure in of_columns]
+            [measure or measure_of(line.path) or self._measure for measure in of_columns]
             for line in self._rows
         ]
-        amounts = self._amounts(measures).tolist()
+        headings = [line.path[-1] for line in self._rows]
+        amounts = draw_amounts(content, headings, [c.heading for c in columns], measures).tolist()
         blanks = author.pick((0,) * 14 + (0.03, 0.1, 0.3, 0.6))
         marks = author.pick((0,) * 9 + (0.03, 0.1, 0.3))
         formulas = author.typed and author.styled and author.chance(0.35)
         rows = {line.path[-1]: row for row, line in enumerate(self._stub.lines) if line.path}
-        columns = [self._describe(path) for path in self._columns]
         for line, row_measures, row_amounts in zip(self._rows, measures, amounts, strict=True):
-            heading, row, total = line.path[-1], rows[line.path[-1]], line.total
-            if total and heading.children and row_measures[0].kind in ("rate", "change"):
-                total = UNKNOWN
-            look = "data" if line.look == "stub" else line.look
-            keys, kept = _keys(line.path), content.between(0, len(columns) - 1)
-            for at, (leaf, column_path, column_keys, column_total) in enumerate(columns):
-                column = self._places[leaf]
-                if leaf.remarks:
-                    remark = content.say(leaf.remarks) if content.chance(0.4) else None
-                    written = Written(remark, remark)
-                elif blanks and at != kept and not total and content.chance(blanks):
+            kept, keys = content.pick(columns), _keys(line.path)
+            total = line.total
+            if total and line.path[-1].role == INDEX and row_measures[0].kind not in ADDITIVE:
+                total = 1 if row_measures[0].kind == "share" else UNKNOWN
+            for column, measure, amount in zip(columns, row_measures, row_amounts, strict=True):
+                if column is not kept and not total and blanks and content.chance(blanks):
                     continue
+                if remarks := column.heading.remarks:
+                    written = self._notation.label(content.say(remarks).strip("_"))
                 elif marks and not total and content.chance(marks):
                     written = self._notation.missing
                 else:
-                    written = self._notation.number(row_measures[at], row_amounts[at])
-                record = None if column_keys is None else (keys, column_keys)
-                piece = Piece(
-                    written.content,
-                    Label(DATA, DATA, total_row=total, total_column=column_total),
-                    look,
-                    number_format=written.number_format,
-                    bold=self._stub.way == "bold" and len(line.path) == 1 and look != "data",
-                    meaning=Meaning(written.value, self._stub.paths[heading], column_path, record),
-                )
-                if formulas and written.value and row_measures[at].kind in ADDITIVE:
-                    piece.sums = self._offsets(heading, leaf, rows)
-                body.put(row, column, piece)
+                    written = self._notation.number(measure, amount)
+                piece = self._piece(written, line, column, keys, total)
+                if formulas and written.value and not remarks and measure.kind in ADDITIVE:
+                    piece.sums = self._offsets(line.path[-1], column.heading, rows)
+                body.put(rows[line.path[-1]], column.place, piece)
+        return body
+
+    def _piece(
+        self, written: Written, line: Line, column: _Column, keys: Path, total: int
+    ) -> Piece:
+        look = "data" if line.look == "stub" else line.look
+        record = None if column.keys is None else (keys, column.keys)
+        return Piece(
+            written.content,
+            Label(DATA, DATA, total_row=total, total_column=column.total),
+            look,
+            number_format=written.number_format,
+            bold=self._stub.way == "bold" and len(line.path) == 1 and look != "data",
+            meanings=(
+                Meaning(written.value, self._stub.paths[line.path[-1]], column.path, record),
+            ),
+        )
 
     def _offsets(
         self, row: Heading, column: Heading, rows: dict[Heading, int]
@@ -221,14 +213,13 @@ class CrossTable:
         places = self._places
         return tuple((0, places[part] - places[column]) for part in column.parts if column.total)
 
-    def _describe(self, path: Path) -> tuple[Heading, tuple[str, ...], tuple[str, ...] | None, int]:
-        """Give a column's leaf, its path, its share of a record's key and whether it is a total."""
+    def _describe(self, path: Path, header: Header) -> _Column:
         leaf = path[-1]
-        texts = [heading.text for heading in path]
-        if owner := leaf.owner:
-            texts.insert(-1, owner.text)
-        if unit := self._units.get(self._places[leaf]):
-            texts.append(unit)
+        texts = [heading.text for heading in path if heading.text]
+        if leaf.owner:
+            texts.insert(len(texts) - bool(leaf.text), leaf.owner.text)
+        place = self._places[leaf]
         keys = tuple(heading.text for heading in _keys(path))
         shared = not keys and any(map(_keys, self._columns))
-        return leaf, tuple(texts), None if shared else keys, max(h.total for h in path)
+        total = max(heading.total for heading in path)
+        return _Column(leaf, place, (*texts, *header.below[place]), None if shared else keys, total)

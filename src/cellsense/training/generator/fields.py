@@ -12,7 +12,7 @@ from cellsense.training.generator.figures import (
     draw_date,
     draw_measure,
 )
-from cellsense.training.generator.headings import categories, measure_heading
+from cellsense.training.generator.headings import categories, index_set, measure_heading
 
 
 class Field(NamedTuple):
@@ -21,6 +21,14 @@ class Field(NamedTuple):
     name: str
     values: list[Written]
     measure: Measure | None = None
+    is_serial: bool = False
+    is_index: bool = False  # crossed with the other keys, as in tidy data
+    is_total: bool = False
+
+    def sum(self, records: range) -> float:
+        """Add up some of the numbers."""
+        values = (self.values[record].value for record in records)
+        return sum(value for value in values if isinstance(value, int | float))
 
 
 BLANK = Written(None, None)
@@ -75,11 +83,34 @@ class Fields:
             drawn.sort(key=headings.index)
         return texts(name, [heading.text for heading in drawn])
 
+    def crossed(self, count: int) -> list[Field]:
+        """Draw keys that run through their combinations, the last one fastest."""
+        fields, stride = [], 1
+        for at in range(count):
+            size = -(-self._count // stride) if at == count - 1 else self._author.between(2, 4)
+            name, headings, _ = index_set(self._author, size, time=0.3)
+            drawn = (headings[n // stride % len(headings)].text for n in range(self._count))
+            fields.append(Field(name, list(map(self.notation.label, drawn)), is_index=True))
+            stride *= len(headings)
+        return fields[::-1]
+
+    def parts_and_total(self) -> list[Field]:
+        """Draw a few measures, and then their sum."""
+        author = self._author
+        measure = draw_measure(author, author.pick(("count", "money")))
+        names = author.distinct(
+            author.words.phrases[f"measure_{measure.kind}"], author.between(3, 4)
+        )
+        parts = [self.numbers(name, measure) for name in names]
+        sums = (sum(part.sum(range(n, n + 1)) for part in parts) for n in range(self._count))
+        values = [self.notation.number(measure, amount) for amount in sums]
+        return [*parts, Field(author.say("total", name=""), values, measure, is_total=True)]
+
     def serial(self) -> Field:
         """Number the records."""
         pattern = self._author.pick(("{}",) * 8 + ("{}.", "{:02}"))
         numbers = (self.notation.label(pattern.format(n + 1)) for n in range(self._count))
-        return Field(self._author.say("serial_name"), list(numbers))
+        return Field(self._author.say("serial_name"), list(numbers), is_serial=True)
 
     def code(self) -> Field:
         """Draw an identifier for each record."""
@@ -105,7 +136,7 @@ class Fields:
 
     def thinned(self, field: Field) -> Field:
         """Leave some of a field's values blank, or mark them as missing."""
-        share = self._author.pick((0.1, 0.3, 0.6, 0.9))
+        share = self._author.pick((0.1, 0.3, 0.6, 0.9, 1))
         gap = self.notation.missing if field.measure and self._author.chance(0.3) else BLANK
         values = [gap if self._content.chance(share) else value for value in field.values]
         return field._replace(values=values)

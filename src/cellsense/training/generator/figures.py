@@ -1,6 +1,7 @@
 """Measures, and the ways that people write their numbers and dates."""
 
 import datetime
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from cellsense.cells import Value
 from cellsense.training.generator.author import Author
 
 ADDITIVE = ("count", "money", "quantity")
+_NUMBER = re.compile(r"(0|[1-9][0-9]{0,10})(\.[0-9]*[1-9])?")
+_DAY = re.compile(r"[12][0-9]{3}-(0[1-9]|1[0-2])-[0-3][0-9]")
 
 
 class Written(NamedTuple):
@@ -54,6 +57,7 @@ class Notation:
         self._styled = author.styled
         self._formatted = author.styled and author.chance(0.75)
         self._grouped = author.chance(0.6)
+        self._exact = author.chance(0.2)  # formulas leave more digits than are shown
         self._brackets = author.chance(0.25)
         european = author.language in ("fr", "de", "es") and author.chance(0.7)
         marks = author.pick(("., ", " , ")) if european else author.pick((",. ",) * 5 + (" . ",))
@@ -65,8 +69,9 @@ class Notation:
     def number(self, measure: Measure, amount: float) -> Written:
         """Write an amount; a percentage is given out of 100."""
         decimals = measure.decimals
-        amount = round(amount, decimals) if decimals else round(amount)
-        value = round(amount / 100, decimals + 2) if measure.percent else amount
+        stored = decimals + 8 * (self._exact and measure.kind not in ADDITIVE and not self._as_text)
+        amount = round(amount, stored) if stored else round(amount)
+        value = round(amount / 100, stored + 2) if measure.percent else amount
         sign = "%" if measure.percent else ""
         if self._as_text:
             digits = f"{abs(amount):{',' if self._grouped else ''}.{decimals}f}"
@@ -90,11 +95,11 @@ class Notation:
 
     def label(self, text: str) -> Written:
         """Write a header, which a spreadsheet turns into a number or date if it looks like one."""
-        if text.isascii() and text.isdigit() and text[0] != "0" and len(text) < 12:
-            return Written(text, text if self._as_text else int(text))
-        if len(text) == 10 and text[4] == text[7] == "-" and text.replace("-", "").isdigit():
-            if not self._as_text:
-                return Written(text, datetime.date.fromisoformat(text), "yyyy-mm-dd")
+        if not self._as_text and _NUMBER.fullmatch(text):
+            number = float(text) if "." in text else int(text)
+            return Written(number, number)
+        if not self._as_text and _DAY.fullmatch(text):
+            return self.date(datetime.date.fromisoformat(text))
         return Written(text, text)
 
 

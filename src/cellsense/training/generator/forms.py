@@ -38,7 +38,7 @@ class Form:
     ) -> None:
         """Write a key from the first edge to the second, and its value from there to the third."""
         left, middle, right = edges
-        name, [written], _ = field or self._next_field()
+        name, [written], *_ = field or self._next_field()
         if len(self._used) > 2 and self._author.chance(self._unfilled):
             written = BLANK
         key = name + self._colon
@@ -48,7 +48,7 @@ class Form:
         label = BODY if row or left else Label(DATA)
         value = Piece(written.content, label, "data", width=right - middle)
         value.number_format = written.number_format
-        value.meaning = Meaning(written.value, (key,), (), "form")
+        value.meanings = (Meaning(written.value, (key,), (), None),)
         block.put(row, middle, value)
 
     def pairs(self, rows: int, columns: list[tuple[int, int, int]]) -> Block:
@@ -108,7 +108,9 @@ def draw_form(author: Author, *, short: bool = False) -> Block:
             _add_section(
                 author, block, form.pairs(author.size(2, 6), columns), columns[-1][2], merged
             )
-    return block.as_table(TableKind.HORIZONTAL if count == 1 else TableKind.COMPLEX)
+    return block.as_table(
+        TableKind.HORIZONTAL if count == 1 else TableKind.COMPLEX, "form", f"{count} pairs a row"
+    )
 
 
 def _fitted(author: Author, table: Block, width: int) -> Block:
@@ -143,7 +145,7 @@ def draw_ruled_form(author: Author) -> Block:
             block.paste(part, row, 1)
         else:
             block.append(part)
-    return block.as_table(TableKind.COMPLEX)
+    return block.as_table(TableKind.COMPLEX, "ruled form")
 
 
 def draw_invoice(author: Author) -> Block:
@@ -153,7 +155,7 @@ def draw_invoice(author: Author) -> Block:
     if author.chance(0.25) and items.width > 3:
         block = Form(author).ruled_pairs(author.size(1, 4), items.width)
         block.append(items)
-        return block.as_table(TableKind.COMPLEX)
+        return block.as_table(TableKind.COMPLEX, "form touching a list")
     block = draw_form(author, short=True)
     block.append(items, gap=author.size(1, 3))
     return block

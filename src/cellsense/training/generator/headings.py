@@ -51,6 +51,11 @@ def leaves(headings: Sequence[Heading]) -> list[Path]:
     return [path for path in walk(headings) if not path[-1].children]
 
 
+def measure_of(path: Path) -> Measure | None:
+    """Give the innermost measure along a path."""
+    return next((heading.measure for heading in reversed(path) if heading.measure), None)
+
+
 def addends(headings: Sequence[Heading]) -> list[Heading]:
     """List the lines that make up the headings, each counted once."""
     lines = []
@@ -100,6 +105,9 @@ def _level(name: str, texts: Sequence[str], summable: bool = True) -> Level:
 
 def categories(author: Author, count: int) -> Level:
     """Draw up to `count` members of a classification, or names of things."""
+    if author.chance(0.08):
+        texts = author.distinct(author.words.phrases["long_label"], count)
+        return _level(author.say("stub_name"), texts)
     if author.chance(0.7 if count < 12 else 0.3):
         options = [author.pick(author.words.dimensions) for _ in range(1 + count // 4)]
         names, members = max(options, key=lambda entry: min(len(entry.members), count))
@@ -132,7 +140,9 @@ def seasons(author: Author, count: int) -> Level:
 
 def periods(author: Author, count: int) -> Level:
     """Draw a run of years, seasons, days or numbered periods."""
-    kind = author.choose(years=55, seasons=13, dated=10, days=9, numbered=5, named=12 * (count < 4))
+    kind = author.choose(
+        years=55, seasons=13, dated=10, days=9, numbered=5, steps=5, named=12 * (count < 4)
+    )
     if kind == "years":
         return years(author, count)
     if kind == "seasons":
@@ -142,6 +152,13 @@ def periods(author: Author, count: int) -> Level:
     if kind == "numbered":
         pattern = author.pick(author.words.phrases["numbered_period"])
         return _level(author.say("period_name"), [pattern.format(n=n + 1) for n in range(count)])
+    if kind == "steps":
+        first, stride = (
+            author.pick((0, 0, 1, 10, 45, 100)),
+            author.pick((1, 1, 0.5, 0.25, 5, 10, 100)),
+        )
+        texts = [f"{first + stride * n:g}" for n in range(count)]
+        return _level(author.say("scale_name"), texts, summable=False)
     start = draw_date(author)
     if kind == "days":
         step = datetime.timedelta(author.pick((1, 1, 7, 30, 91)))

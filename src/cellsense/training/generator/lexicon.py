@@ -1,8 +1,9 @@
 """The words of one language, read from ``words/LANGUAGE.ini``.
 
 In those files ``|`` separates alternatives. In a phrase, ``{key}`` stands for another phrase,
-``#`` for a digit, ``^`` for a digit other than 0 and ``§`` for a capital letter. A language takes
-the phrases and sections that it lacks from its ``fallback``.
+``#`` for a digit, ``^`` for a digit other than 0 and ``§`` for a capital letter; ``~`` parts the
+cells of a phrase that has several, and ``_`` is a blank. A language takes the phrases and sections
+that it lacks from its ``fallback``.
 """
 
 from collections.abc import Mapping

@@ -29,8 +29,9 @@ from cellsense.training.generator.block import (
 )
 from cellsense.training.generator.fields import Field, Fields
 from cellsense.training.generator.figures import ADDITIVE, Written, draw_measure
-from cellsense.training.generator.header import Header, wrap
+from cellsense.training.generator.header import Header
 from cellsense.training.generator.headings import Heading, categories, leaves
+from cellsense.training.generator.wording import reword, wrap
 
 
 class RecordList:
@@ -44,6 +45,10 @@ class RecordList:
         self._count = len(self._fields[0].values)
         self._paths: list[tuple[str, ...]] = [()] * len(self._fields)
         self._block = Block()
+        self._merges_labels = author.chance(0.33)
+        self._spaces_sections = author.chance(0.2)
+        self._total_label = author.choose(first=4, key=4, beside=2)
+        self.traits = ["list", f"{len(keys)} keys"]
 
     def add_header(self, *, plain: bool = False) -> TableKind | None:
         """Draw the names of the fields, some of them perhaps grouped or broken over rows."""
@@ -53,34 +58,47 @@ class RecordList:
             for at, field in enumerate(self._fields)
         ]
         places = {heading: at for at, heading in enumerate(headings)}
+        if self._fields[-1].is_total:
+            headings[-1].role, headings[-1].total = AGGREGATION, 1
+        if self._keys and not plain and author.chance(0.05):
+            headings[0].text = ""
+        reword(author, headings, technical=True)
         if not plain and len(headings) > self._keys + 2 and author.chance(0.14):
             start, kind = author.between(self._keys, len(headings) - 2), TableKind.HIERARCHICAL
             group = slice(start, start + author.size(2, 4))
             headings[group] = [Heading(author.say("topic"), VALUE_NAME, headings[group])]
-        wrapped = not plain and not author.ideographic and author.chance(0.08)
+        wrapped = not plain and author.chance(0.08)
         if wrapped:
             wrap(author, headings)
         header = Header(author, self._notation, wrapped=wrapped)
-        self._block = header.draw([], headings, places)
-        self._paths = [tuple(heading.text for heading in path) for path in leaves(headings)]
+        header.draw([], headings, places)
+        self._block = header.block
+        self._paths = [tuple(h.text for h in path if h.text) for path in leaves(headings)]
         units = {at: field.measure.unit for at, field in enumerate(self._fields) if field.measure}
         if units and not plain and author.chance(0.06):
-            header.add_units(self._block, units)
+            header.add_row(units, VALUE_NAME)
             for at, unit in units.items():
                 self._paths[at] += (unit,)
+        self.traits += header.traits + ["wrapped header"] * wrapped
         self._block.height += not plain and author.chance(0.07)
         return None if wrapped else kind
 
     def add_records(self, records: range | None = None, section: str = "", runs: str = "") -> None:
-        """Draw records. Equal values below one another may be "merged", or named "once"."""
+        """Draw records. Runs of one outer key may be "merged", named "once" or "spaced"."""
         block, above = self._block, (section,) if section else ()
         if section:
-            row, width = block.height, len(self._fields)
+            row, width = block.height + self._spaces_sections, len(self._fields)
             block.paint(Range(row, 0, row + 1, width), Label(SECTION))
-            span = width if self._keys % 2 and self._count % 2 else 1
+            span = width if self._merges_labels else 1
             block.put(row, 0, Piece(section, Label(SECTION, UNKNOWN, INDEX), "section", width=span))
         previous: dict[int, Piece] = {}
         for record in records or range(self._count):
+            if (
+                runs == "spaced"
+                and previous
+                and previous[0].written != self._fields[0].values[record].content
+            ):
+                block.height += 1
             row = block.height
             block.paint(Range(row, 0, row + 1, self._keys), Label(ROW_HEADER))
             keys = (field.values[record] for field in self._fields[: self._keys])
@@ -100,22 +118,27 @@ class RecordList:
             header_type = UNKNOWN if column else ROW_INDEX
             piece.label, piece.look = Label(ROW_HEADER, header_type, INDEX), "stub"
         else:
-            piece.meaning = Meaning(written.value, path, self._paths[column], record)
+            piece.meanings = (Meaning(written.value, path, self._paths[column], record),)
+            piece.label = BODY._replace(total_column=self._fields[column].is_total)
         return piece
+
+    def add_unused(self, count: int) -> None:
+        """Draw rows of a template that hold their number and nothing else."""
+        for number in range(self._count + 1, self._count + count + 1):
+            row, written = self._block.height, self._notation.label(str(number))
+            self._block.paint(Range(row, 0, row + 1, self._keys), Label(ROW_HEADER))
+            self._block.put(row, 0, self._piece(written, 0, (), None))
 
     def add_total(self, text: str, records: range | None = None, section: str = "") -> None:
         """Sum the fields that can be summed, if there are any."""
         sums = {
-            column: self._notation.number(
-                field.measure, sum_of(field, records or range(self._count))
-            )
+            column: self._notation.number(field.measure, field.sum(records or range(self._count)))
             for column, field in enumerate(self._fields)
             if field.measure and field.measure.kind in ADDITIVE
         }
         if sums and min(sums) > 0:
-            beside = self._count % 4 == 0
-            column = min(sums) - 1 if beside else max(0, self._keys - 1) * (self._count % 2)
-            self.add_line(text, column, sums, section=section)
+            columns = {"first": 0, "key": self._keys - 1, "beside": min(sums) - 1}
+            self.add_line(text, columns[self._total_label], sums, section=section)
 
     def add_line(
         self,
@@ -130,27 +153,23 @@ class RecordList:
         block, row = self._block, self._block.height
         label = Label(ROW_HEADER, ROW_ATTRIBUTE, AGGREGATION if total else VALUE_NAME, total)
         block.paint(Range(row, 0, row + 1, self._keys), Label(ROW_HEADER, total_row=total))
-        span = min(values) if column == 0 and self._count % 3 == 0 else 1
+        span = min(values) if column == 0 and self._merges_labels else 1
         block.put(row, column, Piece(text, label, "total", width=span))
         path = tuple(filter(None, (section, text)))
         for at, written in values.items():
             piece = self._piece(written, at, path, (id(self), "line", row))
-            piece.label, piece.look = BODY._replace(total_row=total), "total"
+            piece.label, piece.look = piece.label._replace(total_row=total), "total"
             block.put(row, at, piece)
 
     def finish(self, kind: TableKind | None) -> Block:
         """Give the table."""
-        return self._block.as_table(kind)
-
-
-def sum_of(field: Field, records: range) -> float:
-    """Add up some of a field's numbers."""
-    values = (field.values[record].value for record in records)
-    return sum(value for value in values if isinstance(value, int | float))
+        return self._block.as_table(kind, *self.traits)
 
 
 def _draw_keys(author: Author, fields: Fields) -> list[Field]:
-    way = author.choose(key=44, serial=16, code=14, date=12, group=10, none=4)
+    way = author.choose(key=44, serial=16, code=14, date=12, group=10, none=5, crossed=7)
+    if way == "crossed":
+        return fields.crossed(author.between(2, 4))
     if way == "none":
         return []
     if way == "key":
@@ -167,12 +186,16 @@ def _draw_keys(author: Author, fields: Fields) -> list[Field]:
 
 def _draw_rest(author: Author, fields: Fields, keys: list[Field], count: int) -> list[Field]:
     numeric = author.pick((0, 0.15, 0.3, 0.5, 0.8)) if keys else 1
+    if len(keys) > 1 and keys[-1].is_index:
+        numeric, count = 1, min(count, 3)
     drawn = {field.name: field for field in (fields.any(numeric) for _ in range(count))}
     rest = [field for name, field in drawn.items() if name not in (key.name for key in keys)]
     if author.chance(0.5):
         rest.sort(key=lambda field: field.measure is not None)
     sparse = author.pick((0, 0, 0.1, 0.3, 0.6))
     rest[1:] = [fields.thinned(field) if author.chance(sparse) else field for field in rest[1:]]
+    if count > 5 and author.chance(0.15):
+        rest[count - 5 :] = fields.parts_and_total()
     return rest or [fields.any(1)]
 
 
@@ -185,7 +208,10 @@ def draw_list(author: Author, content: Author) -> Block:
     table = RecordList(author, fields, keys, _draw_rest(author, fields, keys, width))
     headless = count > 3 and width > 1 and author.chance(0.08)
     kind = TableKind.VERTICAL if headless else table.add_header()
-    runs = author.pick(("", "merged", "once"))
+    table.traits += ["no header"] * headless
+    runs = (
+        author.choose(merged=3, once=3, spaced=0.5) if len(keys) < 4 and author.chance(0.6) else ""
+    )
     if keys and count > 5 and not headless and author.chance(0.14):
         sections = categories(content, min(count // 2, content.size(2, 5))).headings
         cuts = [0, *content.some(range(1, count), len(sections) - 1), count]
@@ -195,9 +221,13 @@ def draw_list(author: Author, content: Author) -> Block:
             if subtotal:
                 table.add_total(subtotal, range(start, stop), section.text)
         kind = None
+        table.traits.append("sections")
     else:
         table.add_records(runs=runs)
-    if keys and count > 1 and author.chance(0.25):
+    totalled = keys and count > 1 and author.chance(0.25)
+    if keys and keys[0].is_serial and author.chance(0.15):
+        table.add_unused(author.between(1, 8))
+    if totalled:
         table.add_total(author.say("total", name="") if author.chance(0.9) else "")
     return table.finish(kind)
 
@@ -222,7 +252,13 @@ def _turned(label: Label) -> Label:
         ROW_ATTRIBUTE: COLUMN_ATTRIBUTE,
     }
     header_type = types.get(label.header_type, label.header_type)
-    return Label(zones.get(label.zone, DATA), header_type, label.field_role, 0, label.total_row)
+    return Label(
+        zones.get(label.zone, DATA),
+        header_type,
+        label.field_role,
+        label.total_column,
+        label.total_row,
+    )
 
 
 def draw_horizontal(author: Author, content: Author) -> Block:
@@ -232,16 +268,16 @@ def draw_horizontal(author: Author, content: Author) -> Block:
     block.paint(Range(0, 0, 1, upright.height), Label(COLUMN_HEADER))
     for (row, column), piece in upright.pieces.items():
         turned = replace(piece, label=_turned(piece.label), height=piece.width, width=piece.height)
-        if meaning := piece.meaning:
-            paths = {"row_path": meaning.column_path, "column_path": meaning.row_path}
-            turned.meaning = meaning._replace(**paths)
+        if piece.meanings:
+            [(value, row_path, column_path, record)] = piece.meanings
+            turned.meanings = (Meaning(value, column_path, row_path, record),)
         elif column:
             turned.look = "key"
         else:
             turned.look, turned.label = "header", turned.label._replace(zone=COLUMN_HEADER)
         if row or column or author.chance(0.8):
             block.put(column, row, turned)
-    return block.as_table(TableKind.HORIZONTAL)
+    return block.as_table(TableKind.HORIZONTAL, "horizontal list")
 
 
 def draw_line_items(author: Author) -> Block:
@@ -256,14 +292,14 @@ def draw_line_items(author: Author) -> Block:
     quantity = fields.numbers(names[1], replace(draw_measure(author, "count"), scale=12))
     price, write = fields.numbers(names[2], money), fields.notation.number
     lines = [range(record, record + 1) for record in range(count)]
-    amounts = [write(money, sum_of(quantity, line) * sum_of(price, line)) for line in lines]
+    amounts = [write(money, quantity.sum(line) * price.sum(line)) for line in lines]
     rest = [quantity, price, Field(names[3], amounts, money)]
     if author.chance(0.4):
         rest.insert(author.between(0, 1), fields.phrases(author.say("unit_name"), ["{pack}"]))
     table = RecordList(author, fields, keys, rest)
     table.add_header(plain=True)
     table.add_records()
-    last, due = len(keys) + len(rest) - 1, sum_of(rest[-1], range(count))
+    last, due = len(keys) + len(rest) - 1, rest[-1].sum(range(count))
     column = last - 1 if author.chance(0.75) else 0
     if author.chance(0.7):
         table.add_line(author.say("subtotal"), column, {last: write(money, due)})
@@ -271,5 +307,6 @@ def draw_line_items(author: Author) -> Block:
             extra = round(due * author.pick((0.05, 0.08, 0.13, 0.2)), 2)
             table.add_line(text, column, {last: write(money, extra)}, total=0)
             due += extra
+    table.traits.append("line items")
     table.add_line(author.say("amount_due"), column, {last: write(money, due)})
     return table.finish(TableKind.VERTICAL)

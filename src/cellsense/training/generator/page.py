@@ -44,6 +44,9 @@ def _title(author: Author, content: Author, width: int) -> Block:
     }
     for texts in lines[way]:
         _add_line(block, texts, TITLE, "title", left=left, width=span)
+    if author.ideographic and author.chance(0.12):
+        english = content.fork(content.random.random(), "en").say("title")
+        _add_line(block, [english], TITLE, "title", left=left, width=span)
     for _ in range(author.pick((0, 0, 0, 0, 1, 1, 2, 3))):
         block.height += author.chance(0.1)
         _add_line(block, [content.say("subtitle")], TITLE, "subtitle", left=left, width=span)
@@ -85,13 +88,11 @@ def _notes(author: Author, content: Author, width: int) -> Block:
 def _preamble(author: Author) -> Block:
     """Draw what a publisher puts at the top of every sheet: its name, links and metadata."""
     block, apart = Block(), author.chance(0.5)
-    for text in author.distinct(author.words.phrases["banner"], author.between(0, 3)):
-        _add_line(block, [text], OUTSIDE, "subtitle")
+    for text in author.some(author.words.phrases["banner"], author.between(0, 3)):
+        _add_line(block, [author.fill(text)], OUTSIDE, "subtitle")
         block.height += author.chance(0.25)
-    for text in author.distinct(
-        author.words.phrases["metadata"], author.between(not block.height, 6)
-    ):
-        texts = text.split("~")
+    for text in author.some(author.words.phrases["metadata"], author.between(not block.height, 6)):
+        texts = author.fill(text).split("~")
         _add_line(block, texts if apart else [" ".join(texts)], NOTE, "note")
     return block
 
@@ -145,7 +146,7 @@ def _stacked(author: Author) -> Block:
 def _side_by_side(author: Author) -> Block:
     block, aligned = Block(), author.chance(0.7)
     parts = _several(author, author.size(2, 3), titled=0.6)
-    tops = [part.tables[0][0].top for part in parts]
+    tops = [part.tables[0].area.top for part in parts]
     for part, top in zip(parts, tops, strict=True):
         left = block.width + author.size(1, 3) * (block.width > 0)
         if left < 22:
@@ -192,6 +193,9 @@ def draw_page(author: Author) -> Block:
     block.append(content, author.size(1, 3) if block.height else 0)
     if way != "single" and author.chance(0.3):
         block.append(_notes(author, author, 1), author.size(1, 2))
+    if way != "prose" and author.chance(0.04):
+        aside = _prose(author) if author.chance(0.5) else _notes(author, author, 1)
+        block.paste(aside, author.size(0, block.height), block.width + author.size(1, 2))
     if author.chance(0.09):
         _add_strays(author, block)
     page = Block()

@@ -12,7 +12,7 @@ from cellsense.readers.builder import SheetBuilder
 from cellsense.sheet import Lines, Sheet
 from cellsense.training.example import OUTSIDE, UNKNOWN, Example
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import BODY, Block, Label, Piece
+from cellsense.training.generator.block import BODY, Block, Frame, Label, Piece
 from cellsense.training.generator.theme import Theme
 
 
@@ -22,8 +22,9 @@ class TableTruth:
 
     range: Range
     kind: TableKind | None
-    facts: tuple[Fact, ...]  # in reading order; `text` is the cell's content as a string
-    records: tuple[tuple[Fact, ...], ...]  # the facts that share a row of the tidy shape
+    traits: tuple[str, ...]  # words for its layout, by which to sort failures
+    facts: tuple[Fact, ...]  # `text` is the cell's content as a string
+    records: tuple[tuple[Fact, ...], ...]  # facts that share a row of the tidy shape
 
 
 def _area(author: Author, row: int, column: int, piece: Piece) -> Range:
@@ -50,14 +51,13 @@ def _sheet(author: Author, page: Block) -> Sheet:
     return replace(builder.build(), row_lines=Lines(outline=page.outline))
 
 
-def _truth(author: Author, page: Block, area: Range, kind: TableKind | None) -> TableTruth:
-    """Collect the facts in an area, and shrink it to what is written there."""
-    pieces = sorted(item for item in page.pieces.items() if area.holds(*item[0]))
+def _truth(author: Author, page: Block, frame: Frame) -> TableTruth:
+    """Collect the facts of a table, and shrink its frame to what is written there."""
+    pieces = sorted(item for item in page.pieces.items() if frame.area.holds(*item[0]))
     facts = []
     records: dict[Hashable, list[Fact]] = defaultdict(list)
     for place, piece in pieces:
-        if meaning := piece.meaning:
-            value, row_path, column_path, record = meaning
+        for value, row_path, column_path, record in piece.meanings:
             is_total = 1 in (piece.label.total_row, piece.label.total_column)
             text = str(piece.written)
             facts.append(Fact(format_ref(*place), value, row_path, column_path, is_total, text))
@@ -67,12 +67,14 @@ def _truth(author: Author, page: Block, area: Range, kind: TableKind | None) -> 
         *(_area(author, *at, piece) for at, piece in pieces), strict=True
     )
     tight = Range(min(top), min(left), max(bottom), max(right))
-    return TableTruth(tight, kind, tuple(facts), tuple(map(tuple, records.values())))
+    return TableTruth(
+        tight, frame.kind, frame.traits, tuple(facts), tuple(map(tuple, records.values()))
+    )
 
 
 def render(author: Author, page: Block, name: str) -> tuple[Example, tuple[TableTruth, ...]]:
     """Write a page to a sheet."""
-    tables = tuple(_truth(author, page, area, kind) for area, kind in page.tables)
+    tables = tuple(_truth(author, page, frame) for frame in page.tables)
     labels = np.empty((page.height, page.width, len(BODY)), np.int8)
     inside = np.zeros(labels.shape[:2], bool)
     labels[:] = BODY

@@ -196,11 +196,15 @@ def _add_grand_total(author: Author, rows: Rows) -> None:
 def plan_rows(author: Author) -> Rows:
     """Draw the headings of the rows."""
     plan = author.choose(
-        flat=27, periods=12, tree=20, crossed=20, survey=6, indicators=9, statement=6
+        flat=27, periods=12, single=1.5, tree=20, crossed=20, survey=6, indicators=9, statement=6
     )
     count = author.size(2, 16) if author.chance(0.92) else author.between(17, 50)
     if plan in ("flat", "periods"):
         rows = _flat(author, index_set(author, count, time=plan == "periods"))
+    elif plan == "single":
+        [heading] = measures(author, 1).headings
+        heading.text *= author.chance(0.7)
+        return Rows(plan, [""], [heading], summable=False)
     elif plan == "tree":
         rows = _tree(author)
         _add_subtotals(author, rows)

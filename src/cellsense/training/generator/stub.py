@@ -1,5 +1,6 @@
 """Draws a tree of headings as the row headers of a cross table."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import ROW_ATTRIBUTE, ROW_INDEX, Block, Label, Look, Piece
 from cellsense.training.generator.figures import Notation
-from cellsense.training.generator.headings import Heading, Path, leaves, walk
+from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import Rows
+from cellsense.training.generator.wording import translation
 
 
 class Line(NamedTuple):
@@ -33,10 +35,18 @@ class Line(NamedTuple):
         return "parent" if self.path[-1].children else "total" if self.path[-1].total else "stub"
 
 
+def _nested_codes(headings: list[Heading], prefix: str) -> Iterator[tuple[Heading, str]]:
+    """Give each heading a code that starts with its parent's."""
+    for number, heading in enumerate(headings, 1):
+        code = f"{prefix}{number:02}" if prefix else str(200 + number)
+        yield heading, code
+        yield from _nested_codes(heading.children, code)
+
+
 class Stub:
     """The rows of one table, and their labels."""
 
-    def __init__(self, author: Author, notation: Notation, rows: Rows) -> None:
+    def __init__(self, author: Author, notation: Notation, rows: Rows, *, bilingual: bool) -> None:
         self._author, self._notation, self._rows = author, notation, rows
         self._depth = rows.depth
         self.way = self._choose_way()
@@ -44,11 +54,17 @@ class Stub:
         self._space = author.pick("   \u3000" if author.ideographic else "      \xa0")
         self._leaders = not author.ideographic and author.chance(0.04)
         self._centred = self.way == "plain" and author.chance(0.25)
-        self._code = author.choose(none=80, serial=9, code=9)
-        self._with_units = rows.has_measures and author.chance(0.4)
+        self._code = author.choose(none=80, serial=9, code=9) if rows.headings[0].text else "none"
+        self._beside = (
+            "translation"
+            if bilingual
+            else author.choose(
+                none=96, unit=60 * rows.has_measures, line=40 if rows.plan == "statement" else 3
+            )
+        )
         self._left = int(self._code != "none")
         self._levels = self._depth if rows.in_columns or self.way == "offset" else 1
-        self.width = self._left + self._levels + self._with_units
+        self.width = self._left + self._levels + (self._beside != "none")
         self.lines = self._list_lines()
         self.paths: dict[Heading, tuple[str, ...]] = {}  # filled by `draw`
         if self.way in ("numbered", "capitals"):
@@ -67,6 +83,7 @@ class Stub:
             outline=3 * author.styled,
             bold=14 * (author.styled and shallow),
             spaces=26,
+            bare=4 * (not sections),
             dots=2,
             dashes=4,
             offset=9,
@@ -78,7 +95,7 @@ class Stub:
     def _list_lines(self) -> list[Line]:
         author, rows = self._author, self._rows
         spaced, apart = author.chance(0.25), author.chance(0.15)
-        every = 5 if self._depth == 1 and author.chance(0.05) else 0
+        every = author.pick((1, 5, 5, 5)) if self._depth == 1 and author.chance(0.07) else 0
         lines: list[Line] = []
         previous: Path = ()
         for at, path in enumerate(
@@ -110,22 +127,24 @@ class Stub:
             if heading.role == AGGREGATION:
                 self._mark(heading.children, prefix)
 
-    def corner(self, unit: str) -> list[Heading]:
+    def corner(self) -> list[Heading]:
         """Give the heading of each column of the stub."""
         author, names = self._author, self._rows.names
-        way = author.choose(named=58, blank=27, general=10, unit=5)
+        way = author.choose(named=54, blank=27, general=10, unit=4, slashed=2, year=2, title=2)
         first = Heading(names[0], INDEX_NAME)
         if way != "named":
-            texts = {"blank": "", "general": author.say("stub_name"), "unit": f"({unit})"}
-            first = Heading(texts[way], VALUE_NAME if way == "unit" else INDEX_NAME)
+            text = "" if way == "blank" else author.say(f"corner_{way}", name=names[0])
+            first = Heading(text, VALUE_NAME if way in ("unit", "title") else INDEX_NAME)
         named = names[1:] if way == "named" and self._rows.in_columns else []
         rest = [Heading(name, INDEX_NAME) for name in [*named, *[""] * self._levels]]
         corner = [first, *rest[: self._levels - 1]]
         if self._left:
             name = author.say(f"{self._code}_name") if first.text and author.chance(0.8) else ""
             corner.insert(0, Heading(name, INDEX_NAME))
-        if self._with_units:
-            corner.append(Heading(author.say("unit_name"), INDEX_NAME))
+        if self._beside == "translation":
+            corner.append(Heading(first.text and translation(author, first), INDEX_NAME))
+        elif self._beside != "none":
+            corner.append(Heading(author.say(f"{self._beside}_name"), INDEX_NAME))
         return corner
 
     def draw(self, width: int) -> Block:
@@ -141,6 +160,8 @@ class Stub:
             if line.is_section:
                 block.paint(Range(row, 0, row + 1, width), Label(SECTION))
                 self._put_nested(block, row, line, width)
+                if self._beside == "translation" and not self._centred:
+                    self._put_beside(block, row, line, Label(SECTION))
                 continue
             label = Label(ROW_HEADER, total_row=line.total)
             block.paint(Range(row, 0, row + 1, self.width), label)
@@ -153,19 +174,35 @@ class Stub:
                 content = self._notation.label(codes[last]).content
                 block.put(row, 0, Piece(content, label._replace(field_role=INDEX), line.look))
                 texts.insert(0, codes[last])
-            measure = next((h.measure for h in line.path if h.measure), None)
-            if self._with_units and measure:
-                unit = Piece(measure.unit, label._replace(field_role=VALUE_NAME), "stub")
-                block.put(row, self.width - 1, unit)
-                texts.append(measure.unit)
-            self.paths[last] = tuple(texts)
+            self.paths[last] = (*texts, *self._put_beside(block, row, line, label))
         return block
+
+    def _put_beside(self, block: Block, row: int, line: Line, label: Label) -> list[str]:
+        """Fill the last column of the stub, and list what was written."""
+        last, measure = line.path[-1], measure_of(line.path)
+        if self._beside == "unit" and measure:
+            text, role = measure.unit, VALUE_NAME
+        elif self._beside == "translation" and last.text:
+            text, role = translation(self._author, last), last.role
+        elif self._beside == "line":
+            text, role = str(row + 1), INDEX
+        else:
+            return []
+        content = self._notation.label(text).content
+        block.put(row, self.width - 1, Piece(content, label._replace(field_role=role), line.look))
+        return [text]
 
     def _codes(self) -> dict[Heading, str]:
         lines = [line.path[-1] for line in self.lines if line.path and not line.is_section]
         coded = [heading for heading in lines if heading.role != AGGREGATION]
         if self._code == "serial":
             return {heading: str(number) for number, heading in enumerate(coded, 1)}
+        if self._depth > 1 and self._step == 2:
+            return {
+                heading: code
+                for heading, code in _nested_codes(self._rows.headings, "")
+                if self._left and heading in coded
+            }
         pattern = self._author.pick(self._author.words.phrases["code"])
         codes = sorted(self._author.fill(pattern) for _ in coded)
         return dict(zip(coded, codes, strict=True)) if self._left else {}

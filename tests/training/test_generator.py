@@ -1,0 +1,95 @@
+import re
+from collections import Counter
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, ROLES, TableKind
+from cellsense.ranges import Range, parse_ref
+from cellsense.sheet import Kind
+from cellsense.training.example import OUTSIDE
+from cellsense.training.generator import generate
+from cellsense.training.generator.lexicon import load_lexicon
+
+
+@pytest.fixture(scope="module")
+def sheets():
+    return [generate(seed) for seed in range(400)]
+
+
+def test_a_seed_always_gives_the_same_sheet(sheets):
+    for seed in range(20):
+        again = generate(seed)
+        assert again.tables == sheets[seed].tables
+        assert again.example.sheet.styles == sheets[seed].example.sheet.styles
+        assert np.array_equal(again.example.zones, sheets[seed].example.zones)
+
+
+def test_a_slot_has_a_role_exactly_when_one_table_holds_it(sheets):
+    for example in (generated.example for generated in sheets):
+        holders = np.zeros(example.zones.shape, int)
+        for top, left, bottom, right in example.ranges:
+            holders[top:bottom, left:right] += 1
+        assert np.array_equal(holders, example.zones < len(ROLES)), example.name
+
+
+def test_no_table_has_a_blank_edge(sheets):
+    for example in (generated.example for generated in sheets):
+        for area in example.ranges:
+            filled = example.sheet.grid(area) >= 0
+            edges = filled[0], filled[-1], filled[:, 0], filled[:, -1]
+            assert all(edge.any() for edge in edges), example.name
+
+
+def test_the_facts_are_the_data_cells(sheets):
+    for generated in sheets:
+        sheet, zones = generated.example.sheet, generated.example.zones
+        data = np.flatnonzero(zones[sheet.rows, sheet.columns] == DATA)
+        refs = {fact.ref for table in generated.tables for fact in table.facts}
+        assert refs == set(map(sheet.ref, data)), generated.example.name
+
+
+def test_a_total_is_the_sum_that_its_formula_states(sheets):
+    checked = 0
+    for sheet in (generated.example.sheet for generated in sheets):
+        for cell, formula in sheet.formulas.items():
+            areas = map(Range.parse, re.findall(r"[A-Z]+\d+(?::[A-Z]+\d+)?", formula))
+            grids = [sheet.grid(area).ravel() for area in areas]
+            parts = np.concatenate(grids)
+            if (parts >= 0).all() and (sheet.kinds[parts] == Kind.NUMBER).all():
+                assert abs(sheet.numbers[parts].sum() - sheet.numbers[cell]) <= len(parts) / 2 + 0.5
+                checked += 1
+    assert checked > 200
+
+
+def test_a_fact_is_a_total_when_its_row_or_column_is(sheets):
+    for generated in sheets:
+        totals = (generated.example.total_rows == 1) | (generated.example.total_columns == 1)
+        for fact in (fact for table in generated.tables for fact in table.facts):
+            assert fact.is_total == totals[parse_ref(fact.ref)]
+
+
+def test_every_label_and_kind_of_table_occurs(sheets):
+    examples = [generated.example for generated in sheets]
+    for task, count in [
+        ("zones", OUTSIDE + 1),
+        ("header_types", len(HEADER_TYPES)),
+        ("field_roles", len(FIELD_ROLES)),
+    ]:
+        seen = {label for example in examples for label in np.unique(getattr(example, task))}
+        assert seen >= set(range(count))
+    assert {example.kind for example in examples} >= set(TableKind)
+    assert Counter(len(example.ranges) for example in examples).keys() >= {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    "language",
+    sorted(path.name[:2] for path in (files("cellsense.training.generator") / "words").iterdir()),
+)
+def test_every_placeholder_names_a_phrase(language):
+    words = load_lexicon(language)
+    texts = [text for texts in words.phrases.values() for text in texts]
+    texts += [text for entry in (*words.keys, *words.fields) for text in entry.members]
+    given = {"name", "unit", "y", "yy", "nn", "next", "n", "s"}
+    assert set(re.findall(r"\{(\w+)\}", " ".join(texts))) - given <= words.phrases.keys()
