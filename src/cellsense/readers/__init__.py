@@ -2,7 +2,6 @@
 
 import io
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, TypeAlias
 
@@ -46,9 +45,9 @@ def read_workbook(
         return read_delimited(data, encoding=encoding, delimiter=delimiter)
     if kind in (Format.HTML, Format.MARKDOWN, Format.IMTQA, Format.DOCX):
         document = _read_document(kind, data, encoding)
-        tabs = [Tab(each.name, hidden=False) for each in document.sheets]
-        chosen = choose_tabs(tabs, sheet, include_hidden)
-        return replace(document, sheets=tuple(document.sheets[index] for index in chosen))
+        tabs = [Tab(each.name, each.hidden) for each in document.sheets]
+        chosen, left_out = choose_tabs(tabs, sheet, include_hidden)
+        return Workbook(tuple(document.sheets[tab] for tab in chosen), left_out, document.warnings)
     from cellsense.readers.workbooks.opening import opened
 
     with opened(kind, data, encoding) as book:

@@ -13,11 +13,13 @@ class Tab(NamedTuple):
     hidden: bool
 
 
-def choose_tabs(tabs: Sequence[Tab], sheet: str | int | None, include_hidden: bool) -> list[int]:
-    """Pick sheets. One that is asked for by name is given even if it is hidden."""
+def choose_tabs(
+    tabs: Sequence[Tab], sheet: str | int | None, include_hidden: bool
+) -> tuple[list[int], tuple[str, ...]]:
+    """Pick sheets, and name those left out for being hidden. One asked for by name is not."""
     offered = [index for index, tab in enumerate(tabs) if include_hidden or not tab.hidden]
     if sheet is None:
-        return offered
+        return offered, tuple(tab.name for tab in tabs if tab.hidden and not include_hidden)
     if isinstance(sheet, int):
         found = [offered[sheet]] if -len(offered) <= sheet < len(offered) else []
     else:
@@ -28,5 +30,5 @@ def choose_tabs(tabs: Sequence[Tab], sheet: str | int | None, include_hidden: bo
         ]
     if not found:
         names = ", ".join(repr(tabs[index].name) for index in offered)
-        raise ReadError(f"there is no sheet {sheet!r}; the sheets are {names}")
-    return found[:1]
+        raise ReadError(f"there is no sheet {sheet!r}; the sheets are: {names or 'none'}")
+    return found[:1], ()

@@ -40,7 +40,7 @@ class Book(ABC):
 
     def read(self, sheet: str | int | None, include_hidden: bool) -> Workbook:
         """Read the sheets that were asked for."""
-        chosen = choose_tabs(self.tabs, sheet, include_hidden)
+        chosen, left_out = choose_tabs(self.tabs, sheet, include_hidden)
         draft_of = cache(self.draft)
         count = 0
         for tab in chosen:
@@ -56,6 +56,4 @@ class Book(ABC):
             for tab in chosen
             for name, hidden in [self.tabs[tab]]
         )
-        is_all = sheet is None and not include_hidden
-        left_out = tuple(tab.name for tab in self.tabs if tab.hidden and is_all)
         return Workbook(sheets, left_out, tuple(warnings))

@@ -141,7 +141,7 @@ class LineRuns:
             return Lines()
         runs = runs[np.argsort(runs[:, 0], kind="stable")]
         is_filled = np.bincount(filled) > 0
-        positions = np.flatnonzero(np.convolve(is_filled, np.ones(7, bool))[3:-3])
+        positions = np.flatnonzero(np.convolve(is_filled, np.ones(7, bool))[3:])
         found = np.searchsorted(runs[:, 0], positions, side="right") - 1
         inside = (found >= 0) & (positions < runs[found, 1])
         positions, (_, _, hidden, levels, sizes) = positions[inside], runs[found[inside]].T

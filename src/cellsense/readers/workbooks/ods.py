@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
+import pyarrow.compute as pc
 
 from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import string_array
+from cellsense.arrow import string_array, to_numpy
 from cellsense.readers import limits
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
@@ -35,6 +36,7 @@ class OdsBook(Book):
         self._styles = styles
         self._sheets: list[_SheetReader] = []
         self._names: list[DefinedName] = []
+        self._axes = _Axis("row", styles), _Axis("column", styles)
         self._current: _SheetReader | None = None
         for piece in scan(content, "table-row"):
             for root in piece.trees(piece.opening("styles", "automatic-styles")):
@@ -80,12 +82,14 @@ class OdsBook(Book):
             if self._current:
                 start, stop = bounds[index : index + 2]
                 self._current.read(piece, *(part.between(start, stop) for part in parts))
-                limits.CELLS.check(sum(sheet.draft.count for sheet in self._sheets))
+        for axis in self._axes:
+            axis.leave(piece)
+        limits.CELLS.check(sum(sheet.draft.count for sheet in self._sheets))
 
     def _start_sheet(self, name: str, style: str) -> None:
         self._current = None
         if name and not _LINKED_COPY.match(name):
-            self._current = _SheetReader(self._styles)
+            self._current = _SheetReader(self._styles, *self._axes)
             self._sheets.append(self._current)
             hidden = self._styles.properties("table", style).get("display") == "false"
             self.tabs.append(Tab(name, hidden))
@@ -94,17 +98,21 @@ class OdsBook(Book):
 class _Axis:
     """How far the rows, or the columns, of a sheet have been read."""
 
-    def __init__(self, family: str, styles: OdsStyles) -> None:
-        self._family, self._styles = family, styles
-        self._next = self._level = 0
+    def __init__(self, line: str, styles: OdsStyles) -> None:
+        self._line, self._family, self._styles = line, f"table-{line}", styles
+        self.next = 0
+        self._level = 0  # of the groups that are open where the current piece starts
+
+    def leave(self, piece: Tags) -> None:
+        """Go on to the next piece."""
+        self._level += piece.depths(f"{self._family}-group", np.array([len(piece.starts)]))[0]
 
     def read(self, piece: Tags, lines: Elements) -> tuple[Ints, Ints, Bools, Ints, Floats]:
         """Give the runs that `lines` stand for, as `LineRuns` takes them."""
-        counts = lines[f"number-{self._family[6:]}s-repeated"].integers(1).clip(1)
-        stops = self._next + np.cumsum(counts)
-        depths = piece.depths(f"{self._family}-group", np.append(lines.tags, len(piece.starts)))
-        levels = self._level + depths[:-1]
-        self._next, self._level = self._next + counts.sum(), self._level + depths[-1]
+        counts = lines[f"number-{self._line}s-repeated"].integers(1).clip(1)
+        stops = self.next + np.cumsum(counts)
+        self.next = stops[-1]
+        levels = self._level + piece.depths(f"{self._family}-group", lines.tags)
         hidden = lines["visibility"].is_set & ~lines["visibility"].equals("visible")
         sizes = lines["style-name"].looked_up(lambda name: self._styles.size(self._family, name))
         return stops - counts, stops, hidden, levels, sizes
@@ -113,10 +121,10 @@ class _Axis:
 class _SheetReader:
     """Fills a draft from the pieces of a table, in order."""
 
-    def __init__(self, styles: OdsStyles) -> None:
-        self._styles = styles
+    def __init__(self, styles: OdsStyles, rows: _Axis, columns: _Axis) -> None:
+        self._styles, self._rows, self._columns = styles, rows, columns
+        rows.next = columns.next = 0
         self.draft = Draft(styles.cell_styles)
-        self._rows, self._columns = _Axis("table-row", styles), _Axis("table-column", styles)
         self._column_stops = np.empty(0, np.int64)
         self._column_styles = np.array([styles.cell_style_id("")])  # the last is for the rest
         formulas = self._formulas = Strings()
@@ -199,8 +207,9 @@ class _SheetReader:
         paragraphs = piece.opening("p")
         is_plain = np.isin(after[:, 0], paragraphs.tags) & closes[:, 1] & closes[:, 2]
         texts = paragraphs.only(np.searchsorted(paragraphs.tags, after[is_plain, 0])).text
-        strings = texts.only(texts.is_set).strings(office_escapes=False)
-        ids[np.flatnonzero(is_plain)[texts.is_set]] = self.draft.strings.add(strings)
+        strings = texts.strings(office_escapes=False)
+        is_set = to_numpy(pc.binary_length(pc.utf8_trim_whitespace(strings)), np.int32) > 0
+        ids[is_plain] = np.where(is_set, self.draft.strings.add(strings), -1)
         rich = np.flatnonzero(~is_plain & ~closes[:, 0])
         read = [_rich_text(cell, self._styles) for cell in piece.trees(elements.only(rich))]
         is_set = np.array([bool(text.strip()) for text, _ in read], bool)

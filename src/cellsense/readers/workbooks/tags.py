@@ -28,6 +28,8 @@ _NOT_VALID = "the file is damaged: it holds XML that is not valid"
 _ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 _ASIDE = re.compile(rb"<!--.*?(-->|\Z)|<\?.*?(\?>|\Z)|<!\[CDATA\[(.*?)(\]\]>|\Z)", re.DOTALL)
 _TAG = re.compile(rb"""<(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>""")
+_ROOT = re.compile(rb"<([^\s<>/]+)[\s/>]")
+_LAST_TAG = re.compile(rb"(?:</([^\s>]+)\s*|<([^\s/]++)[^>]*/)>[\s\0]*")
 _VALUE = re.compile(rb"""(?<!\s)\s*+=\s*+(["'])(.*?)\1""", re.DOTALL)
 
 
@@ -50,11 +52,14 @@ class Tags:
         self._first_marks = np.flatnonzero(data[self._marks] == _LESS)
         self.starts = self._marks[self._first_marks]  # the last is the end of the piece
         self.is_closing = data[1:][self.starts] == _SLASH
+        self._found: dict[str, tuple[Ints, Ints]] = {}
         self._opening = self._names(np.flatnonzero(~self.is_closing), 1)
 
     def opening(self, name: str, *others: str) -> "Elements":
         """Find the elements that start in this piece and have one of these local names."""
-        tags, name_ends = self._matching(self._opening, name)
+        if name not in self._found:
+            self._found[name] = self._matching(self._opening, name)
+        tags, name_ends = self._found[name]
         for other in others:
             more_tags, more_ends = self._matching(self._opening, other)
             places = np.searchsorted(tags, more_tags)
@@ -212,6 +217,7 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
     """Read an XML document in pieces, never cutting through an element whose name is `unit`."""
     pending: list[bytes] = []
     size = kept = 0
+    root = None
     for block in _as_utf8(iter(blocks)):
         pending.append(block)
         size += len(block)
@@ -219,6 +225,7 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
             continue
         limits.PART_BYTES.check(kept)
         data, unfinished = _without_asides(b"".join(pending))
+        root = root or _ROOT.search(data)
         cut = _last_start(data, unit.encode())
         if cut > len(data) // 2 > 1 << 16:
             yield Tags(data[:cut])
@@ -226,7 +233,8 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
         pending = [data, unfinished]
         size = kept = len(data) + len(unfinished)
     data, unfinished = _without_asides(b"".join(pending))
-    if unfinished or not re.search(rb"(</[^<>]+|/)>[\s\0]*\Z", data[data.rfind(b"<") :]):
+    last = _LAST_TAG.fullmatch(data, max(data.rfind(b"<"), 0))
+    if unfinished or not root or not last or root[1] != (last[1] or last[2]):
         raise ReadError("the file is truncated: its XML ends in the middle")
     yield Tags(data)
 

@@ -1,0 +1,61 @@
+import datetime as dt
+import io
+
+import pytest
+import xlwt
+from workbook_files import formulas_of, only_sheet, raised_texts, styles_of, values_of
+
+from cellsense.readers import read_workbook
+from cellsense.sheet import Style
+
+
+def saved(fill):
+    book, file = xlwt.Workbook(), io.BytesIO()
+    fill(book, book.add_sheet("Data"))
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_values_of_every_kind_are_read(from_1904):
+    def fill(book, sheet):
+        book.dates_1904 = from_1904
+        for column, value in enumerate(["名称", 1.5, True, ""]):
+            sheet.write(0, column, value)
+        sheet.write(65535, 255, dt.date(2024, 2, 29), xlwt.easyxf(num_format_str="M/D/YY"))
+
+    expected = {"A1": "名称", "B1": 1.5, "C1": True, "IV65536": dt.date(2024, 2, 29)}
+    assert values_of(only_sheet(saved(fill))) == expected
+
+
+def test_formatting_merges_and_lines_are_reported():
+    def fill(book, sheet):
+        look = "font: bold on, colour red; pattern: pattern solid, fore_colour yellow;"
+        look += "borders: top thin; align: horz right, indent 3"
+        sheet.write_merge(0, 0, 0, 1, "Title", xlwt.easyxf(look))
+        sheet.write_rich_text(1, 0, ["Area", ("1", xlwt.easyfont("escapement superscript"))])
+        sheet.row(1).hidden, sheet.row(1).level, sheet.col(1).hidden = True, 2, True
+
+    sheet = only_sheet(saved(fill))
+    colors = {"font_color": 0xFF0000, "fill_color": 0xFFFF00, "top_border": 0}
+    style = Style(bold=True, font_size=10, indent=3, alignment="right", **colors)
+    assert styles_of(sheet)["A1"] == style
+    assert (sheet.merges.tolist(), raised_texts(sheet)) == ([[0, 0, 1, 2]], ["1"])
+    assert (sheet.row_lines.hidden, sheet.row_lines.outline) == ({1}, {1: 2})
+    assert sheet.column_lines.hidden == {1}
+
+
+def test_formulas_are_spelled_and_computed_when_no_result_is_stored():
+    formulas = ["SUM(A1:$B$1)", "-(A1+2.5)*B1", 'IF(A1>=2,"a""b",ROUND(B1,0))', "'Other one'!A1"]
+
+    def fill(book, sheet):
+        other = book.add_sheet("Other one")
+        other.write(0, 0, 7)
+        other.visibility = 1
+        for column, value in enumerate([2, 3, *map(xlwt.Formula, formulas)]):
+            sheet.write(0, column, value)
+
+    workbook = read_workbook(saved(fill))
+    assert list(formulas_of(workbook.sheets[0]).values()) == formulas
+    assert list(values_of(workbook.sheets[0]).values()) == [2, 3, 5, -13.5, 'a"b', 7]
+    assert workbook.hidden_sheets == ("Other one",)
