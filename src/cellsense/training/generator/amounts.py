@@ -31,8 +31,9 @@ def draw_amounts(
     rows: Sequence[Heading],
     columns: Sequence[Heading],
     measures: Sequence[Sequence[Measure]],
+    nil: Sequence[Sequence[bool]],
 ) -> Floats:
-    """Give a number for each row and column. A total of rates is their mean."""
+    """Give a number for each row and column, or 0 where `nil`. A total of rates is their mean."""
     random = np.random.default_rng(author.random.getrandbits(32))
     shape = len(rows), len(columns)
     scales = np.array([[measure.scale for measure in row] for row in measures])
@@ -47,6 +48,7 @@ def draw_amounts(
         amounts[additive & (random.random(shape) < random.random())] *= author.pick((0, 0, -1))
     if author.chance(0.8):
         amounts = np.round(amounts / steps) * steps
+    amounts[np.array(nil) & (additive | shares)] = 0
     down, along = _weights(rows), _weights(columns)
     across = amounts @ along.T
     sums = down @ across

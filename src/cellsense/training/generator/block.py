@@ -142,6 +142,12 @@ class Block:
                 for meaning in piece.meanings
             )
 
+    def doubt_total(self, row: int) -> None:
+        """Leave it open whether a row is a total."""
+        for column in range(self.width):
+            if (piece := self.pieces.get((row, column))) and piece.label.total_row:
+                piece.label = piece.label._replace(total_row=UNKNOWN)
+
     def merge_values(self, author: Author) -> None:
         """Let some values hold for the rows below them too."""
         for row, column in sorted(self.pieces):

@@ -2,19 +2,28 @@
 
 from typing import NamedTuple
 
-from cellsense.cells import DATA, INDEX, INDEX_NAME, SECTION, VALUE_NAME, TableKind
+from cellsense.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, SECTION, VALUE_NAME, TableKind
 from cellsense.ranges import Range
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.amounts import draw_amounts
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import Block, Label, Meaning, Piece
 from cellsense.training.generator.columns import plan_columns
-from cellsense.training.generator.figures import ADDITIVE, Notation, Written, draw_measure
+from cellsense.training.generator.figures import (
+    ADDITIVE,
+    BLANK,
+    Measure,
+    Notation,
+    Written,
+    draw_measure,
+)
 from cellsense.training.generator.header import Header
 from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import plan_rows
 from cellsense.training.generator.stub import Line, Stub
 from cellsense.training.generator.wording import reword, translate, wrap
+
+_NIL = (None, "-", "–", "—", "－")  # these gaps count as zero; other marks hide a number
 
 
 class _Column(NamedTuple):
@@ -31,6 +40,13 @@ def _keys(path: Path) -> Path:
     """Give the headings that tell one tidy record from another."""
     owners = (heading.owner or heading for heading in path)
     return tuple(heading for heading in owners if heading.role not in (VALUE_NAME, INDEX_NAME))
+
+
+def _total(line: Line, measures: list[Measure]) -> int:
+    """Say whether a row is a total; without the word and with nothing to add, nobody can."""
+    is_named = any(heading.role == AGGREGATION and heading.text for heading in line.path)
+    can_add = any(measure.kind in (*ADDITIVE, "share") for measure in measures)
+    return UNKNOWN if line.total and not is_named and not can_add else line.total
 
 
 class CrossTable:
@@ -163,30 +179,42 @@ class CrossTable:
             for line in self._rows
         ]
         headings = [line.path[-1] for line in self._rows]
-        amounts = draw_amounts(content, headings, [c.heading for c in columns], measures).tolist()
-        blanks = author.pick((0,) * 14 + (0.03, 0.1, 0.3, 0.6))
-        marks = author.pick((0,) * 9 + (0.03, 0.1, 0.3))
+        gaps = self._draw_gaps(columns)
+        nil = [[gap is not None and gap.content in _NIL for gap in row] for row in gaps]
+        amounts = draw_amounts(content, headings, [c.heading for c in columns], measures, nil)
         formulas = author.typed and author.styled and author.chance(0.35)
         rows = {line.path[-1]: row for row, line in enumerate(self._stub.lines) if line.path}
-        for line, row_measures, row_amounts in zip(self._rows, measures, amounts, strict=True):
-            kept, keys = content.pick(columns), _keys(line.path)
-            total = line.total
-            if total and line.path[-1].role == INDEX and row_measures[0].kind not in ADDITIVE:
-                total = 1 if row_measures[0].kind == "share" else UNKNOWN
-            for column, measure, amount in zip(columns, row_measures, row_amounts, strict=True):
-                if column is not kept and not total and blanks and content.chance(blanks):
-                    continue
+        for at, line in enumerate(self._rows):
+            keys, total = _keys(line.path), _total(line, measures[at])
+            if total != line.total:
+                body.doubt_total(rows[line.path[-1]])
+            cells = zip(columns, measures[at], amounts[at].tolist(), gaps[at], strict=True)
+            for column, measure, amount, gap in cells:
                 if remarks := column.heading.remarks:
                     written = self._notation.label(content.say(remarks).strip("_"))
-                elif marks and not total and content.chance(marks):
-                    written = self._notation.missing
                 else:
-                    written = self._notation.number(measure, amount)
+                    written = gap or self._notation.number(measure, amount)
                 piece = self._piece(written, line, column, keys, total)
                 if formulas and written.value and not remarks and measure.kind in ADDITIVE:
                     piece.sums = self._offsets(line.path[-1], column.heading, rows)
                 body.put(rows[line.path[-1]], column.place, piece)
         return body
+
+    def _draw_gaps(self, columns: list[_Column]) -> list[list[Written | None]]:
+        """Choose the values to leave blank or to mark as missing; each row keeps one."""
+        gap, share = self._author.pick(
+            [(BLANK, 0)] * 18
+            + [(BLANK, share) for share in (0.03, 0.1, 0.3, 0.6)]
+            + [(self._notation.missing, share) for share in (0.03, 0.03, 0.1, 0.1, 0.3)]
+        )
+        gaps: list[list[Written | None]] = [[None] * len(columns) for _ in self._rows]
+        for line, row in zip(self._rows, gaps, strict=True):
+            if share and not line.path[-1].total:
+                kept = self._content.pick(columns)
+                for at, column in enumerate(columns):
+                    if column is not kept and not column.total and self._content.chance(share):
+                        row[at] = gap
+        return gaps
 
     def _piece(
         self, written: Written, line: Line, column: _Column, keys: Path, total: int
@@ -216,8 +244,6 @@ class CrossTable:
     def _describe(self, path: Path, header: Header) -> _Column:
         leaf = path[-1]
         texts = [heading.text for heading in path if heading.text]
-        if leaf.owner:
-            texts.insert(len(texts) - bool(leaf.text), leaf.owner.text)
         place = self._places[leaf]
         keys = tuple(heading.text for heading in _keys(path))
         shared = not keys and any(map(_keys, self._columns))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.figures import (
+    BLANK,
     Measure,
     Notation,
     Written,
@@ -29,9 +30,6 @@ class Field(NamedTuple):
         """Add up some of the numbers."""
         values = (self.values[record].value for record in records)
         return sum(value for value in values if isinstance(value, int | float))
-
-
-BLANK = Written(None, None)
 
 
 def texts(name: str, values: Sequence[str]) -> Field:

@@ -21,6 +21,9 @@ class Written(NamedTuple):
     number_format: str = "General"
 
 
+BLANK = Written(None, None)
+
+
 @dataclass(frozen=True)
 class Measure:
     """Something counted or measured, and how its numbers look."""

@@ -7,7 +7,8 @@ from cellsense.ranges import Range
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import BODY, ROW_ATTRIBUTE, Block, Label, Meaning, Piece
-from cellsense.training.generator.fields import BLANK, Field, Fields
+from cellsense.training.generator.fields import Field, Fields
+from cellsense.training.generator.figures import BLANK
 from cellsense.training.generator.lists import draw_line_items, draw_short_list
 
 _KEY = Label(ROW_HEADER, ROW_ATTRIBUTE, VALUE_NAME)

@@ -24,6 +24,7 @@ class Heading:
     total: int = 0  # 1, or UNKNOWN where readers would disagree
     parts: list[Heading] = field(default_factory=list)  # the lines that its values come from
     factor: float = 1.0  # times the sum of the parts
+    shift: int = 0  # how many levels further in than its siblings it is set
     owner: Heading | None = None  # the year beside it that it belongs to
     remarks: str = ""  # the key of the phrases that its line holds in place of numbers
 

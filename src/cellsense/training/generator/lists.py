@@ -102,7 +102,7 @@ class RecordList:
             row = block.height
             block.paint(Range(row, 0, row + 1, self._keys), Label(ROW_HEADER))
             keys = (field.values[record] for field in self._fields[: self._keys])
-            path = (*above, *(str(key.value) for key in keys))
+            path = (*above, *(str(key.content) for key in keys))
             for column, field in enumerate(self._fields):
                 piece = self._piece(field.values[record], column, path, (id(self), record))
                 last = previous.get(column)

@@ -123,7 +123,7 @@ def _indicators(author: Author) -> Rows:
 def _statement(author: Author) -> Rows:
     names, branches = author.pick(author.words.statements)
     headings: list[Heading] = []
-    colon, inside, summed = author.chance(0.3), author.chance(0.6), author.chance(0.25)
+    colon, summed, shift = author.chance(0.3), author.chance(0.25), author.pick((-1, -1, 0, 0, 1))
     for parent, children, totals in branches[: author.between(3, len(branches))]:
         if parent.startswith("="):
             headings.append(Heading(parent[1:], UNKNOWN, total=UNKNOWN))
@@ -134,8 +134,8 @@ def _statement(author: Author) -> Rows:
             headings[-1].has_values, headings[-1].total, headings[-1].parts = True, 1, lines
         elif lines:
             headings[-1].text += ":" * colon
-            total = Heading(author.pick(totals), AGGREGATION, total=1, parts=lines[:])
-            (lines if inside else headings).append(total)
+            total = Heading(author.pick(totals), AGGREGATION, total=1, parts=lines[:], shift=shift)
+            lines.append(total)
     return Rows("statement", [author.pick(names)], headings, summable=False)
 
 
@@ -144,6 +144,7 @@ def _add_subtotals(author: Author, rows: Rows) -> None:
     own_row = not rows.in_columns
     way = author.choose(none=30, own=42 * own_row, after=20, before=8, of_which=6 * own_row)
     wording = author.pick(author.words.phrases["subtotal" if author.chance(0.6) else "named_total"])
+    shift = author.pick((-1, 0, 0, 0, 1)) * (way == "after")
     wordless = way == "after" and author.chance(0.08)
     for *_, parent in reversed(list(walk(rows.headings))):
         if not parent.children or way == "none":
@@ -154,7 +155,7 @@ def _add_subtotals(author: Author, rows: Rows) -> None:
             _keep_some(author, parent)
         else:
             text = "" if wordless else author.fill(wording, name=parent.text)
-            total = Heading(text, AGGREGATION, total=1, parts=addends(parent.children))
+            total = Heading(text, AGGREGATION, total=1, parts=addends(parent.children), shift=shift)
             parent.children.insert(len(parent.children) if way == "after" else 0, total)
 
 

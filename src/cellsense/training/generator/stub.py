@@ -220,7 +220,8 @@ class Stub:
         return Piece(written.content, label, line.look, number_format=written.number_format)
 
     def _put_nested(self, block: Block, row: int, line: Line, width: int) -> None:
-        heading, level = line.path[-1], len(line.path) - 1
+        heading = line.path[-1]
+        level = min(len(line.path) - 1 + heading.shift, self._depth - (self.way == "offset"))
         prefixes = {
             "spaces": self._space * self._step * level,
             "dots": "." * (self._step + 1) * level,
