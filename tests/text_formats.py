@@ -1,16 +1,13 @@
 """Write small documents for the tests, and read sheets back as plain lists."""
 
-import io
-import zipfile
-
 import numpy as np
 
+from benchmarks.writers import relationships, zipped
 from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.values import Values
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
 def texts(sheet):
@@ -38,29 +35,13 @@ def column(*cells):
     return [values.value(cell) for cell in range(len(cells))]
 
 
-def zipped(parts):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in parts.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return data.getvalue()
-
-
 def docx(body, **parts):
     """Package a body, with parts such as `styles` and `footnotes`."""
-
-    def links(targets):
-        items = (
-            f'<Relationship Id="{kind}" Type="{OFFICE}/{kind}" Target="{target}"/>'
-            for kind, target in targets.items()
-        )
-        return f"<Relationships>{''.join(items)}</Relationships>"
-
     contents = {"document": f"<w:body>{body}</w:body>", **parts}
     return zipped(
         {
-            "_rels/.rels": links({"officeDocument": "word/document.xml"}),
-            "word/_rels/document.xml.rels": links({name: f"{name}.xml" for name in parts}),
+            "_rels/.rels": relationships([("officeDocument", "word/document.xml")]),
+            "word/_rels/document.xml.rels": relationships((name, f"{name}.xml") for name in parts),
             **{
                 f"word/{name}.xml": f'<w:{name} xmlns:w="{WORD}">{content}</w:{name}>'
                 for name, content in contents.items()

@@ -18,6 +18,7 @@ def read(text, **options):
         '"Name","Code"\r"Lee, Ann","007"\r',
         "Name;Code;\nLee, Ann;007;\n;;\n\n",
         "Name\tCode\nLee, Ann\t007\n",
+        "Name;Code\nLee, Ann;007\0\n" + "\n" * 200,
         "sep=:\nName:Code\nLee, Ann:007\n",
         'Name,Code\n"Lee, Ann",="007"\n',
         'Name,Code\n"Lee, Ann",007\0\n' + "\n" * 200,

@@ -51,7 +51,7 @@ def _records(stream: TextIO, delimiter: str | None) -> Iterator[list[str]]:
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0]):  # Excel's way to name a delimiter
         delimiter = delimiter or declared[1]
         del head[0]
-    sample = "".join(head)[: 2 * _SAMPLE]
+    sample = "".join(head)[: 2 * _SAMPLE].replace(_END, "")
     delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter or _detect_delimiter(sample)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise ReadError(f"the delimiter must be one character, such as ';', not {delimiter!r}")

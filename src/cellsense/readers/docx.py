@@ -7,14 +7,21 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from cellsense.readers import limits
-from cellsense.readers.flow import Block, Box, Grid, Look, Paragraph, workbook_from_blocks
+from cellsense.readers.flow import (
+    ALIGNMENTS,
+    Block,
+    Box,
+    Grid,
+    Look,
+    Paragraph,
+    workbook_from_blocks,
+)
 from cellsense.readers.workbooks.package import Package
-from cellsense.sheet import Alignment, Workbook
+from cellsense.sheet import Workbook
 
 # Tracked deletions, and the second copy of a drawing that is kept for older programs.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rt"}
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_ALIGNMENTS: dict[str, Alignment] = {"center": "center", "right": "right", "end": "right"}
 _SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "hidden": "vanish"}
 _HEADING = re.compile(r"heading \d|title|caption", re.I)
 _NOTE_PARTS = "footnote", "endnote"
@@ -69,7 +76,7 @@ def _apply(element: Element, look: Look) -> Look:
         if position := _setting(font, "vertAlign"):
             look = look._replace(raised=position == "superscript")
     if alignment := _setting(element, "pPr/jc"):
-        look = look._replace(alignment=_ALIGNMENTS.get(alignment, "general"))
+        look = look._replace(alignment=ALIGNMENTS.get(alignment, "general"))
     if (indents := element.find("pPr")) is not None and indents.find("ind") is not None:
         left, start, first, hanging = (
             _integer(_setting(indents, "ind", name))

@@ -20,6 +20,7 @@ from cellsense.readers.builder import SheetBuilder
 from cellsense.sheet import Alignment, Lines, Sheet, Style, Workbook
 from cellsense.values.marks import RAISED, as_shown
 
+ALIGNMENTS: dict[str, Alignment] = {"left": "left", "center": "center", "right": "right"}
 _TITLE_LINES, _TITLE_LENGTH = 3, 200
 _CAPTION = re.compile(
     r"(?i:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z][\w.-]*+(?! [a-z])"

@@ -11,7 +11,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cellsense.readers import limits
 from cellsense.readers.decoding import decode
-from cellsense.readers.flow import Block, Box, Grid, Look, Paragraph, workbook_from_blocks
+from cellsense.readers.flow import (
+    ALIGNMENTS,
+    Block,
+    Box,
+    Grid,
+    Look,
+    Paragraph,
+    workbook_from_blocks,
+)
 from cellsense.sheet import Workbook
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
@@ -186,7 +194,7 @@ def _apply(css: str, outer: Look) -> Look:
         underline=outer.underline or "underline" in rules.get("text-decoration", ""),
         raised=outer.raised or rules.get("vertical-align") == "super",
         indent=outer.indent + sum(map(_points, lengths)),
-        alignment=alignment if alignment in ("left", "center", "right") else outer.alignment,
+        alignment=ALIGNMENTS.get(alignment or "", outer.alignment),
         fill_color=int(color[1], 16) if color else outer.fill_color,
         hidden=outer.hidden
         or rules.get("display") == "none"

@@ -49,9 +49,11 @@ def _is_meant(before: str, raised: str, after: str) -> bool:
 
 
 def as_shown(text: str, runs: Runs) -> str:
-    """Write superscript digits as such, so that 12.5 with note 1 does not read 12.51."""
+    """Write superscript marks as such, so that 12.5 with note 1 does not read 12.51."""
     for start, stop in runs:
-        if any(map(str.isdigit, text[start:stop])):
+        raised = text[start:stop].strip()
+        is_small_print = raised == text.strip() and not raised.endswith(")")
+        if not is_small_print and not re.search(r"[^\W\d]{2}", raised):
             text = text[:start] + text[start:stop].translate(_RAISE) + text[stop:]
     return text
 

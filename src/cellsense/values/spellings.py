@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cellsense.sheet import Kind
+from cellsense.values.marks import RAISED
 
 
 class Form(IntEnum):
@@ -59,14 +60,14 @@ TEXT = Spelling(Form.TEXT)
 MAX_LENGTH = 64
 
 _MARKS = re.compile(
-    r"[.·…]{2,6}|[.·…:]|\. \.(?: \.)?|-{1,4}|[/\\]|n[./] ?[acdrs]\.?|nan|null|\((?:[a-z]|n[asr])\)"
+    r"[.·…]{2,6}|[.·…:]|\. \.(?: \.)?|[-_=]{2,}|-|[/\\]|n[./] ?[acdrs]\.?|nan|null|\((?:[a-z]|n[asr])\)"
     r"|\[[a-z]{1,3}\]|not (?:available|applicable|reported|stated)|no data|unavailable"
     r"|suppressed|confidential|\$ ?-{1,2}|- ?[%€]",
     re.IGNORECASE,
 )
 _WEAK_MARKS = re.compile(
-    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\(\*+\)|\(-\)"
-    r"|(?i:n[adpmr]|nil|none|-?inf|-?infinity|unknown|missing|tb[ad])"
+    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\((?:\*+|[-†‡#])\)"
+    r"|(?i:n[acdpmrs]|nil|none|-?inf|-?infinity|unknown|missing|tb[ad])"
     r"|[xX]{2,3}|无|暂无|不详|缺失|不适用"
 )
 _ERRORS = re.compile(
@@ -79,7 +80,7 @@ _CURRENCY = (
 _FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
 _NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(
-    rf"(?P<before>(?:[-+(] ?|{_CURRENCY} ?){{0,3}})"
+    rf"(?P<before>(?:[-+(△] ?|{_CURRENCY} ?){{0,3}})"
     r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?P<exponent>[eE][-+]?9{1,3}|)"
     rf"(?P<after>(?: ?[%‰)]| ?{_CURRENCY}|-){{0,3}})(?:{_NOTE_MARK}|(?P<flag>{_FLAG}))?"
 )
@@ -122,6 +123,8 @@ CANDIDATE = (
 @lru_cache(maxsize=16384)
 def spell(shape: str) -> Spelling:
     """Find the spelling of a shape."""
+    if not shape.strip(RAISED):
+        return Spelling(Form.WEAK_MARK)  # a footnote in place of the value
     text = unicodedata.normalize("NFKC", shape).translate(_DASHES)
     digits = _count_digits(shape)
     if text != shape and sum(map(str.isdigit, text)) != digits:
@@ -153,7 +156,8 @@ def _spell_number(text: str) -> Spelling | None:
     exponent = match["exponent"].replace("9", "#")
     if signs.count("(") != signs.count(")") or (scale and exponent):
         return None
-    sign = "-" if "-" in signs or ("(" in signs and "+" not in signs) else ""
+    # △ is the minus sign of Japanese accounts.
+    sign = "-" if re.search("[-△]", signs) or ("(" in signs and "+" not in signs) else ""
     point, comma = (
         digits and sign + digits + (exponent or scale)
         for digits in (_number_template(pattern, match["body"]) for pattern in _BODIES)

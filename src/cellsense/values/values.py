@@ -154,7 +154,8 @@ def _number_label(shown: str) -> str:
 
 def _guess(sheet: Sheet) -> Guess:
     strings = bare_strings(sheet.strings, sheet.superscripts)
-    forms, numbers, evidence = (array[sheet.string_ids] for array in read_strings(strings))
+    readings, ids = read_strings(strings), sheet.string_ids
+    forms, numbers, evidence = readings.forms[ids], readings.numbers[ids], readings.evidence[ids]
     is_stored = sheet.kinds != Kind.TEXT.value
     kinds = np.where(is_stored, sheet.kinds, np.array(KIND_OF_FORM, np.int8)[forms])
     np.copyto(numbers, sheet.numbers, where=is_stored)
@@ -166,7 +167,7 @@ def _guess(sheet: Sheet) -> Guess:
         is_code = np.array(is_code_style)[sheet.style_ids] & (sheet.kinds == Kind.NUMBER.value)
         is_code &= (numbers >= 0) & (numbers == np.floor(numbers))
         kinds[is_code], numbers[is_code] = Kind.TEXT, np.nan
-    return Guess(strings, sheet.string_ids, kinds, numbers, forms, evidence)
+    return Guess(strings, ids, kinds, numbers, forms, evidence)
 
 
 def _typed(kind: int, numbers: Floats) -> tuple[Ints | Floats, pa.DataType | None]:
