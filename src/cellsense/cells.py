@@ -81,3 +81,10 @@ class Fact:
     column_path: tuple[str, ...]
     is_total: bool
     text: str  # as the sheet shows it, so the mark of a missing value stays reachable
+
+
+def json_value(value: Value) -> str | int | float | bool | None:
+    """Give a value in JSON's types: a date or time in ISO form, a duration in seconds."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return value.total_seconds() if isinstance(value, datetime.timedelta) else value

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,14 @@ class Total:
     adds_up: bool  # within rounding
 
 
+class Block(NamedTuple):
+    """Rows and data columns that cross to give records: each has one path throughout."""
+
+    rows: Ints
+    columns: Ints
+    stubs: tuple[int, ...]  # the column that each level of the row paths is in; -1 for a section
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """One table of a sheet.
@@ -58,7 +67,13 @@ class Layout:
     column_paths: Paths
     is_total: Bools
     is_redundant: Bools  # a total whose parts are shown and add up to it: leave it out of a sum
+    # For a sum down the rows, and one across the columns: the values that others already count.
+    # These are the redundant totals, and the parts of a total that they fall short of, such as
+    # "of which" rows or those beside a suppressed part.
+    set_aside: tuple[Bools, ...] = ()
+    is_regular: bool = True  # its roles run in whole rows and columns, unlike a form's
     totals: tuple[Total, ...] = ()
+    blocks: tuple[Block, ...] = ()
     confidence: float = 1.0
     title_cells: tuple[int, ...] = ()
     unit_cells: tuple[int, ...] = ()  # lines such as "Unit: tonnes", above or inside the table
@@ -79,9 +94,20 @@ class Layout:
     @cached_property
     def is_fact(self) -> Bools:
         """The non-blank data slots. A merged value counts once for each row that it spans."""
-        is_fact: Bools = (self.roles == DATA) & (self.grid >= 0)
+        is_fact = self.is_data.copy()
         is_fact[:, 1:] &= self.grid[:, 1:] != self.grid[:, :-1]
         return is_fact
+
+    @cached_property
+    def is_data(self) -> Bools:
+        """The slots that a data cell covers."""
+        is_data: Bools = (self.roles == DATA) & (self.grid >= 0)
+        return is_data
+
+    def slots(self, cells: Ints) -> tuple[Ints, Ints]:
+        """Give the rows and columns of the table's own cells; a blank gives the first slot."""
+        rows, columns = self.sheet.rows[cells], self.sheet.columns[cells]
+        return (rows - self.range.top) * (cells >= 0), (columns - self.range.left) * (cells >= 0)
 
     @cached_property
     def merges(self) -> dict[tuple[int, int], Range]:
@@ -123,14 +149,23 @@ class Layout:
             if self.merges.get(slot, slot)[:2] == slot:
                 yield self.cell(*slot)
 
-    def fact(self, row: int, column: int) -> Fact:
-        """Give the value at a non-blank slot, with its headers."""
-        cell = int(self.grid[row, column])
-        return Fact(
-            ref=self.sheet.ref(cell),
-            value=self.values.value(cell),
-            row_path=self.labels(self.row_paths, row, column),
-            column_path=self.labels(self.column_paths, row, column),
-            is_total=bool(self.is_total[row, column]),
-            text=self.values.text(cell),
+    def facts(self, rows: Ints, columns: Ints) -> list[Fact]:
+        """Give the values at some non-blank slots, with their headers."""
+        cells = self.grid[rows, columns]
+        return list(
+            map(
+                Fact,
+                map(self.sheet.ref, cells.tolist()),
+                map(self.values.value, cells.tolist()),
+                self._path_texts(self.row_paths, rows, columns),
+                self._path_texts(self.column_paths, rows, columns),
+                self.is_total[rows, columns].tolist(),
+                self.values.texts(cells),
+            )
         )
+
+    def _path_texts(self, paths: Paths, rows: Ints, columns: Ints) -> Iterator[tuple[str, ...]]:
+        used, places = np.unique(paths.ids[rows, columns], return_inverse=True)
+        labels, depth = self.values.labels(paths.cells[used].ravel()), paths.cells.shape[1]
+        texts = [tuple(filter(None, labels[i * depth : (i + 1) * depth])) for i in range(len(used))]
+        return map(texts.__getitem__, places.tolist())

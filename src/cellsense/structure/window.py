@@ -30,9 +30,9 @@ class Sample:
     shown: Ints
     stand_ins: Ints  # for each of `lines`, its place among `shown` or that of its stand-in
 
-    def places(self, start: int, stop: int) -> Ints:
-        """Give the place in the window that speaks for each line from `start` to `stop`."""
-        return self.stand_ins[np.searchsorted(self.lines, np.arange(start, stop), "right") - 1]
+    def places(self, lines: Ints) -> Ints:
+        """Give the place in the window that speaks for each of some lines of the sheet."""
+        return self.stand_ins[np.searchsorted(self.lines, lines, "right") - 1]
 
 
 @dataclass(frozen=True, eq=False)

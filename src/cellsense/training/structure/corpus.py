@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.cells import FIELD_ROLES, NOTE, TITLE
+from cellsense.cells import FIELD_ROLES, NOTE, TITLE, FieldRole
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.generator import generate
 from cellsense.training.labels import load_field_roles
@@ -58,10 +58,12 @@ def with_field_roles(examples: list[Example]) -> list[Example]:
     """Give the examples that have model-labelled field roles, with those roles."""
     known, labelled = load_field_roles(), []
     for example in examples:
-        if areas := known.get((example.source, example.name)):
+        if labels := known.get((example.source, example.name)):
             roles = np.full(augment.shape_of(example), UNKNOWN, np.int8)
-            for (top, left, bottom, right), role in areas:
+            for (top, left, bottom, right), role in [(labels.area, FieldRole.OTHER), *labels.roles]:
                 roles[top:bottom, left:right] = FIELD_ROLES.index(role)
+            for top, left, bottom, right in example.sheet.merges_in(labels.area).tolist():
+                roles[top:bottom, left:right] = roles[top, left]
             labelled.append(replace(example, field_roles=roles))
     return labelled
 
@@ -127,7 +129,7 @@ class Corpus:
             if part.ranges and not _has_banner(part):
                 part = augment.shorten(augment.crop(part, part.ranges[0]), (12, 7), rng)
                 parts.append(augment.caption(part, self.captions, rng))
-        return augment.join(parts, rng.random() < 0.3, [rng.choice((1, 1, 2)) for _ in parts])
+        return augment.join(parts, int(rng.random() < 0.3), [rng.choice((1, 1, 2)) for _ in parts])
 
 
 def _has_banner(example: Example) -> bool:

@@ -1,0 +1,81 @@
+"""A flattened table, and how its columns are made from cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cellsense.arrays import Bools, Ints
+from cellsense.arrow import from_numpy, string_array, take, to_numpy
+from cellsense.names import unique_names
+from cellsense.ranges import column_letters
+from cellsense.sheet import Kind, Sheet
+from cellsense.structure.cues import Cue, cues_of
+from cellsense.values import Values
+
+IS_TOTAL = "is_total"
+_MAY_NEED_TIDYING = "[.…·\\[†‡\t\n\r\xa0\u3000]|  "
+
+
+@dataclass(frozen=True, eq=False)
+class Flat:
+    """An Arrow table that remembers where its values came from."""
+
+    table: pa.Table
+    sheet: Sheet
+    sources: Mapping[str, Ints]  # by column: the cell behind each value, or -1
+    measures: tuple[str, ...]
+    # By measure: the values that another value already counts, such as a total of shown parts.
+    set_aside: Mapping[str, Bools]
+    units: Mapping[str, str] = field(default_factory=dict)
+
+    def with_sources(self) -> pa.Table:
+        """Add a column of A1 addresses after each measure."""
+        table = self.table
+        if "ref" in table.column_names and self.measures == ("value",):
+            return table
+        names = unique_names([*table.column_names, *(f"{name}_ref" for name in self.measures)])
+        for measure, name in zip(self.measures, names[table.num_columns :], strict=True):
+            position = table.schema.get_field_index(measure) + 1
+            table = table.add_column(position, name, ref_array(self.sheet, self.sources[measure]))
+        return table
+
+
+def ref_array(sheet: Sheet, cells: Ints) -> pa.Array:
+    """Give the address of each cell; null for a blank."""
+    if not len(sheet) or not len(cells):
+        return pa.nulls(len(cells), pa.string())
+    columns = np.where(cells >= 0, sheet.columns[cells], -1)
+    letters = string_array(map(column_letters, range(int(columns.max()) + 1)))
+    rows = from_numpy(sheet.rows[cells] + 1).cast(pa.string())
+    return pc.binary_join_element_wise(take(letters, columns), rows, string_array([""])[0])
+
+
+def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
+    """Give header cells as a column: numbers or dates if all are, else labels.
+
+    A bare "Total" among years or dates becomes a null, so that the column keeps its type.
+    """
+    if not len(values.sheet):
+        return pa.nulls(len(cells), pa.string())
+    used = np.zeros(len(values.sheet) + 1, bool)
+    used[cells] = True
+    distinct = np.flatnonzero(used[:-1])
+    is_text = values.kinds[distinct] == Kind.TEXT
+    words = distinct[is_text]
+    if typed and 0 < len(words) < len(distinct) - 1:
+        if all(cues_of(text) & Cue.TOTAL_ALONE for text in set(values.labels(words))):
+            distinct = distinct[~is_text]
+    array = values.to_arrow(distinct)
+    if not pa.types.is_string(array.type) and not (typed and array.null_count < len(array)):
+        array = string_array(values.labels(distinct))
+    elif pa.types.is_string(array.type):
+        # Only few labels have leader dots or odd spaces; the rest need not pass through Python.
+        is_odd = pc.or_kleene(pc.match_substring_regex(array, _MAY_NEED_TIDYING), array.is_null())
+        odd = string_array(values.labels(distinct[to_numpy(is_odd, bool)]))
+        array = pc.replace_with_mask(array, is_odd, odd)
+    places = np.full(len(used), -1, np.int32)
+    places[distinct] = np.arange(len(distinct))
+    return take(array, places[cells])

@@ -1,0 +1,216 @@
+"""Decides which column headers are members of an index set, and which name a measure.
+
+This is TabularNet's Figure 1. The network gives each header cell a role; the cells of one level
+then vote, since an index set is never one cell alone.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cellsense.arrays import Ints
+from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME
+from cellsense.flatten.naming import time_name
+from cellsense.layout import Layout
+from cellsense.names import unique_names
+from cellsense.sheet import Kind
+from cellsense.structure.cues import Cue, cues_of
+
+_LEAST_DENSITY = 0.5
+
+
+@dataclass
+class Group:
+    """The columns that give one record for each row of the table."""
+
+    members: tuple[int, ...]  # its cell in each index set, or -1
+    own: dict[str, int] = field(default_factory=dict)  # places among the columns, by measure
+    shared: dict[str, int] = field(default_factory=dict)  # those repeated on several groups
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """How some data columns become records. A measure's name may be empty."""
+
+    groups: list[Group]
+    index_names: list[str]  # by index set; empty where the table gives none
+    levels: list[int]  # the header level of each index set
+    measures: list[str]  # by column
+    units: dict[str, str]
+
+
+def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Pivot:
+    """Make each column a measure of its own. `headers` are cells [columns, levels]."""
+    labels = _labels(layout, headers)
+    names = [_joined(path) for path in labels]
+    units = {}
+    if with_units:
+        names, units = _measure_names(labels, [()] * len(labels))
+    names = [name and unique for name, unique in zip(names, unique_names(names), strict=True)]
+    own = {name or f"\0{place}": place for place, name in enumerate(names)}
+    return Pivot([Group((), own)], [], [], list(own), units)
+
+
+def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> Pivot:
+    """Find the index sets among `headers`. `body` has some cells of each column."""
+    labels = _labels(layout, headers)
+    roles = _field_roles(layout, headers)
+    kinds = layout.values.kinds[body]
+    is_numeric = ((kinds == Kind.TEXT) & (body >= 0)).sum(0) <= 0.5 * (body >= 0).sum(0)
+    is_member = np.array(
+        [
+            _members(layout, headers, labels, roles[:, level], level, is_numeric, is_sum)
+            for level in range(headers.shape[1])
+        ]
+    ).T.reshape(headers.shape)
+    levels = np.flatnonzero(is_member.any(0)).tolist()
+    if not levels:
+        return unpivoted(layout, headers, with_units=True)
+    index_names = [_index_name(labels, roles, is_member, level) for level in levels]
+    members = np.where(is_member, headers, -1)
+    _adopt_neighbours(labels, members, levels)
+    keys = [tuple(key) for key in _labels(layout, members[:, levels])]
+    paths = [
+        [
+            text
+            for text, member in zip(path, flags, strict=True)
+            if not member and text not in index_names
+        ]
+        for path, flags in zip(labels, is_member, strict=True)
+    ]
+    measures, units = _measure_names(paths, keys)
+    groups = _groups(keys, members[:, levels].tolist(), measures)
+    filled = sum(len(group.own) + len(group.shared) for group in groups)
+    if filled < _LEAST_DENSITY * len(groups) * len(set(measures)):
+        return unpivoted(layout, headers, with_units=True)
+    return Pivot(groups, index_names, levels, measures, units)
+
+
+def _labels(layout: Layout, cells: Ints) -> list[list[str]]:
+    flat, depth = layout.values.labels(cells.ravel()), cells.shape[1]
+    return [flat[line * depth : (line + 1) * depth] for line in range(len(cells))]
+
+
+def _field_roles(layout: Layout, cells: Ints) -> Ints:
+    rows, columns = layout.slots(cells)
+    return np.where(cells >= 0, layout.field_roles[rows, columns], -1)
+
+
+def _members(
+    layout: Layout,
+    headers: Ints,
+    labels: list[list[str]],
+    roles: Ints,
+    level: int,
+    is_numeric: Sequence[bool],
+    is_sum: Sequence[bool],
+) -> list[bool]:
+    """Say which columns have a member of an index set at one level."""
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, path in enumerate(labels):
+        if path[level] and not cues_of(path[level]) & Cue.UNIT:
+            places[path[level]].append(place)
+    members = {t for t, at in places.items() if time_name(layout.values, headers[at[0], level])}
+    has_inner = any(any(path[level + 1 :]) for path in labels)
+    if len(members) < 2 and not (members and has_inner and len(places) == 1):
+        numeric = {t: at for t, at in places.items() if any(is_numeric[place] for place in at)}
+        votes = {t: Counter(roles[at].tolist()).most_common(1)[0][0] for t, at in numeric.items()}
+        members = {text for text, role in votes.items() if role == INDEX}
+        rivals = [text for text, role in votes.items() if role not in (INDEX, AGGREGATION)]
+        if len(members) < max(2, 1.5 * len(rivals)):
+            return [False] * len(labels)
+        span = [place for text in members for place in places[text]]
+        members |= {
+            text
+            for text in rivals
+            if min(span) < places[text][0] < max(span)
+            and not cues_of(text) & Cue.SUMMARY
+            and "%" not in text
+        }
+    inner = {text: [labels[place][level + 1 :] for place in at] for text, at in places.items()}
+    like_members = [inner[text] for text in members if any(map(any, inner[text]))][:8]
+    for text, at in places.items():
+        is_total = cues_of(text) & Cue.TOTAL_ALONE or all(is_sum[place] for place in at)
+        if is_total or (inner[text] in like_members and not cues_of(text) & Cue.SUMMARY):
+            members.add(text)
+    return [path[level] in members for path in labels]
+
+
+def _index_name(labels: list[list[str]], roles: Ints, is_member: Ints, level: int) -> str:
+    """Find the one label right above an index set that the network takes for its name."""
+    places = np.flatnonzero(is_member[:, level])
+    if not level or is_member[places, level - 1].any():
+        return ""
+    names = {labels[place][level - 1] for place in places} - {""}
+    is_name = (roles[places, level - 1] == INDEX_NAME).mean() > 0.4
+    return names.pop() if len(names) == 1 and is_name else ""
+
+
+def _adopt_neighbours(labels: list[list[str]], members: Ints, levels: list[int]) -> None:
+    """Give a label that recurs beside each member, as "Share %" does beside years, to that member."""
+    for level in levels:
+        owners: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
+        owner = -1
+        for place, path in enumerate(labels):
+            if members[place, level] >= 0:
+                owner = place
+            elif owner >= 0 and path[level] and path[:level] == labels[owner][:level]:
+                owners[tuple(path)][place] = owner
+        for owned in owners.values():
+            if len(set(owned.values())) > 1:
+                members[list(owned), level] = members[list(owned.values()), level]
+
+
+def _joined(path: Sequence[str]) -> str:
+    return " ".join(dict.fromkeys(filter(None, path)))
+
+
+def _measure_names(
+    paths: list[list[str]], keys: Sequence[tuple[str, ...]]
+) -> tuple[list[str], dict[str, str]]:
+    """Name each column's measure, distinctly within its group, and set units apart if that holds."""
+    paths = [[text for text in path if text] for path in paths]
+    if (common := min(paths, key=len, default=[])) and all(
+        p[: len(common)] == common for p in paths
+    ):
+        paths = [
+            path[len(common) :] or common if any(keys[0]) or any(keys[-1]) else path
+            for path in paths
+        ]
+    units = [path[-1] if len(path) > 1 and cues_of(path[-1]) & Cue.UNIT else "" for path in paths]
+    names = [_joined(path[:-1] if unit else path) for path, unit in zip(paths, units, strict=True)]
+    if len(set(zip(names, units, strict=True))) > len(set(names)):
+        names, units = list(map(_joined, paths)), []
+    by_key = defaultdict(list)
+    for place, key in enumerate(keys):
+        by_key[key].append(place)
+    for key, places in by_key.items():
+        for place, name in zip(places, unique_names(names[place] for place in places), strict=True):
+            names[place] = name if names[place] or any(key) else ""
+    return names, {name: unit for name, unit in zip(names, units, strict=False) if unit}
+
+
+def _groups(
+    keys: list[tuple[str, ...]], members: list[list[int]], measures: list[str]
+) -> list[Group]:
+    """Group columns by their members. A column with too few, like "% Change", joins all that fit."""
+    groups: dict[tuple[str, ...], Group] = {}
+    for place, key in enumerate(keys):
+        measures[place] = measures[place] or ("" if any(key) else f"\0{place}")
+        groups.setdefault(key, Group(tuple(members[place]))).own[measures[place]] = place
+    for key in sorted((key for key in groups if not all(key)), key=lambda key: -key.count("")):
+        group = groups[key]
+        fitting = [
+            other
+            for other_key, other in groups.items()
+            if other is not group and all(a in ("", b) for a, b in zip(key, other_key, strict=True))
+        ]
+        if fitting and not any(
+            group.own.keys() & (o.own.keys() | o.shared.keys()) for o in fitting
+        ):
+            for other in fitting:
+                other.shared |= group.own | group.shared
+            del groups[key]
+    return list(groups.values())

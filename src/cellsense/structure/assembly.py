@@ -1,0 +1,177 @@
+"""Completes a table whose roles are decided: its paths, its totals and its blocks of records."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cellsense.arrays import Ints
+from cellsense.cells import DATA
+from cellsense.layout import Block, Layout, Paths
+from cellsense.structure.accounts import Accounts
+from cellsense.structure.captions import Captions
+from cellsense.structure.columns import Panel, find_panels
+from cellsense.structure.cues import total_cues, typed_texts
+from cellsense.structure.draft import Draft
+from cellsense.structure.forms import form_paths
+from cellsense.structure.hints import Hint
+from cellsense.structure.rows import Stub
+from cellsense.structure.totals import Lines, TotalFinder
+from cellsense.values import Values
+
+
+def assemble(
+    values: Values, draft: Draft, hint: Hint, captions: Captions, confidence: float
+) -> Layout:
+    """Build the layout of one table. `values` have been judged by its columns."""
+    assembly = _Assembly(values, draft, hint)
+    row_paths, column_paths, blocks = assembly.regular() if draft.is_regular else assembly.form()
+    accounts = assembly.accounts
+    return Layout(
+        sheet=values.sheet,
+        values=values,
+        range=draft.range,
+        kind=draft.kind,
+        grid=draft.grid,
+        roles=draft.roles,
+        header_types=draft.header_types,
+        field_roles=draft.field_roles,
+        cell_confidence=draft.cell_confidence,
+        row_paths=row_paths,
+        column_paths=column_paths,
+        is_total=accounts.is_total,
+        is_redundant=accounts.is_redundant,
+        set_aside=tuple(accounts.set_aside),
+        is_regular=draft.is_regular,
+        totals=tuple(accounts.totals),
+        blocks=tuple(blocks),
+        confidence=round(confidence * draft.confidence, 3),
+        title_cells=tuple(captions.titles),
+        unit_cells=tuple(captions.units),
+        note_cells=tuple(captions.notes),
+        column_names=hint.column_names,
+        warnings=tuple(accounts.warnings),
+    )
+
+
+class _Assembly:
+    def __init__(self, values: Values, draft: Draft, hint: Hint) -> None:
+        self.values, self.draft, self.hint = values, draft, hint
+        masks = np.zeros((4, *draft.grid.shape), bool)
+        self.accounts = Accounts(masks[0], masks[1], masks[2:])
+        # A merged value counts once in a sum.
+        self.data = np.where(draft.roles == DATA, draft.grid, -1)
+        if len(values.sheet.merges):
+            self.data[1:][draft.grid[1:] == draft.grid[:-1]] = -1
+            self.data[:, 1:][draft.grid[:, 1:] == draft.grid[:, :-1]] = -1
+
+    def regular(self) -> tuple[Paths, Paths, list[Block]]:
+        """Cross each run of stub columns with each header."""
+        draft, (height, width) = self.draft, self.draft.grid.shape
+        panels = find_panels(self.values, draft)
+        row_ids, row_cells, blocks = [], [np.empty((1, 0), np.int32)], []
+        for stubs, columns in draft.segments:
+            stub = Stub(self.values, draft, stubs, columns)
+            cells, levels = self._rows(stub, columns)
+            ids = np.zeros(height, np.int32)
+            ids[stub.rows] = sum(map(len, row_cells)) + np.arange(len(cells))
+            row_ids.append(np.broadcast_to(ids[:, None], (height, len(stubs) + len(columns))))
+            row_cells.append(cells)
+            for panel in panels:
+                rows = stub.rows[slice(*stub.rows.searchsorted([panel.start, panel.stop]))]
+                is_used = (draft.grid[rows][:, columns] >= 0).any(0) | (
+                    panel.cells[columns] >= 0
+                ).any(1)
+                blocks.append(Block(rows, columns[is_used], levels))
+                self._find_totals(1, columns[is_used], rows, panel.cells[columns[is_used]])
+        row_paths = Paths(
+            np.hstack(row_ids) if len(row_ids) > 1 else row_ids[0], _stacked(row_cells)
+        )
+        return row_paths, _column_paths(panels, height, width), blocks
+
+    def form(self) -> tuple[Paths, Paths, list[Block]]:
+        """Read each cell's headers; totals are looked for among the rows of each inner table."""
+        row_paths, column_paths, blocks = form_paths(self.draft)
+        headed = [block for block in blocks if column_paths.at(block.rows[0], block.columns[0])]
+        tables: dict[int, list[Block]] = {}
+        for block in headed:
+            top = max(self.values.sheet.rows[column_paths.at(block.rows[0], block.columns[0])])
+            tables.setdefault(top, []).append(block)
+        for parts in tables.values():
+            rows, columns = (
+                np.unique(np.concatenate(side))
+                for side in zip(*(b[:2] for b in parts), strict=True)
+            )
+            self._find_totals(0, rows, columns, row_paths.cells[row_paths.ids[rows, columns[-1]]])
+        return row_paths, column_paths, blocks
+
+    def _rows(self, stub: Stub, columns: Ints) -> tuple[Ints, tuple[int, ...]]:
+        """Find totals, which shape the hierarchy, then the parents that are totals too."""
+        if not len(stub.rows):
+            return stub.cells, tuple(stub.stubs.tolist())
+        finder = self._finder(0, stub.rows, columns, stub.cells, stub.groups)
+        parents = stub.parents(finder.totals())
+        in_body = stub.in_body(parents)
+        finder.check_parents(in_body)
+        self._enter(finder, columns, stub.cells, in_body)
+        return stub.paths(parents, finder.totals())
+
+    def _find_totals(self, axis: int, places: Ints, across: Ints, labels: Ints) -> None:
+        if len(places) > 1 and len(across):
+            self._enter(self._finder(axis, places, across, labels, 0 * places), across, labels)
+
+    def _finder(
+        self, axis: int, places: Ints, across: Ints, labels: Ints, groups: Ints
+    ) -> TotalFinder:
+        sheet, count = self.values.sheet, len(places)
+        labels = np.c_[np.full(count, -1), labels]
+        texts, text_places = typed_texts(self.values, labels)
+        innermost = labels.shape[1] - 1 - (labels[:, ::-1] >= 0).argmax(1)
+        leaves = labels[np.arange(count), innermost]
+        is_bold = np.array([style.bold for style in sheet.styles])[sheet.style_ids[leaves]]
+        outer = labels[:, :-1] * (len(np.unique(labels[:200, -2:-1])) < 0.7 * min(count, 200))
+        lines = Lines(
+            axis=axis,
+            places=places,
+            cells=(self.data.T if axis else self.data)[places][:, across],
+            cues=np.bitwise_or.reduce(total_cues(texts)[text_places], 1),
+            chances=self.draft.total_chances[axis][places],
+            stands_out=(is_bold & (is_bold.mean() < 0.5))
+            | ((leaves < 0) & ((leaves < 0).mean() < 0.3)),
+            groups=groups + np.r_[0, (outer[1:] != outer[:-1]).any(1).cumsum()],
+            leaves=np.where(
+                sheet.string_ids[leaves] >= 0,
+                sheet.string_ids[leaves],
+                np.nan_to_num(-1 - np.abs(sheet.numbers[leaves])),
+            ),
+        )
+        finder = TotalFinder(self.values, lines)
+        finder.find()
+        return finder
+
+    def _enter(
+        self, finder: TotalFinder, across: Ints, labels: Ints, parents: Ints | None = None
+    ) -> None:
+        axis, origin = finder.lines.axis, self.draft.range
+        for area, is_total in self.hint.totals:
+            if (area.height > area.width) == axis:
+                for place in range(area[axis], area[axis + 2]):
+                    finder.override(place - origin[axis], is_total)
+        self.accounts.enter(finder, across, parents)
+
+
+def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:
+    ids = np.arange(width, dtype=np.int32)[None]
+    if len(panels) > 1:
+        sizes = [panel.stop - panel.start for panel in panels]
+        ids = ids + width * np.repeat(np.arange(len(panels), dtype=np.int32), sizes)[:, None]
+    return Paths(np.broadcast_to(ids, (height, width)), _stacked([panel.cells for panel in panels]))
+
+
+def _stacked(matrices: Sequence[Ints]) -> Ints:
+    """Stack matrices of paths, filling the shallower ones out with unused levels."""
+    stacked = np.full((sum(map(len, matrices)), max(m.shape[1] for m in matrices)), -1, np.int32)
+    start = 0
+    for matrix in matrices:
+        stacked[start : start + len(matrix), : matrix.shape[1]] = matrix
+        start += len(matrix)
+    return stacked

@@ -1,0 +1,111 @@
+"""Cuts a sheet into tables, where the network sees edges and gaps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cellsense.arrays import Floats
+from cellsense.cells import ROLES
+from cellsense.ranges import Range
+from cellsense.sheet import Sheet
+from cellsense.structure.model import Scores
+from cellsense.structure.window import Window
+
+# A box is a `Range` over the lines that the window's samples list.
+_FILLED, _SURE, _FILLED_INSIDE, _INSIDE, _EDGES = range(5)
+
+
+def find_tables(sheet: Sheet, window: Window, scores: Scores) -> list[tuple[Range, float]]:
+    """List the tables in reading order, each with the confidence in its bounds. None overlap."""
+    cutter = _Cutter(window, scores)
+    rows, columns = window.rows.lines, window.columns.lines
+    found = []
+    for box, confidence in cutter.split(Range(0, 0, len(rows), len(columns)), 1.0):
+        area = Range(
+            rows[box.top], columns[box.left], rows[box.bottom - 1] + 1, columns[box.right - 1] + 1
+        )
+        if len(cells := sheet.cells_in(area)) > 1:
+            across = sheet.columns[cells]
+            bounds = sheet.rows[cells[0]], across.min(), sheet.rows[cells[-1]] + 1, across.max() + 1
+            found.append((Range(*map(int, bounds)), confidence))
+    return sorted(found)
+
+
+class _Cutter:
+    def __init__(self, window: Window, scores: Scores) -> None:
+        self._stand_ins = window.rows.stand_ins, window.columns.stand_ins
+        filled, inside = window.grid >= 0, scores.zones[..., : len(ROLES)].sum(-1)
+        self._evidence = np.dstack(
+            [
+                filled,
+                filled & (inside > 0.5),
+                filled * inside,
+                inside,
+                scores.edges * inside[..., None],
+            ]
+        )
+
+    def split(self, box: Range, confidence: float) -> Iterator[tuple[Range, float]]:
+        """Cut a box between rows, or else between columns, until it holds one table."""
+        profiles = [self._profile(box, axis) for axis in (0, 1)]
+        used = [np.flatnonzero(profile[:, _SURE] > 0) for profile in profiles]
+        if not len(used[0]):
+            return
+        breaks = [_breaks(profiles[axis], used[axis], axis) for axis in (0, 1)]
+        axis = int(breaks[1].max(initial=0) > breaks[0].max(initial=0))
+        confidence = min(
+            confidence, float(np.maximum(breaks[axis], 1 - breaks[axis]).min(initial=1))
+        )
+        runs = np.split(used[axis], np.flatnonzero(breaks[axis] > 0.5) + 1)
+        if len(runs) == 1:
+            yield from self._trim(box, confidence)
+            return
+        for run in runs:
+            yield from self.split(_narrowed(box, axis, run[0], run[-1] + 1), confidence)
+
+    def _trim(self, box: Range, confidence: float) -> Iterator[tuple[Range, float]]:
+        """Drop the border lines whose cells are mostly outside the table."""
+        for axis in (1, 0):
+            profile = self._profile(box, axis)
+            # A column's titles and notes say nothing against its few cells inside the table.
+            weight = profile[:, _FILLED] if axis == 0 else np.minimum(profile[:, _FILLED], 2)
+            shares = np.minimum(profile[:, _FILLED_INSIDE] / np.maximum(weight, 1), 1)
+            kept = np.flatnonzero(
+                (shares > 0.5) & (profile[:, _SURE] > 0) if axis == 0 else profile[:, _SURE]
+            )
+            if not len(kept):
+                return
+            start, stop = kept[0], kept[-1] + 1
+            doubts = [*shares[:start], *shares[stop:], 1 - shares[start], 1 - shares[stop - 1]]
+            confidence = min(confidence, 1 - min(float(max(doubts)), 0.5))
+            box = _narrowed(box, axis, start, stop)
+        yield box, confidence
+
+    def _profile(self, box: Range, axis: int) -> Floats:
+        """Sum the evidence over each row (axis 0) or column of a box."""
+        along, across = (self._stand_ins[a][box[a] : box[a + 2]] for a in (axis, 1 - axis))
+        weights = np.bincount(across, minlength=self._evidence.shape[1 - axis]).astype(np.float32)
+        sums: Floats = weights @ (
+            self._evidence if axis == 0 else self._evidence.transpose(1, 0, 2)
+        )
+        return sums[along]
+
+
+def _narrowed(box: Range, axis: int, start: int, stop: int) -> Range:
+    bounds = list(box)
+    bounds[axis], bounds[axis + 2] = box[axis] + int(start), box[axis] + int(stop)
+    return Range(*bounds)
+
+
+def _breaks(profile: Floats, used: Floats, axis: int) -> Floats:
+    """Give the chance that a table ends between each line in use and the next."""
+    inside = profile[:, _INSIDE]
+    before, after = used[:-1], used[1:]
+    if not len(before):
+        return np.zeros(0)
+    ends = profile[before, _EDGES + 2 + axis] / inside[before]
+    starts = profile[after, _EDGES + axis] / inside[after]
+    least = np.minimum.reduceat(inside[: used[-1]], before)
+    gaps = 1 - np.minimum(least / np.minimum(inside[before], inside[after]), 1)
+    chances: Floats = np.where(after > before + 1, (ends + starts + gaps) / 3, (ends + starts) / 2)
+    return chances

@@ -1,0 +1,251 @@
+"""Decides the role of every slot of a table, from the network's scores and the user's hints.
+
+Whole rows and columns vote, so that one doubtful cell cannot break a table. Only in a form, where
+roles do not run in lines, does each cell keep its own verdict.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cellsense.arrays import Bools, Floats, Ints
+from cellsense.cells import (
+    COLUMN_HEADER,
+    DATA,
+    OTHER,
+    ROLES,
+    ROW_HEADER,
+    SECTION,
+    TableKind,
+)
+from cellsense.errors import LimitError
+from cellsense.sheet import Kind
+from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.draft import Draft
+from cellsense.structure.hints import Hint
+from cellsense.structure.model import Scores
+from cellsense.structure.window import Window
+from cellsense.values import Values
+
+MAX_SLOTS = 100_000_000
+_MOST_SLOTS_OF_A_FORM = 6000
+_BLANK_VOTE = 0.15
+_KINDS = tuple(TableKind)
+
+
+def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> Draft:
+    """Label the table at `hint.range`."""
+    area = hint.range
+    if area.height * area.width > MAX_SLOTS:
+        raise LimitError(
+            f"the table {area} on sheet {values.sheet.name!r} spans more than {MAX_SLOTS:,} cells"
+        )
+    grid = values.sheet.grid(area)
+    # Votes are taken over the window's lines, and spread to the lines that they stand in for.
+    (rows, row_of), (columns, column_of) = (
+        np.unique(sample.places(np.arange(area[axis], area[axis + 2])), return_inverse=True)
+        for axis, sample in enumerate((window.rows, window.columns))
+    )
+    seen = window.grid[rows][:, columns]
+    part = Scores(*(_pooled(head[rows][:, columns], seen) for head in vars(scores).values()))
+    chances = part.zones[..., : len(ROLES)] + 1e-9
+    chances /= chances.sum(-1, keepdims=True)
+    weights = np.where(seen >= 0, 1, _BLANK_VOTE).astype(np.float32)
+    kind = _KINDS[int(np.einsum("ij,ijk->k", weights, part.kinds).argmax())]
+
+    def spread(array: Ints) -> Ints:
+        return array[row_of][:, column_of]
+
+    row_votes = _mean(chances, weights, 1)
+    row_votes[:, DATA] += row_votes[:, ROW_HEADER]
+    row_votes[:, ROW_HEADER] = 0
+    is_body = row_votes.argmax(1) == DATA
+    column_votes = _mean(chances, weights * (is_body[:, None] + 1e-3), 0)
+    stub_votes = column_votes[:, ROW_HEADER] / (column_votes[:, ROW_HEADER] + column_votes[:, DATA])
+    row_roles = _settle_rows(values, grid, row_votes.argmax(1).astype(np.int8)[row_of], hint)
+    is_stub = _settle_columns(values, grid, row_roles, stub_votes[column_of], hint)
+    roles = np.where(
+        (row_roles == DATA)[:, None] & is_stub, np.int8(ROW_HEADER), row_roles[:, None]
+    )
+
+    is_regular = True
+    if grid.size <= _MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None:
+        own, sureness = spread(chances.argmax(-1)), spread(chances.max(-1))
+        differs = (own != roles) & (grid >= 0)
+        allowed = 0.02 if kind == TableKind.COMPLEX else 0.12
+        is_regular = bool((differs & (sureness > 0.85)).sum() <= allowed * (grid >= 0).sum())
+        if not is_regular:
+            roles = np.where(sureness > 0.5, own, roles).astype(np.int8)
+    if is_regular:
+        _mark_labels_among_values(values, grid, roles, row_roles == DATA, is_stub)
+    for top, left, bottom, right in (values.sheet.merges_in(area) - area[:2] * 2).tolist():
+        roles[top:bottom, left:right] = roles[top, left]
+
+    confidence = np.zeros(grid.shape, np.float16)
+    for role in range(len(ROLES)):
+        np.copyto(confidence, spread(chances[..., role].astype(np.float16)), where=roles == role)
+    has_text = (seen >= 0).any(1)
+    lines = np.r_[row_votes.max(1)[has_text], np.maximum(stub_votes, 1 - stub_votes)[2:]]
+    fields = spread(part.field_roles.argmax(-1).astype(np.int8))
+    fields[grid < 0] = OTHER
+    draft = Draft(
+        range=area,
+        kind=kind,
+        grid=grid,
+        roles=roles,
+        header_types=spread(part.header_types.argmax(-1).astype(np.int8)),
+        field_roles=fields,
+        cell_confidence=confidence,
+        row_roles=row_roles,
+        is_stub=is_stub,
+        is_regular=is_regular,
+        total_chances=(
+            _mean(part.totals, weights, 1)[row_of, 0],
+            _mean(part.totals, weights, 0)[column_of, 1],
+        ),
+        confidence=float(lines.min(initial=1) if is_regular else confidence[grid >= 0].mean() ** 4),
+    )
+    return _corrected(draft, hint)
+
+
+def _pooled(chances: Floats, cells: Ints) -> Floats:
+    """Give every slot of a merged cell the mean of their scores."""
+    if (
+        not ((cells[1:] == cells[:-1]) & (cells[1:] >= 0)).any()
+        and not ((cells[:, 1:] == cells[:, :-1]) & (cells[:, 1:] >= 0)).any()
+    ):
+        return chances
+    keys = np.where(cells >= 0, cells, -1 - np.arange(cells.size).reshape(cells.shape))
+    _, groups, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), chances.shape[-1]), np.float32)
+    np.add.at(sums, groups, chances.reshape(cells.size, -1))
+    return (sums / sizes[:, None].astype(np.float32))[groups].reshape(chances.shape)
+
+
+def _mean(chances: Floats, weights: Floats, axis: int) -> Floats:
+    means: Floats = (chances * weights[..., None]).sum(axis) / weights.sum(axis)[:, None]
+    return means
+
+
+def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
+    """Keep only the headers and sections that can be such: they head something, and hide no data."""
+    filled = (grid >= 0).any(1)
+    if hint.header_rows is not None:
+        roles[roles == COLUMN_HEADER] = DATA
+        roles[: hint.header_rows] = COLUMN_HEADER
+    roles[~filled] = DATA
+    body = np.flatnonzero((roles == DATA) & filled)
+    if not len(body):
+        if hint.header_rows is None:
+            roles[1:] = DATA
+        return roles
+    roles[body[-1] :] = DATA
+    sections = np.flatnonzero(roles == SECTION)
+    cells = grid[sections]
+    starts = (cells >= 0) & (np.diff(cells, prepend=-1) != 0)
+    amounts = starts & (values.kinds[cells] != Kind.TEXT) & (starts.cumsum(1) > 1)
+    roles[sections[amounts.any(1) | (starts.sum(1) > 3)]] = DATA
+    heads = np.flatnonzero(roles == COLUMN_HEADER)
+    top = heads[heads < body[0]]
+    if len(top):
+        roles[top[0] : top[-1]] = COLUMN_HEADER
+    for row in heads[heads > body[0]].tolist():
+        is_alone = COLUMN_HEADER not in (roles[row - 1], roles[row + 1])
+        if is_alone and len(set(grid[row].tolist()) - {-1}) == 1:
+            roles[row] = SECTION
+    return roles
+
+
+def _settle_columns(
+    values: Values, grid: Ints, row_roles: Ints, votes: Floats, hint: Hint
+) -> Bools:
+    """Take one run of stub columns from the left, and more only where the table starts over."""
+    width = len(votes)
+    if hint.header_columns is not None:
+        return np.arange(width) < hint.header_columns
+    body = grid[np.flatnonzero(row_roles == DATA)[:200]]
+    filled = (body >= 0).any(0)
+    voted = (votes > 0.5) & filled
+    data = np.flatnonzero(filled & ~voted)
+    first = int(voted.argmax()) if voted[:3].any() else 0
+    end = (
+        int(data[data >= first][0])
+        if (data >= first).any()
+        else int(filled.nonzero()[0].max(initial=0))
+    )
+    if end == 1 < width - 2 and _is_serial(values, body[:, 0]) and _is_naming(values, body[:, 1]):
+        end = 2
+    is_stub = np.arange(width) < end
+    if end and voted[end:-1].any():
+        head = grid[np.flatnonzero(row_roles == COLUMN_HEADER)[:6]]
+        names = [values.labels(column) for column in head.T]
+        for column in range(end + 1, width - 1):
+            if voted[column]:
+                starts_over = names[column] in names[:end] or names[column + 1] == names[end]
+                is_stub[column] = starts_over and _is_naming(values, body[:, column], 0)
+    return is_stub
+
+
+def _is_serial(values: Values, cells: Ints) -> bool:
+    numbers = values.numbers[cells[cells >= 0]]
+    return len(numbers) > 1 and bool((np.diff(numbers) == 1).mean() >= 0.5 and numbers[0] in (0, 1))
+
+
+def _is_naming(values: Values, cells: Ints, distinct: float = 0.7) -> bool:
+    """Say whether cells are mostly text, and at least a share of them distinct."""
+    cells = cells[cells >= 0]
+    texts = values.sheet.string_ids[cells[values.kinds[cells] == Kind.TEXT]]
+    return len(texts) >= 0.7 * len(cells) and len(set(texts.tolist())) > distinct * len(cells)
+
+
+def _mark_labels_among_values(
+    values: Values, grid: Ints, roles: Ints, is_body: Bools, is_stub: Bools
+) -> None:
+    """Find row labels that stand in a column of numbers, like an invoice's "Subtotal"."""
+    rows = np.flatnonzero(is_body & (grid[:, is_stub] < 0).all(1))[-50:]
+    if not is_stub.any() or not len(rows):
+        return
+    sample = grid[np.flatnonzero(is_body)[:200]]
+    is_numeric = ((values.kinds[sample] == Kind.NUMBER) & (sample >= 0)).mean(0) > 0.4
+    for row in rows.tolist():
+        cells = grid[row][grid[row] >= 0]
+        column = int((grid[row] >= 0).argmax())
+        if len(cells) and cells[0] != cells[-1] and values.kinds[cells[0]] == Kind.TEXT:
+            cues = cues_of(values.label(cells[0]))
+            if is_numeric[column] or cues & (Cue.TOTAL_WORD | Cue.SUMMARY):
+                roles[row, column] = ROW_HEADER
+
+
+def _corrected(draft: Draft, hint: Hint) -> Draft:
+    """Apply the roles that the user set, and restate those of the rows and columns."""
+    if not hint.roles and hint.header_rows is hint.header_columns is None:
+        return draft
+    roles, row_roles, is_stub = draft.roles, draft.row_roles, draft.is_stub
+    is_regular = draft.is_regular
+    for area, role in hint.roles:
+        top, left, bottom, right = np.maximum(np.subtract(area, draft.range[:2] * 2), 0).tolist()
+        rows, columns, code = slice(top, bottom), slice(left, right), ROLES.index(role)
+        filled, chosen = draft.grid >= 0, np.zeros(draft.grid.shape, bool)
+        chosen[rows, columns] = True
+        whole_rows = not (filled & ~chosen)[rows][:, ~is_stub | (code != COLUMN_HEADER)].any()
+        whole_columns = not (filled & ~chosen)[row_roles == DATA, columns].any()
+        if draft.is_regular and whole_columns and code in (ROW_HEADER, DATA) and not whole_rows:
+            is_stub[columns] = code == ROW_HEADER
+            rows = np.s_[row_roles == DATA]
+            roles[rows, columns] = code
+        elif draft.is_regular and whole_rows:
+            row_roles[rows] = DATA if code == ROW_HEADER else code
+            roles[rows] = (
+                np.where(is_stub, ROW_HEADER, DATA) if code in (DATA, ROW_HEADER) else code
+            )
+        else:
+            is_regular &= (
+                bool((roles[rows, columns] == code).all()) or roles.size > _MOST_SLOTS_OF_A_FORM
+            )
+            roles[rows, columns] = code
+        draft.cell_confidence[rows, columns] = 1
+    if hint.header_rows is not None:
+        draft.cell_confidence[row_roles == COLUMN_HEADER] = 1
+    if hint.header_columns is not None:
+        draft.cell_confidence[:, is_stub] = 1
+    return replace(draft, is_regular=is_regular, confidence=1.0)
