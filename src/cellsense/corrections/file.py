@@ -1,0 +1,199 @@
+"""The corrections file: JSON that a person can read and edit."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from cellsense.cells import Role
+from cellsense.errors import CellsenseError
+from cellsense.ranges import Range, format_ref, parse_ref
+from cellsense.structure.hints import Hint
+
+T = TypeVar("T")
+
+FORMAT = "cellsense-corrections"
+VERSION = 1
+SUFFIX = ".corrections.json"
+_TABLE_KEYS = {"sheet", "range", "header_rows", "header_columns", "roles", "totals"}
+_TABLE_KEYS |= {"column_names", "landmarks"}
+
+
+class CorrectionsError(CellsenseError):
+    """A corrections file cannot be read, or does not fit the file that it is applied to."""
+
+
+class Mark(NamedTuple):
+    """A row, known by its label: the `nth`, from 1, `of` the rows with that label."""
+
+    label: str
+    nth: int = 1
+    of: int = 1
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """What to look for in another file, to find the same table and the same rows in it."""
+
+    header: Mapping[tuple[int, int], str | None]  # by position; None stands for any text
+    rows: Mapping[int, Mark]  # the rows that corrections start or end at
+    next_row: Mark | None = None  # the first filled row below the table
+    blank_rows: int = 0  # the longest run of them inside the table
+    nth: int = 1  # among the places in the sheet that have this header
+    of: int = 1
+
+
+@dataclass(frozen=True)
+class TableCorrection:
+    """The corrections to one table. With no landmarks, its addresses are taken literally."""
+
+    sheet: str
+    hint: Hint
+    landmarks: Landmarks | None = None
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """The corrections to one workbook."""
+
+    tables: tuple[TableCorrection, ...] = ()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Corrections:
+        """Read a corrections file."""
+        try:
+            return cls.from_json(Path(path).read_bytes(), name=str(path))
+        except OSError as error:
+            raise CorrectionsError(f"cannot read {path}: {error.strerror}") from error
+
+    @classmethod
+    def from_json(cls, text: str | bytes, *, name: str = "this file") -> Corrections:
+        """Read the text of a corrections file, which messages call `name`."""
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise CorrectionsError(f"{name} is not valid JSON: {error}") from error
+        if not isinstance(content, dict) or content.get("format") != FORMAT:
+            raise CorrectionsError(f'{name} is no corrections file: it lacks "format": "{FORMAT}"')
+        if content.get("version") != VERSION:
+            raise CorrectionsError(
+                f"{name} has format version {content.get('version')}, "
+                f"and this release of cellsense reads version {VERSION}"
+            )
+        try:
+            return cls(tuple(map(_read_table, _expect(content["tables"], list))))
+        except KeyError as error:
+            raise CorrectionsError(f"{name} lacks the entry {error}") from error
+        except (ValueError, CellsenseError) as error:
+            raise CorrectionsError(f"{name} has a wrong entry: {error}") from error
+
+    def to_json(self) -> str:
+        """Give the text of the file."""
+        tables = list(map(_write_table, self.tables))
+        content = {"format": FORMAT, "version": VERSION, "tables": tables}
+        return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
+
+
+CorrectionsSource: TypeAlias = Corrections | str | os.PathLike[str]
+
+
+def _expect(value: Any, kind: type[T]) -> T:
+    if type(value) is not kind:
+        raise ValueError(f"found {value!r} where a value of type {kind.__name__} belongs")
+    return value
+
+
+def _count(entry: dict[str, Any], key: str, least: int) -> int:
+    if _expect(count := entry.get(key, least), int) < least:
+        raise ValueError(f"{key} is {count}, but must be at least {least}")
+    return int(count)
+
+
+def _items(entry: dict[str, Any], key: str) -> list[tuple[str, Any]]:
+    return list(_expect(entry.get(key, {}), dict).items())
+
+
+def _read_table(entry: Any) -> TableCorrection:
+    if unknown := _expect(entry, dict).keys() - _TABLE_KEYS:
+        raise ValueError(f"{min(unknown)!r} is none of {', '.join(sorted(_TABLE_KEYS))}")
+    hint = Hint(
+        range=Range.parse(_expect(entry["range"], str)),
+        header_rows=_count(entry, "header_rows", 0) if "header_rows" in entry else None,
+        header_columns=_count(entry, "header_columns", 0) if "header_columns" in entry else None,
+        roles=tuple((Range.parse(area), Role(role)) for area, role in _items(entry, "roles")),
+        totals=tuple(
+            (Range.parse(area), _expect(flag, bool)) for area, flag in _items(entry, "totals")
+        ),
+        column_names={old: _expect(new, str) for old, new in _items(entry, "column_names")},
+    )
+    for area, _ in (*hint.roles, *hint.totals):
+        if not area.overlaps(hint.range):
+            raise ValueError(f"{area} lies outside its table, {hint.range}")
+    landmarks = _read_landmarks(entry["landmarks"]) if "landmarks" in entry else None
+    return TableCorrection(_expect(entry["sheet"], str), hint, landmarks)
+
+
+def _read_landmarks(entry: Any) -> Landmarks:
+    return Landmarks(
+        header={
+            parse_ref(ref): None if text is None else _expect(text, str)
+            for ref, text in _items(_expect(entry, dict), "header")
+        },
+        rows={int(row) - 1: _read_mark(mark) for row, mark in _items(entry, "rows")},
+        next_row=_read_mark(entry["next_row"]) if "next_row" in entry else None,
+        blank_rows=_count(entry, "blank_rows", 0),
+        nth=_count(entry, "nth", 1),
+        of=_count(entry, "of", 1),
+    )
+
+
+def _read_mark(entry: Any) -> Mark:
+    if isinstance(entry, str):
+        return Mark(entry)
+    label = _expect(_expect(entry, dict)["label"], str)
+    return Mark(label, _count(entry, "nth", 1), _count(entry, "of", 1))
+
+
+def _write_table(table: TableCorrection) -> dict[str, Any]:
+    hint = table.hint
+    return _without_blanks(
+        sheet=table.sheet,
+        range=str(hint.range),
+        header_rows=hint.header_rows,
+        header_columns=hint.header_columns,
+        roles=_by_range(hint.roles),
+        totals=_by_range(hint.totals),
+        column_names=dict(hint.column_names),
+        landmarks=table.landmarks and _write_landmarks(table.landmarks),
+    )
+
+
+def _by_range(entries: tuple[tuple[Range, T], ...]) -> dict[str, T]:
+    # Later entries win, so a range given twice keeps its later place as well as its later value.
+    written: dict[str, T] = {}
+    for area, value in entries:
+        written.pop(str(area), None)
+        written[str(area)] = value
+    return written
+
+
+def _write_landmarks(landmarks: Landmarks) -> dict[str, Any]:
+    return _without_blanks(
+        header={format_ref(*position): text for position, text in landmarks.header.items()},
+        rows={str(row + 1): _write_mark(mark) for row, mark in sorted(landmarks.rows.items())},
+        next_row=landmarks.next_row and _write_mark(landmarks.next_row),
+        blank_rows=landmarks.blank_rows or None,
+        **({"nth": landmarks.nth, "of": landmarks.of} if landmarks.of > 1 else {}),
+    )
+
+
+def _write_mark(mark: Mark) -> str | dict[str, Any]:
+    return mark.label if mark.of == 1 else mark._asdict()
+
+
+def _without_blanks(**entries: Any) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value not in (None, {})}

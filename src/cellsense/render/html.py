@@ -1,0 +1,143 @@
+"""Self-contained HTML pictures, for notebooks and for files. They hold no script."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
+from html import escape
+from importlib.resources import files
+
+import numpy as np
+
+from cellsense.layout import Layout
+from cellsense.questions import Answer
+from cellsense.ranges import Range, format_ref
+from cellsense.render.grid import grid_html
+from cellsense.render.view import LEGEND, SheetView, Tile, summary
+from cellsense.sheet import Sheet
+
+NOTEBOOK_ROWS, FILE_ROWS, _ANSWER_ROWS = 60, 2000, 20
+_COLUMNS = 100
+_NOTEBOOK_SHEETS = 10
+
+
+@cache
+def stylesheet() -> str:
+    """Give the CSS that every picture of a sheet needs."""
+    return files("cellsense.render").joinpath("sheet.css").read_text("utf-8")
+
+
+def document_html(sheets: Sequence[Sheet], layouts: Sequence[Layout]) -> str:
+    """Draw the first sheets for a notebook, a long one by its ends."""
+    body = _sheets(sheets[:_NOTEBOOK_SHEETS], layouts, NOTEBOOK_ROWS)
+    if len(sheets) > _NOTEBOOK_SHEETS:
+        body += f"<p>Showing {_NOTEBOOK_SHEETS} of {len(sheets):,} sheets.</p>"
+    return _picture(body)
+
+
+def standalone_html(
+    name: str, sheets: Sequence[Sheet], layouts: Sequence[Layout], warnings: Iterable[str] = ()
+) -> str:
+    """Draw every sheet as a whole web page that needs no other file."""
+    body = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
+    return (
+        '<!doctype html><html><head><meta charset="utf-8">'
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<title>{escape(name)}</title></head><body style="margin:0">'
+        f"{_picture(body + _sheets(sheets, layouts, FILE_ROWS))}</body></html>\n"
+    )
+
+
+def layout_html(layout: Layout) -> str:
+    """Draw one table with its title and notes."""
+    view = SheetView(layout.sheet, [layout])
+    return _picture(_heading(view) + _excerpt(view, _with_captions(layout), NOTEBOOK_ROWS))
+
+
+def answer_html(answer: Answer) -> str:
+    """Draw an answer above its table, with the cells that prove it marked."""
+    layout = answer.layout
+    headline, detail = describe_answer(answer)
+    text = (
+        f'<p>{escape(answer.question)}</p><p class="result">{escape(headline)}</p>'
+        f"<p>{escape(detail)}</p>"
+    )
+    view, cells = SheetView(layout.sheet, [layout]), answer_positions(answer)
+    return _picture(_excerpt(view, _with_captions(layout), _ANSWER_ROWS, cells), before=text)
+
+
+def describe_answer(answer: Answer) -> tuple[str, str]:
+    """Give an answer's headline, and a line on where it comes from."""
+    parts = [answer.method, f"confidence {answer.confidence:.0%}"]
+    if len(answer.slots) == 1:
+        parts[:0] = f"{answer.sheet}!{answer.cells[0].ref}", " › ".join(answer.headers()[0])
+    if not answer.is_sure:
+        parts.insert(0, f"Best guess: {answer.text or 'none'}")
+    headline = answer.text if answer.is_sure else "No confident answer"
+    return headline, " · ".join(filter(None, parts))
+
+
+def answer_positions(answer: Answer) -> list[tuple[int, int]]:
+    """List the row and column in the sheet of the top left of each cell of an answer."""
+    layout = answer.layout
+    cells = layout.grid.ravel()[answer.slots]
+    rows, columns = np.divmod(answer.slots, layout.grid.shape[1])
+    rows = np.where(cells >= 0, layout.sheet.rows[cells], rows + layout.range.top)
+    columns = np.where(cells >= 0, layout.sheet.columns[cells], columns + layout.range.left)
+    return list(zip(rows.tolist(), columns.tolist(), strict=True))
+
+
+def _picture(body: str, *, before: str = "") -> str:
+    legend = "".join(
+        f'<span><i class="swatch {part}"></i>{name}</span>' for part, name in LEGEND.items()
+    )
+    switch = '<label><input class="show-roles" type="checkbox" checked>Show roles</label>'
+    # The last two classes keep a notebook from typesetting what stands between dollar signs.
+    return (
+        f'<div class="cellsense picture tex2jax_ignore mathjax_ignore"><style>{stylesheet()}</style>'
+        f'{before}<div class="legend"><span><i class="swatch table"></i>table</span>'
+        f"{legend}{switch}</div>{body}</div>"
+    )
+
+
+def _sheets(sheets: Sequence[Sheet], layouts: Sequence[Layout], limit: int) -> str:
+    views = (SheetView(sheet, layouts) for sheet in sheets)
+    return "".join(_heading(view) + _excerpt(view, view.bounds, limit) for view in views)
+
+
+def _heading(view: SheetView) -> str:
+    lines = list(map(summary, view.layouts)) or ["No table"]
+    return f"<h2>{escape(view.sheet.name)}</h2>" + "".join(f"<p>{line}</p>" for line in lines)
+
+
+def _with_captions(layout: Layout) -> Range:
+    cells = [*layout.title_cells, *layout.unit_cells, *layout.note_cells]
+    top, left, bottom, right = layout.range
+    rows = [top, bottom - 1, *layout.sheet.rows[cells].tolist()]
+    columns = [left, right - 1, *layout.sheet.columns[cells].tolist()]
+    return Range(min(rows), min(columns), max(rows) + 1, max(columns) + 1)
+
+
+def _excerpt(
+    view: SheetView, area: Range, limit: int, answer: Collection[tuple[int, int]] = ()
+) -> str:
+    if not len(view.sheet):
+        return ""
+    focus = list(answer)[: limit // 4]
+    rows = view.excerpt(area, 0, limit, [row for row, _ in focus])
+    columns = view.excerpt(area, 1, _COLUMNS, [column for _, column in focus])
+    grid = grid_html(view, rows, columns, attributes=partial(_tooltip, view), answer=set(answer))
+    cut = "".join(
+        f"<p>Showing {len(lines):,} of {size:,} {noun}.</p>"
+        for lines, size, noun in ((rows, area.height, "rows"), (columns, area.width, "columns"))
+        if len(lines) < size
+    )
+    return f'<div class="scroller" tabindex="0">{grid}</div>{cut}'
+
+
+def _tooltip(view: SheetView, tile: Tile) -> dict[str, str]:
+    if not tile.text:
+        return {}
+    lines = [f"{format_ref(*tile.area[:2])}: {tile.description}"]
+    lines += (" › ".join(map(view.values.label, path)) for path in tile.paths if path)
+    return {"title": "\n".join(lines if tile.layout else [*lines, tile.text])}

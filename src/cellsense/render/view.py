@@ -1,0 +1,206 @@
+"""A sheet and its tables, cut into the tiles that every kind of picture is drawn from."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cellsense.arrays import Ints
+from cellsense.cells import ROLES, Role
+from cellsense.layout import Layout
+from cellsense.ranges import Range
+from cellsense.sheet import Kind, Sheet, Style
+from cellsense.values import Values
+
+DOUBTFUL_BELOW = 0.75  # a cell's confidence in its role
+LEGEND = {
+    "column_header": "column header",
+    "row_header": "row header",
+    "section": "section",
+    "total": "total",
+    "title": "title or note",
+    "doubtful": "doubtful",
+}
+_CELLS_MEASURED = 2000  # for the widths of columns
+
+
+@dataclass(slots=True)
+class Tile:
+    """One cell as it is drawn. Spans count the lines that are shown."""
+
+    area: Range
+    text: str = ""
+    style: Style = Style()  # noqa: RUF009 (it is frozen)
+    is_number: bool = False
+    row_span: int = 1
+    column_span: int = 1
+    part: str = ""  # a role, "title", "note", or nothing for loose text
+    is_total: bool = False
+    confidence: float = 1.0
+    layout: Layout | None = None  # the table that it lies in
+    slot: tuple[int, int] = (0, 0)
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether its role deserves a look."""
+        return bool(self.text) and self.confidence < DOUBTFUL_BELOW
+
+    @property
+    def description(self) -> str:
+        """Its part in words, such as "row header, total, confidence 98%"."""
+        words = self.part.replace("_", " ") or "in no table"
+        if not self.layout:
+            return words
+        return f"{words}{', total' * self.is_total}, confidence {self.confidence:.0%}"
+
+    @property
+    def paths(self) -> tuple[list[int], list[int]]:
+        """The cells of its row path and of its column path, if it is data."""
+        if not self.layout or self.part != Role.DATA:
+            return [], []
+        return self.layout.row_paths.at(*self.slot), self.layout.column_paths.at(*self.slot)
+
+    @property
+    def alignment(self) -> str:
+        """Where the text sits: left, center or right."""
+        if self.style.alignment == "general":
+            return "right" if self.is_number else "left"
+        return "center" if self.style.alignment == "across" else self.style.alignment
+
+
+def text_width(text: str) -> int:
+    """Count the columns that a text takes in a fixed-width font."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+
+
+def summary(layout: Layout) -> str:
+    """Describe a table in one line."""
+    return f"{layout.range}: a {layout.kind} table, confidence {layout.confidence:.0%}"
+
+
+class SheetView:
+    """One sheet with the tables found in it."""
+
+    def __init__(self, sheet: Sheet, layouts: Iterable[Layout]) -> None:
+        self.sheet = sheet
+        self.layouts = [layout for layout in layouts if layout.sheet is sheet]
+        self.values = self.layouts[0].values if self.layouts else Values.guess(sheet)
+        self._captions = {
+            cell: part
+            for layout in self.layouts
+            for part, cells in (
+                ("title", layout.title_cells + layout.unit_cells),
+                ("note", layout.note_cells),
+            )
+            for cell in cells
+        }
+
+    @cached_property
+    def bounds(self) -> Range:
+        """The area from A1 that holds every cell and every table."""
+        areas = [self.sheet.bounds, *(layout.range for layout in self.layouts)]
+        return Range(0, 0, max(area.bottom for area in areas), max(area.right for area in areas))
+
+    @cached_property
+    def widths(self) -> dict[int, int]:
+        """The characters that each column needs, leaving out text that can spill or spread."""
+        sheet, widths = self.sheet, dict[int, int]()
+        spread = {(top, left) for top, left, _, right in sheet.merges.tolist() if right - left > 1}
+        for area in [layout.range for layout in self.layouts] or [self.bounds]:
+            cells = sheet.cells_in(area)
+            if len(cells) > 2 * _CELLS_MEASURED:
+                cells = np.r_[cells[:_CELLS_MEASURED], cells[-_CELLS_MEASURED:]]
+            for cell, text in zip(cells.tolist(), self.values.texts(cells), strict=True):
+                row, column = int(sheet.rows[cell]), int(sheet.columns[cell])
+                if (row, column) not in spread:
+                    width = text_width(text[:200]) + 2 * sheet.styles[sheet.style_ids[cell]].indent
+                    widths[column] = max(widths.get(column, 0), width)
+        return widths
+
+    def excerpt(self, area: Range, axis: int, limit: int, focus: Sequence[int] = ()) -> list[int]:
+        """Choose at most `limit` rows (axis 0) or columns (axis 1) of an area to show.
+
+        A run of blank lines shrinks to its first. Past the limit, the lines kept are those nearest
+        to `focus` and to the edges of the area and its tables.
+        """
+        start, stop = area[axis], area[axis + 2]
+        positions = (self.sheet.rows, self.sheet.columns)[axis][self.sheet.cells_in(area)]
+        tables = [layout.range for layout in self.layouts if layout.range.overlaps(area)]
+        edges = [edge for table in (area, *tables) for edge in (table[axis], table[axis + 2] - 1)]
+        filled = np.unique(positions)
+        lines = np.unique(np.r_[filled, filled + 1, edges])
+        lines = lines[(lines >= start) & (lines < stop)]
+        anchors = np.unique(np.searchsorted(lines, [*edges, *focus]))
+        order = np.arange(len(lines))
+        after = np.searchsorted(anchors, order).clip(max=len(anchors) - 1)
+        distance = np.minimum(abs(anchors[after] - order), abs(anchors[after - 1] - order))
+        return sorted(lines[np.argsort(distance, kind="stable")[:limit]].tolist())
+
+    def tiles(self, rows: Sequence[int], columns: Sequence[int]) -> list[list[Tile]]:
+        """Cut the crossing of some rows and columns, both ascending, into a row of tiles each."""
+        if not rows or not columns:
+            return [[] for _ in rows]
+        box = Range(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1)
+        layouts = [layout for layout in self.layouts if layout.range.overlaps(box)]
+        covered = np.zeros((len(rows), len(columns)), bool)
+        merged: dict[tuple[int, int], Tile] = {}
+        for area, (top, bottom), (left, right) in self._merges(rows, columns):
+            covered[top:bottom, left:right] = True
+            merged[top, left] = Tile(area, row_span=bottom - top, column_span=right - left)
+        cells = self._cells(rows, columns)
+        tiles: list[list[Tile]] = []
+        for y, row in enumerate(rows):
+            tiles.append([])
+            here = [layout for layout in layouts if layout.range.top <= row < layout.range.bottom]
+            for x, column in enumerate(columns):
+                if tile := merged.get((y, x)):
+                    cell = self.cell_at(*tile.area[:2])
+                elif covered[y, x]:
+                    continue
+                else:
+                    tile, cell = Tile(Range(row, column, row + 1, column + 1)), int(cells[y, x])
+                self._describe(tile, cell, here)
+                tiles[-1].append(tile)
+        return tiles
+
+    def cell_at(self, row: int, column: int) -> int:
+        """Give the cell whose top left is at a position, or -1."""
+        return int(self.sheet.cells_in(Range(row, column, row + 1, column + 1)).max(initial=-1))
+
+    def _merges(
+        self, rows: Sequence[int], columns: Sequence[int]
+    ) -> Iterable[tuple[Range, list[int], list[int]]]:
+        """List the merges that are shown, each with the shown rows and columns that it spans."""
+        merges = self.sheet.merges
+        down = np.searchsorted(rows, merges[:, 0::2])
+        across = np.searchsorted(columns, merges[:, 1::2])
+        shown = (down[:, 0] < down[:, 1]) & (across[:, 0] < across[:, 1])
+        areas = map(Range._make, merges[shown].tolist())
+        return zip(areas, down[shown].tolist(), across[shown].tolist(), strict=True)
+
+    def _cells(self, rows: Sequence[int], columns: Sequence[int]) -> Ints:
+        sheet = self.sheet
+        cells = sheet.cells_in(Range(rows[0], columns[0], rows[-1] + 1, columns[-1] + 1))
+        cells = cells[np.isin(sheet.rows[cells], rows) & np.isin(sheet.columns[cells], columns)]
+        grid = np.full((len(rows), len(columns)), -1, np.int32)
+        down = np.searchsorted(rows, sheet.rows[cells])
+        grid[down, np.searchsorted(columns, sheet.columns[cells])] = cells
+        return grid
+
+    def _describe(self, tile: Tile, cell: int, layouts: Sequence[Layout]) -> None:
+        if cell >= 0:
+            tile.text = " ".join(self.values.text(cell).splitlines())
+            tile.style = self.sheet.styles[self.sheet.style_ids[cell]]
+            tile.is_number = self.values.kinds[cell] not in (Kind.TEXT, Kind.BOOLEAN)
+        for layout in layouts:
+            table = layout.range
+            if table.overlaps(tile.area):
+                slot = max(tile.area.top - table.top, 0), max(tile.area.left - table.left, 0)
+                tile.layout, tile.part = layout, ROLES[layout.roles[slot]].value
+                tile.is_total = bool(layout.is_total[slot])
+                tile.slot, tile.confidence = slot, float(layout.cell_confidence[slot])
+        tile.part = self._captions.get(cell, tile.part)

@@ -1,0 +1,79 @@
+"""Fine-tunes a structure model on a user's corrected files."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cellsense.atomic import staged
+from cellsense.structure import load_model
+from cellsense.structure.model import DEFAULT
+from cellsense.training.evaluate import Score, evaluate
+from cellsense.training.example import Example
+from cellsense.training.generator import generate
+from cellsense.training.loop import Schedule
+from cellsense.training.structure import augment
+from cellsense.training.structure.corpus import FIRST_TRAINING_SEED
+from cellsense.training.structure.samples import Sample, make_sample
+from cellsense.training.structure.train import load_network, save_network, train
+
+_LEARNING_RATE = 3e-4
+_SAMPLES = 200  # of the user's sheets, and as many generated ones so that nothing is forgotten
+_LIMITS = ((24, 10), (40, 14), (60, 20))  # rows and columns that a sheet is cut down to
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The scores on the sheets that were held out."""
+
+    before: Score
+    after: Score
+
+
+def hold_out(
+    examples: Sequence[Example], share: float, seed: int = 0
+) -> tuple[list[Example], list[Example]]:
+    """Split sheets into those to teach with and those to score on, keeping each file's together.
+
+    Of two files or more, each side gets at least one, unless `share` is 0.
+    """
+    files = sorted({example.name for example in examples})
+    count = min(max(round(share * len(files)), share > 0), len(files) - 1)
+    held = set(random.Random(seed).sample(files, count))
+    return [e for e in examples if e.name not in held], [e for e in examples if e.name in held]
+
+
+def teach(
+    examples: Sequence[Example],
+    held_out: Sequence[Example],
+    folder: Path,
+    *,
+    model: Path | None = None,
+    steps: int = 300,
+    seed: int = 0,
+    progress: bool = False,
+) -> Lesson | None:
+    """Train `model`, or the shipped model, further on `examples`, and save it in `folder`."""
+    start = model or DEFAULT
+    network = load_network(start)
+    before = evaluate(load_model(model), held_out) if held_out else None
+    schedule = Schedule(steps, _LEARNING_RATE, seed=seed)
+    train(network, lambda rng: _draw(examples, steps, rng), schedule, progress=progress)
+    training = {"start": start.name, "schedule": asdict(schedule), "sheets": len(examples)}
+    folder.mkdir(parents=True, exist_ok=True)
+    with staged(folder) as stage:
+        save_network(network, stage, training)
+    return before and Lesson(before, evaluate(load_model(folder), held_out))
+
+
+def _draw(examples: Sequence[Example], steps: int, rng: random.Random) -> list[Sample]:
+    """Vary each of the user's sheets a few times, and add as many generated sheets."""
+    repeats = -(-min(_SAMPLES, steps) // len(examples))
+    own = [_varied(example, rng) for example in examples for _ in range(repeats)]
+    seeds = (rng.randrange(FIRST_TRAINING_SEED, 1 << 40) for _ in own)
+    return own + [make_sample(generate(seed).example) for seed in seeds]
+
+
+def _varied(example: Example, rng: random.Random) -> Sample:
+    short = augment.shorten(example, rng.choice(_LIMITS), rng)
+    return make_sample(short if len(short.sheet) else example)
