@@ -59,3 +59,26 @@ class RelationalLayer(nn.Module):
         """Combine nodes with the mean of their neighbours under each relation."""
         combined: Tensor = self.linear(torch.cat([nodes, *neighbours], -1))
         return combined
+
+
+def graph_neighbours(nodes: Tensor, adjacency: Tensor) -> Tensor:
+    """Sum each node's neighbours, weighted by its row of a sparse [nodes, nodes] matrix."""
+    with torch.autocast(nodes.device.type, enabled=False):  # sparse products need full precision
+        summed: Tensor = torch.sparse.mm(adjacency, nodes.float())
+    return summed.to(nodes.dtype)
+
+
+class GINLayer(nn.Module):
+    """A graph isomorphism layer: TabularNet's equation 3."""
+
+    def __init__(self, perceptron: nn.Module) -> None:
+        """Apply `perceptron` to a node, scaled by a learnt 1 + epsilon, plus its neighbours."""
+        super().__init__()
+        self.perceptron = perceptron
+        self.epsilon = nn.Parameter(torch.zeros(()))
+
+    def forward(self, nodes: Tensor, adjacency: Tensor) -> Tensor:
+        """Update each node from itself and the sum of its neighbours."""
+        summed = (1 + self.epsilon) * nodes + graph_neighbours(nodes, adjacency)
+        updated: Tensor = self.perceptron(summed)
+        return updated

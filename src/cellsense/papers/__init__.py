@@ -1,0 +1,28 @@
+"""TabularNet and RGCN-RCI as published. Torch is imported only once one of them is loaded."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cellsense.extras import needs_extra
+
+if TYPE_CHECKING:
+    from cellsense.papers.answering import RCIAnswerModel
+    from cellsense.papers.structuring import PaperStructureModel
+
+RCI_ARCHITECTURE = "rgcn-rci"
+
+
+def load_structure_model(folder: Path) -> PaperStructureModel:
+    """Load a trained TabularNet, RGCN or baseline for `cellsense.read`."""
+    with needs_extra("papers"):
+        from cellsense.papers.structuring import PaperStructureModel
+    return PaperStructureModel(folder)
+
+
+def load_rci(folder: Path) -> RCIAnswerModel:
+    """Load a trained RCI or RGCN-RCI for `ask`."""
+    with needs_extra("papers"):
+        from cellsense.papers.answering import RCIAnswerModel
+    return RCIAnswerModel(folder)
