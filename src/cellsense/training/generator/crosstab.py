@@ -62,7 +62,8 @@ class CrossTable:
         reword(own, rows.headings)
         self._stub = Stub(own, self._notation, rows, bilingual=self._bilingual)
         self._rows = [line for line in self._stub.lines if line.path and not line.is_section]
-        plan, self._headings = plan_columns(author, with_measures=not rows.has_measures)
+        is_free = not rows.has_measures and rows.plan != "statement"
+        plan, self._headings = plan_columns(author, with_measures=is_free)
         nested = rows.depth > 1 or any(heading.children for heading in self._headings)
         self._kind: TableKind | None = TableKind.HIERARCHICAL if nested else TableKind.VERTICAL
         if self._wrapped or self._bilingual or (rows.has_measures and not nested):
@@ -72,6 +73,8 @@ class CrossTable:
             key, plan = author.choose(tick=3, verdict=3, person=1, estimate=2, label=1), "words"
             for *_, heading in leaves(self._headings):
                 heading.remarks = key
+        # These can be tidied in more than one good way.
+        self._has_records = plan not in ("ragged", "words") and not rows.has_measures
         self._corner = self._stub.corner()
         self._word_header()
         self._columns = leaves(self._headings)
@@ -185,7 +188,7 @@ class CrossTable:
         formulas = author.typed and author.styled and author.chance(0.35)
         rows = {line.path[-1]: row for row, line in enumerate(self._stub.lines) if line.path}
         for at, line in enumerate(self._rows):
-            keys, total = _keys(line.path), _total(line, measures[at])
+            total = _total(line, measures[at])
             if total != line.total:
                 body.doubt_total(rows[line.path[-1]])
             cells = zip(columns, measures[at], amounts[at].tolist(), gaps[at], strict=True)
@@ -194,7 +197,7 @@ class CrossTable:
                     written = self._notation.label(content.say(remarks).strip("_"))
                 else:
                     written = gap or self._notation.number(measure, amount)
-                piece = self._piece(written, line, column, keys, total)
+                piece = self._piece(written, line, column, total)
                 if formulas and written.value and not remarks and measure.kind in ADDITIVE:
                     piece.sums = self._offsets(line.path[-1], column.heading, rows)
                 body.put(rows[line.path[-1]], column.place, piece)
@@ -216,11 +219,9 @@ class CrossTable:
                         row[at] = gap
         return gaps
 
-    def _piece(
-        self, written: Written, line: Line, column: _Column, keys: Path, total: int
-    ) -> Piece:
+    def _piece(self, written: Written, line: Line, column: _Column, total: int) -> Piece:
         look = "data" if line.look == "stub" else line.look
-        record = None if column.keys is None else (keys, column.keys)
+        record = None if column.keys is None else (line.path, column.keys)
         return Piece(
             written.content,
             Label(DATA, DATA, total_row=total, total_column=column.total),
@@ -246,6 +247,6 @@ class CrossTable:
         texts = [heading.text for heading in path if heading.text]
         place = self._places[leaf]
         keys = tuple(heading.text for heading in _keys(path))
-        shared = not keys and any(map(_keys, self._columns))
+        shared = not self._has_records or (not keys and any(map(_keys, self._columns)))
         total = max(heading.total for heading in path)
         return _Column(leaf, place, (*texts, *header.below[place]), None if shared else keys, total)
