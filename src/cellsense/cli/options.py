@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Join options into one decorator."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -61,7 +63,7 @@ model_option = click.option(
 )
 
 # Each is the keyword argument of `cellsense.read` that has the same name.
-reading_options = _together(
+reading_options = together(
     click.option("--sheet", metavar="NAME", help="Read this sheet only."),
     click.option("--include-hidden", is_flag=True, help="Read hidden sheets too."),
     click.option("--encoding", type=_encoding, metavar="NAME", help="The encoding of a text file."),

@@ -1,18 +1,17 @@
 """Tables written to files, in the format that the extension names."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import pyarrow as pa
 
 from cellsense.atomic import staged
+from cellsense.document import Document
 from cellsense.errors import WriteError
 from cellsense.exports.databases import write_duckdb, write_sqlite
 from cellsense.exports.streams import (
@@ -23,12 +22,9 @@ from cellsense.exports.streams import (
     write_parquet,
 )
 from cellsense.exports.workbook import write_xlsx
+from cellsense.flatten import Shape
 from cellsense.names import unique_names
-
-if TYPE_CHECKING:
-    from cellsense.document import Document
-    from cellsense.flatten import Shape
-    from cellsense.table import Table
+from cellsense.table import Table
 
 Tables: TypeAlias = Mapping[str, pa.Table]
 
@@ -77,7 +73,9 @@ def export(
     In a format that holds one table, several become ``out-NAME.csv``, a file each. `sources` adds
     each value's address. An existing file raises `WriteError`, unless `overwrite` is set.
     """
-    tables = [source] if hasattr(source, "layout") else getattr(source, "tables", source)
+    if isinstance(source, Document):
+        source = source.tables
+    tables = [source] if isinstance(source, Table) else source
     return write_tables(
         flattened(tables, shape, sources), Path(path), format=format, overwrite=overwrite
     )

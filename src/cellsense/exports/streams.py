@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
+from cellsense.widths import text_width
 
 # Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
@@ -85,14 +85,8 @@ def _escaped(text: str) -> str:
 
 def aligned(rows: Sequence[Sequence[str]], schema: pa.Schema) -> Iterator[list[str]]:
     """Pad texts so that they line up in a fixed-width font, with numbers to the right."""
-    widths = [min(max(map(_width, column)), _WIDEST) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(text_width, column)), _WIDEST) for column in zip(*rows, strict=True)]
     to_right = list(map(is_numeric, schema.types))
     for row in rows:
-        pads = (" " * (width - _width(text)) for text, width in zip(row, widths, strict=True))
+        pads = (" " * (width - text_width(text)) for text, width in zip(row, widths, strict=True))
         yield [p + t if r else t + p for t, p, r in zip(row, pads, to_right, strict=True)]
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

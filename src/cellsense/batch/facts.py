@@ -1,0 +1,43 @@
+"""A table's facts in the one schema that every file of a batch shares."""
+
+import numpy as np
+import pyarrow as pa
+
+from cellsense.arrays import Ints
+from cellsense.arrow import from_numpy, string_array, take
+from cellsense.batch.records import FACTS
+from cellsense.flatten.flat import ref_array
+from cellsense.layout import Paths
+from cellsense.sheet import Kind
+from cellsense.sql import is_repeat
+from cellsense.table import Table
+from cellsense.values import Values
+
+
+def facts_of(table: Table, file: str) -> pa.Table:
+    """Give a row for each fact, in reading order."""
+    layout = table.layout
+    values, is_fact = layout.values, layout.is_fact
+    cells = layout.grid[is_fact]
+    kinds = values.kinds[cells]
+    dates = values.to_arrow(np.where(kinds == Kind.DATE, cells, -1))
+    constants = string_array([file, table.sheet, table.name])
+    columns = [
+        *(take(constants, np.full(len(cells), position)) for position in range(len(constants))),
+        ref_array(layout.sheet, cells),
+        _path_lists(values, layout.row_paths, layout.row_paths.ids[is_fact]),
+        _path_lists(values, layout.column_paths, layout.column_paths.ids[is_fact]),
+        string_array(values.texts(cells)),
+        from_numpy(values.numbers[cells], kinds == Kind.NUMBER),
+        dates if dates.null_count < len(dates) else pa.nulls(len(cells)),
+        from_numpy(layout.is_total[is_fact]),
+        from_numpy(np.logical_or(*layout.set_aside)[is_fact] | is_repeat(cells)),
+    ]
+    return pa.Table.from_arrays(columns, FACTS.names).cast(FACTS)
+
+
+def _path_lists(values: Values, paths: Paths, ids: Ints) -> pa.Array:
+    is_used = paths.cells >= 0
+    offsets = np.append(0, is_used.sum(1).cumsum()).astype(np.int32)
+    labels = string_array(values.labels(paths.cells[is_used]))
+    return take(pa.ListArray.from_arrays(from_numpy(offsets), labels), ids)
