@@ -88,19 +88,16 @@ def _zip_format(package: Package) -> Format:
 
 
 def _compound_format(data: bytes) -> Format:
-    def has_stream(name: str) -> bool:
-        # A directory entry starts on a multiple of 128 bytes, with the stream's name.
-        entries = re.finditer(re.escape(f"{name}\0".encode("utf-16le")), data)
-        return any(entry.start() % 128 == 0 for entry in entries)
+    from cellsense.readers.workbooks.compound import Compound
 
-    if has_stream("EncryptedPackage"):
+    streams = Compound(data).names
+    if "encryptedpackage" in streams:
         raise ReadError(ENCRYPTED)
-    if not has_stream("Workbook") and not has_stream("Book"):
-        if has_stream("WordDocument"):
-            raise _unsupported("a Word 97-2003 document")
-        if has_stream("PowerPoint Document"):
-            raise _unsupported("a PowerPoint presentation")
-    return Format.XLS
+    if "workbook" in streams or "book" in streams:
+        return Format.XLS
+    if "worddocument" in streams:
+        raise _unsupported("a Word 97-2003 document")
+    raise _unsupported("an Office 97-2003 file that holds no workbook")
 
 
 def _text_format(head: str, is_delimited: bool) -> Format:

@@ -19,7 +19,7 @@ class Limit(NamedTuple):
 
 FILE_BYTES = Limit(2_000_000_000, "bytes")
 UNPACKED_BYTES = Limit(8_000_000_000, "bytes when unpacked")
-PART_BYTES = Limit(256_000_000, "bytes of XML in one row, or in a part that is read whole")
+PART_BYTES = Limit(128_000_000, "bytes of XML in one row, or in a part that is read whole")
 TEXT_BYTES = Limit(2_000_000_000, "bytes of text in a sheet")
 CELLS = Limit(50_000_000, "filled cells")
 ROWS = Limit(50_000_000, "rows")

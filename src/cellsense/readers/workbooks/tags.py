@@ -221,9 +221,9 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
     for block in _as_utf8(iter(blocks)):
         pending.append(block)
         size += len(block)
+        limits.PART_BYTES.check(size)
         if size < 2 * kept:  # so that a huge unit is searched a few times, not once a block
             continue
-        limits.PART_BYTES.check(kept)
         data, unfinished = _without_asides(b"".join(pending))
         root = root or _ROOT.search(data)
         cut = _last_start(data, unit.encode())

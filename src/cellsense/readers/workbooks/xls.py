@@ -14,6 +14,7 @@ from cellsense.errors import ReadError
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
+from cellsense.readers.workbooks.compound import Compound
 from cellsense.readers.workbooks.draft import Cells, Draft, raised_runs
 from cellsense.readers.workbooks.package import ENCRYPTED
 from cellsense.readers.workbooks.tokens import XlsFormulas
@@ -38,6 +39,10 @@ class XlsBook(Book):
     """An open xls file."""
 
     def __init__(self, data: bytes, encoding: str | None) -> None:
+        if data.startswith(xlrd.compdoc.SIGNATURE):
+            # xlrd can open the container too, but refuses some exporters' and hangs on damage.
+            container = Compound(data)
+            data = container.read("workbook" if "workbook" in container.names else "book")
         with _xlrd_faults():
             self._book = xlrd.book.open_workbook_xls(
                 file_contents=data,

@@ -61,7 +61,7 @@ class SheetReader:
         if self._last_row < 0:
             self._read_columns(piece.opening("col"))
         self._read_merges(piece.opening("mergeCell"))
-        rows, cells = piece.opening("row"), piece.opening("c")
+        rows = piece.opening("row")
         rows = rows.only(~piece.within("anchor", rows.tags))  # a form control's, not the sheet's
         if len(rows):
             numbers = counted_on(rows["r"].integers(0) - 1, self._last_row + 1)
@@ -69,8 +69,8 @@ class SheetReader:
             sizes = np.where(rows["customHeight"].is_true, rows["ht"].numbers(0), 0)
             levels = rows["outlineLevel"].integers(0)
             self._draft.row_runs.add(numbers, numbers + 1, rows["hidden"].is_true, levels, sizes)
-            if len(cells):
-                self._read_cells(piece, cells, rows, numbers)
+            if any(len(piece.opening(name)) for name in ("v", "is", "f")):
+                self._read_cells(piece, piece.opening("c"), rows, numbers)
 
     def _read_columns(self, columns: Elements) -> None:
         if len(columns):
