@@ -156,6 +156,12 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         headings.append(
             Heading(author.say("average"), AGGREGATION, parts=parts, factor=1 / len(parts))
         )
+    elif plan == "index" and len(leaves(headings)) == len(headings) == 2 and author.chance(0.3):
+        headings.append(
+            Heading(
+                author.say("difference"), AGGREGATION, parts=[leaves(headings)[0][-1]], factor=0.1
+            )
+        )
     _add_words(author, plan, headings)
     return plan, headings
 

@@ -189,7 +189,7 @@ def _add_grand_total(author: Author, rows: Rows) -> None:
     else:
         rows.headings.insert(0 if first else len(rows.headings), total)
     if not first and rows.plan == "flat" and author.chance(0.1):
-        mean = total_of(author, rows.headings, "average")
+        mean = total_of(author, rows.headings, "statistic")
         mean.total, mean.factor = 0, 1 / len(mean.parts)
         rows.headings.append(mean)
 
