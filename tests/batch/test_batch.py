@@ -79,6 +79,14 @@ def test_the_dataset_holds_each_fact_and_records_a_bad_file(source):
     assert duckdb.sql(sums).fetchall() == [(65 + 75,)]
 
 
+def test_a_link_is_read_and_a_broken_one_is_recorded(source, tmp_path):
+    (source / "old" / "b").unlink()
+    (source / "old" / "link").symlink_to(source / "a.csv")
+    (source / "old" / "broken").symlink_to(source / "gone.csv")
+    report = run_batch(source / "old", tmp_path / "out", workers=1, **STATED)
+    assert (report.facts, report.failures) == (7, {"broken": "there is no such file"})
+
+
 def test_a_second_run_reads_only_what_has_changed(source):
     output = source / "out"  # inside the source, where it must not be taken for input
     (source / "gone.csv").write_text(stock(30))
@@ -148,6 +156,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_dataset(corpus, tmp_path):
 def test_a_folder_that_is_not_this_batch_s_own_is_left_alone(source, tmp_path):
     with pytest.raises(WriteError, match="holds other files"):
         run_batch(source, source / "old")
+    with pytest.raises(WriteError, match="holds the source"):
+        run_batch(source, tmp_path)
     with open_dataset(tmp_path / "out", "another"):
         with pytest.raises(WriteError, match="another source"):
             run_batch(source, tmp_path / "out")

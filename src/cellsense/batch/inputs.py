@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,7 +11,7 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from cellsense.errors import ReadError
+from cellsense.errors import ReadError, WriteError
 
 _BEFORE_WILDCARD = re.compile(r"[^*?\[]*")
 
@@ -49,20 +50,26 @@ def list_inputs(source: str, output: Path) -> Listing:
             found = system.glob(path, detail=True)
         else:
             root = path.rpartition("/")[0] if system.isfile(path) else path
-            found = system.find(path, detail=True)
+            found = system.find(path, withdirs=True, detail=True)
     except (ImportError, OSError, ValueError) as error:
         raise ReadError(f"cannot list the source: {error}") from error
     output = output.resolve()
+    if is_local and Path(root).resolve().is_relative_to(output):
+        raise WriteError(f"{output} holds the source; choose a new or empty folder")
     inputs = []
     for file, info in found.items():
         name = file.removeprefix(root).lstrip("/")
         is_hidden = any(part.startswith((".", "~$")) for part in PurePosixPath(name).parts)
         if is_hidden or (is_local and Path(file).resolve().is_relative_to(output)):
             continue
-        if info.get("size") is None or (info.get("islink") and system.exists(file)):
+        is_bare = info.get("size") is None and info.get("type") != "directory"
+        if is_bare or (info.get("islink") and system.exists(file)):
             info = system.info(file)  # the listing says too little, or describes a link
-        if info["type"] == "file":
-            inputs.append(Input(valid_text(name), system, file, info["size"] or 0, _version(info)))
+        # A broken link, or a folder that cannot be listed, is kept so that it fails on record.
+        if info["type"] == "file" or (is_local and not os.access(file, os.R_OK)):
+            inputs.append(
+                Input(valid_text(name), system, file, info.get("size") or 0, _version(info))
+            )
     if not inputs:
         raise ReadError(f"found no files in {path or source}")
     return Listing(digest(path if is_local else source), inputs)

@@ -1,5 +1,6 @@
 """``cellsense batch``."""
 
+import logging
 import sys
 from itertools import islice
 from pathlib import Path
@@ -65,6 +66,8 @@ def command(source: str, output: Path, progress: bool | None, **options: Any) ->
     """
     from cellsense.batch import run_batch
 
+    if options["scheduler"]:
+        logging.disable()  # Dask logs a traceback for each failure that is also raised
     progress = sys.stderr.isatty() if progress is None else progress
     report = run_batch(source, output, progress=progress, **options)
     for file, error in islice(report.failures.items(), _NAMED_FAILURES):

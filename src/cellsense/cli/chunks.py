@@ -37,6 +37,8 @@ def command(
     """
     import pyarrow as pa
 
+    from cellsense.arrow import string_array
+
     document = read_document(file, **reading)
     name_doubtful(document.tables)
     chunks = document.chunks(max_characters=max_characters)
@@ -45,9 +47,9 @@ def command(
             click.secho(printable(f"{chunk.sheet}!{chunk.range}"), bold=True)
             click.echo("".join(f"{printable(line)}\n" for line in chunk.text.splitlines()))
         return
-    schema = pa.schema(dict.fromkeys(("text", "file", "sheet", "range", "title"), pa.string()))
     rows = [{"text": chunk.text, "file": document.name, **chunk.metadata} for chunk in chunks]
+    names = ["text", "file", "sheet", "range", "title"]
+    table = pa.Table.from_arrays([string_array(row[name] for row in rows) for name in names], names)
     if output == "-":
         format = format or "jsonl"
-    tables = {"chunks": pa.Table.from_pylist(rows, schema)}
-    deliver(tables, file, output=output, format=format, force=force)
+    deliver({"chunks": table}, file, output=output, format=format, force=force)
