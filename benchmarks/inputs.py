@@ -1,0 +1,21 @@
+"""Writes inputs: `python -m benchmarks.inputs FOLDER/SHAPE-CELLS.FORMAT ...`."""
+
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+from benchmarks.shapes import SHAPES
+from benchmarks.writers import WRITERS, Page
+
+
+@lru_cache(maxsize=1)
+def _pages(stem: str) -> list[Page]:
+    shape, cells = stem.split("-")
+    return SHAPES[shape](int(cells))
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[1:]):
+        unfinished = path.with_suffix(".part")
+        unfinished.write_bytes(WRITERS[path.suffix[1:]](_pages(path.stem)))
+        unfinished.replace(path)

@@ -1,0 +1,101 @@
+"""Times work inside a running process. Each function gives rows of a Markdown table."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import Any
+
+import cellsense
+from cellsense.training.sources.imtqa import LabelledTable, load_imtqa
+
+_BERT_SAMPLE = 8  # tables, evenly spread
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+@cache
+def _bert() -> Any:
+    """BERT-base as for Chinese. Its weights are random, which changes nothing in its cost."""
+    import torch
+    from transformers import BertConfig, BertModel
+
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    return BertModel(BertConfig(vocab_size=21128)).eval()
+
+
+def _bert_seconds(texts: Sequence[str]) -> float:
+    """Encode texts at a token a character, in batches of equal length so that none is padded."""
+    import torch
+
+    model, lengths = _bert(), [min(len(text) + 2, 512) for text in texts]
+    batches = [torch.ones(lengths.count(length), length, dtype=int) for length in set(lengths)]
+    return _seconds(lambda: [model(batch) for batch in batches])
+
+
+def _pairs(table: LabelledTable, question: str) -> list[str]:
+    """RCI reads the question with each row, and with each column."""
+    lines = [*table.cell_ids, *table.cell_ids.T]
+    return [question + "|" + "|".join(table.texts[cell] for cell in line) for line in lines]
+
+
+def small_tables(folder: str) -> Iterator[str]:
+    """Time structure and questions on IM-TQA's test split, beside the BERT passes of its paper."""
+    tables = load_imtqa(folder, "test")
+
+    def analysed(table: LabelledTable) -> cellsense.Document:
+        document = cellsense.from_grid(table.rows, table.merges)
+        assert document.tables[0].cells
+        return document
+
+    analysed(tables[0]).ask(tables[0].questions[0].text)
+    structure = sum(_seconds(partial(analysed, table)) for table in tables)
+    asked = [
+        _seconds(partial(document.ask, question.text))
+        for table in tables
+        for document in [analysed(table)]
+        for question in table.questions
+    ]
+    per_cell = structure / sum(len(table.texts) for table in tables)
+    ours, peers = (per_cell, statistics.mean(asked)), None
+    if find_spec("transformers"):
+        sample = tables[:: len(tables) // _BERT_SAMPLE][:_BERT_SAMPLE]
+        cells = [text for table in sample for text in table.texts]
+        pairs = [pair for table in sample for pair in _pairs(table, table.questions[0].text)]
+        peers = _bert_seconds(cells) / len(cells), _bert_seconds(pairs) / len(sample)
+    yield "| Work | cellsense | BERT-base alone | Ratio |\n|---|---|---|---|"
+    for index, work in enumerate(("Structure, per cell", "A question")):
+        peer = f"{peers[index] * 1e3:,.1f} ms | {peers[index] / ours[index]:.0f}" if peers else "|"
+        yield f"| {work} | {ours[index] * 1e3:.3f} ms | {peer} |"
+
+
+def large_question(path: str) -> Iterator[str]:
+    """Time questions on a long list, beside a search of its text columns in pandas."""
+    document = cellsense.read(path)
+    frame = document.tables[0].to_pandas()
+    columns = [frame[name] for name in frame.select_dtypes(["string", "object"])]
+    columns = [column for column in columns if isinstance(column.iloc[0], str)]
+    orders = frame.iloc[:: len(frame) // 11, 0].tolist()
+
+    def search(order: str) -> object:
+        return [column.str.contains(order, regex=False) for column in columns]
+
+    asked = [_seconds(partial(document.ask, f"What is the price of {order}?")) for order in orders]
+    searched = [_seconds(partial(search, order)) for order in orders]
+    yield f"| Work on {len(frame):,} rows | CPU time |\n|---|---|"
+    yield f"| cellsense, the first question | {asked[0] * 1e3:,.0f} ms |"
+    yield f"| cellsense, each later question | {statistics.median(asked[1:]) * 1e3:,.1f} ms |"
+    label = f"pandas, `str.contains` over {len(columns)} text columns"
+    yield f"| {label} | {statistics.median(searched[1:]) * 1e3:,.1f} ms |"
+
+
+if __name__ == "__main__":
+    timing = {"small_tables": small_tables, "large_question": large_question}[sys.argv[1]]
+    print("\n".join(timing(sys.argv[2])))
