@@ -14,14 +14,23 @@ from cellsense.cli.scores import labelled_files, print_scores
 @click.command("evaluate")
 @labelled_files
 @model_option
+@click.option(
+    "--corrected-with",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The model that you made the corrections on, if not the shipped one.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def command(
-    files: tuple[Path, ...], corrections: Path | None, model: Path | None, as_json: bool
+    files: tuple[Path, ...],
+    corrections: Path | None,
+    model: Path | None,
+    corrected_with: Path | None,
+    as_json: bool,
 ) -> None:
     """Score a model on files that you have checked.
 
-    FILES are files or folders. The right answer for a file is what the shipped model finds in it
-    with its corrections applied; the model that is scored gets no corrections.
+    FILES are files or folders. The right answer for a file is its structure with its corrections
+    applied; the model that is scored gets no corrections.
 
     \b
     Examples:
@@ -33,7 +42,7 @@ def command(
     from cellsense.training.evaluate import evaluate
 
     scored = load_model(model)
-    examples = load_corrected(find_corrected(files, corrections), load_model())
+    examples = load_corrected(find_corrected(files, corrections), load_model(corrected_with))
     score = evaluate(scored, examples)
     if as_json:
         click.echo(json.dumps(asdict(score), ensure_ascii=False, indent=2))

@@ -30,8 +30,22 @@ from cellsense.errors import WriteError
     metavar="SHARE",
     help="The share of the files to score on, and not to train on.",
 )
-@click.option("--steps", type=click.IntRange(1), default=300, show_default=True, metavar="N")
-@click.option("--seed", type=int, default=0, show_default=True, metavar="N")
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    default=300,
+    show_default=True,
+    metavar="N",
+    help="How long to train.",
+)
+@click.option(
+    "--seed",
+    type=int,
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="Seeds the split and the training.",
+)
 def command(
     files: tuple[Path, ...],
     corrections: Path | None,

@@ -42,6 +42,7 @@ class Landmarks:
     header: Mapping[tuple[int, int], str | None]  # by position; None stands for any text
     rows: Mapping[int, Mark]  # the rows that corrections start or end at
     next_row: Mark | None = None  # the first filled row below the table
+    gap: int = 0  # the blank rows before that row
     blank_rows: int = 0  # the longest run of them inside the table
     nth: int = 1  # among the places in the sheet that have this header
     of: int = 1
@@ -145,6 +146,7 @@ def _read_landmarks(entry: Any) -> Landmarks:
         },
         rows={int(row) - 1: _read_mark(mark) for row, mark in _items(entry, "rows")},
         next_row=_read_mark(entry["next_row"]) if "next_row" in entry else None,
+        gap=_count(entry, "gap", 0),
         blank_rows=_count(entry, "blank_rows", 0),
         nth=_count(entry, "nth", 1),
         of=_count(entry, "of", 1),
@@ -186,6 +188,7 @@ def _write_landmarks(landmarks: Landmarks) -> dict[str, Any]:
         header={format_ref(*position): text for position, text in landmarks.header.items()},
         rows={str(row + 1): _write_mark(mark) for row, mark in sorted(landmarks.rows.items())},
         next_row=landmarks.next_row and _write_mark(landmarks.next_row),
+        gap=landmarks.gap or None,
         blank_rows=landmarks.blank_rows or None,
         **({"nth": landmarks.nth, "of": landmarks.of} if landmarks.of > 1 else {}),
     )

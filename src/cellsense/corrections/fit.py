@@ -119,13 +119,15 @@ class _Rows:
             filled = filled[filled < after]
         last_mark = landmarks.rows.get(self._old_last)
         last = last_mark and strip.find(last_mark, self._body, end if after is None else after)
-        blanks = np.diff(filled, prepend=self._body - 1) - 1
-        breaks = np.flatnonzero((blanks > landmarks.blank_rows) & (filled > (last or -1)))
-        if len(breaks):
-            filled = filled[: breaks[0]]
-        elif after is None and landmarks.next_row and filled[-1:].tolist() != [last]:
+        is_new = filled > (-1 if last is None else last)
+        is_apart = is_new & (np.diff(filled, prepend=self._body - 1) > landmarks.blank_rows + 1)
+        filled = filled[~np.logical_or.accumulate(is_apart)]
+        while len(filled) and filled[-1] != last and strip.is_note(int(filled[-1])):
+            filled = filled[:-1]
+        touched = landmarks.gap <= landmarks.blank_rows and landmarks.next_row
+        if touched and after is None and filled[-1:].tolist() != [last]:
             raise CorrectionsError(
-                f"the table's end is not found: {landmarks.next_row.label!r} used to follow it"
+                f"the table's end is not found: {touched.label!r} used to follow it"
             )
         self._last = int(filled[-1]) if len(filled) else self._body - 1
         # A merged cell can reach below the last filled row.

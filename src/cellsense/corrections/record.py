@@ -45,6 +45,7 @@ def _landmarks(layout: Layout, hint: Hint) -> Landmarks:
         header=header,
         rows={row: strip.mark(row, body, table.bottom) for row in rows if row >= body},
         next_row=strip.mark(int(below[0]), body, end) if len(below) else None,
+        gap=int(below[0]) - table.bottom if len(below) else 0,
         blank_rows=int(np.diff(inside, prepend=table.top - 1).max(initial=1)) - 1,
         nth=shifts.index(0) + 1,
         of=len(shifts),

@@ -61,6 +61,11 @@ class Strip:
             for cell in self.sheet.cells_in(Range(top, side, top + depth, side + 1)).tolist()
         }
 
+    def is_note(self, row: int) -> bool:
+        """Say whether a row is one lone text across several columns, as a note is."""
+        cells = self.sheet.cells_in(self.table._replace(top=row, bottom=row + 1))
+        return self.table.width > 2 and self.values.kinds[cells].tolist() == [Kind.TEXT]
+
     @cached_property
     def labels(self) -> dict[int, str]:
         """Each filled row's label: its first words, and whatever its first column holds."""

@@ -101,7 +101,7 @@ def _cell_html(tile: Tile, room: int, is_answer: bool, attributes: dict[str, str
     is_alone = area.width == 1 and tile.alignment == "left"
     if text and is_alone and (not tile.layout or tile.part in ("section", "title")):
         flags["spills"] = True
-        text = f'<span style="max-width:{room - _PADDING // 2}px">{text}</span>'
+        text = f'<span style="max-width:{room - _PADDING}px">{text}</span>'
     attributes = {
         "class": _classes(flags),
         "style": _inline_style(tile),

@@ -94,9 +94,9 @@ def _picture(body: str, *, before: str = "") -> str:
     switch = '<label><input class="show-roles" type="checkbox" checked>Show roles</label>'
     # The last two classes keep a notebook from typesetting what stands between dollar signs.
     return (
-        f'<div class="cellsense picture tex2jax_ignore mathjax_ignore"><style>{stylesheet()}</style>'
-        f'{before}<div class="legend"><span><i class="swatch table"></i>table</span>'
-        f"{legend}{switch}</div>{body}</div>"
+        f'<div class="cellsense picture tex2jax_ignore mathjax_ignore">'
+        f'<style>{stylesheet()}</style>{before}<div class="legend">'
+        f'<span><i class="swatch table"></i>table</span>{legend}{switch}</div>{body}</div>'
     )
 
 

@@ -6,7 +6,8 @@ from itertools import accumulate
 import click
 
 from cellsense.ranges import column_letters
-from cellsense.render.view import LEGEND, SheetView, Tile, text_width
+from cellsense.render.view import LEGEND, SheetView, Tile
+from cellsense.widths import text_width
 
 # Backgrounds among the 256 standard colours, near those of the HTML.
 _COLORS = {"column_header": 117, "row_header": 223, "section": 175, "total": 158, "title": 253}

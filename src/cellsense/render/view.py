@@ -1,6 +1,5 @@
 """A sheet and its tables, cut into the tiles that every kind of picture is drawn from."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from cellsense.layout import Layout
 from cellsense.ranges import Range
 from cellsense.sheet import Kind, Sheet, Style
 from cellsense.values import Values
+from cellsense.widths import text_width
 
 DOUBTFUL_BELOW = 0.75  # a cell's confidence in its role
 LEGEND = {
@@ -68,13 +68,6 @@ class Tile:
         if self.style.alignment == "general":
             return "right" if self.is_number else "left"
         return "center" if self.style.alignment == "across" else self.style.alignment
-
-
-def text_width(text: str) -> int:
-    """Count the columns that a text takes in a fixed-width font."""
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def summary(layout: Layout) -> str:

@@ -20,6 +20,8 @@ from cellsense.structure import Hint, StructureModel, analyse
 Setting = TypeVar("Setting", Role, bool)
 Hints: TypeAlias = tuple[tuple[Hint, ...], ...]  # by sheet
 
+_MOST_TOTALS_AT_ONCE = 200
+
 
 class Editor:
     """Applies corrections to a document, and takes them back. A sheet is known by its position."""
@@ -57,6 +59,8 @@ class Editor:
         for layout, hint, part in self._selected(sheet, area):
             table = layout.range
             lines = range(part[axis], part[axis + 2])
+            if len(lines) > _MOST_TOTALS_AT_ONCE:
+                raise CellsenseError(f"{len(lines):,} lines are selected: too many to be totals")
             totals = {table[axis] + total.line for total in layout.totals if total.axis == axis}
             is_total = not totals.issuperset(lines)
             edges = [("top", "bottom"), ("left", "right")][axis]

@@ -31,6 +31,7 @@ export class Grid {
   #marks = new Map();
   #anchor = [0, 0];
   #head = [0, 0];
+  #whole;
   selection = null;
 
   /** Handlers: select(row, column), point(row, column) or point(), heading(column), fail(error). */
@@ -48,12 +49,7 @@ export class Grid {
     viewport.addEventListener("mouseleave", () => handlers.point());
   }
 
-  /** The row and column of the active cell. */
-  get position() {
-    return this.#anchor;
-  }
-
-  /** Show {key, rows, widths, load(area)}. A source with the same key keeps the user's place. */
+  /** Show {key, rows, widths, last, load(area)}. A source with the same key keeps the user's place. */
   show(source) {
     const isSame = source.key === this.#source?.key;
     this.#source = source;
@@ -76,10 +72,14 @@ export class Grid {
 
   /** Give a class to the cells at some [row, column] positions, and take it from the others. */
   mark(name, positions) {
-    const keys = new Set(positions.map(String));
-    this.#marks.set(name, keys);
-    for (const [cell, area] of this.#cells) {
-      cell.classList.toggle(name, keys.has(String(area.slice(0, 2))));
+    this.#marks.set(name, new Set(positions.map(String)));
+    this.#paint(name);
+  }
+
+  #paint(name) {
+    const keys = this.#marks.get(name);
+    for (const [cell, [row, column]] of this.#cells) {
+      cell.classList.toggle(name, keys.has(`${row},${column}`));
     }
   }
 
@@ -134,7 +134,7 @@ export class Grid {
     this.#window.innerHTML = html; // the server has escaped all text
     this.#drawn = area;
     this.#cells = [...this.#window.querySelectorAll("td")].map((cell) => [cell, areaOf(cell)]);
-    for (const [name, keys] of this.#marks) this.mark(name, [...keys]);
+    for (const name of this.#marks.keys()) this.#paint(name);
   }
 
   #place() {
@@ -155,18 +155,18 @@ export class Grid {
     });
   }
 
-  #areaAt([row, column]) {
-    const found = this.#cells.find(([, area]) => holds(area, row, column));
+  /** Give the area of the merged cell at a place or, going by whole lines, of the place alone. */
+  #areaAt([row, column], isByLine = false) {
+    const found = isByLine ? null : this.#cells.find(([, area]) => holds(area, row, column));
     return found?.[1] ?? [row, column, row + 1, column + 1];
   }
 
   /** Select from the anchor to `head`. `whole` is 0 for whole columns, 1 for whole rows. */
   #select(head, extend, whole) {
-    this.#head = head;
+    [this.#head, this.#whole] = [head, whole];
     if (!extend) this.#anchor = head;
     const sizes = [this.#source.rows, this.#source.widths.length];
-    const at = (place) =>
-      whole === undefined ? this.#areaAt(place) : [...place, place[0] + 1, place[1] + 1];
+    const at = (place) => this.#areaAt(place, whole !== undefined);
     this.selection = union(at(this.#anchor), at(head));
     if (whole !== undefined) [this.selection[whole], this.selection[whole + 2]] = [0, sizes[whole]];
     this.#place();
@@ -193,7 +193,7 @@ export class Grid {
     const cell = event.target.closest("td");
     if (!cell) return;
     const place = areaOf(cell).slice(0, 2);
-    if (event.buttons === 1 && this.selection) this.#select(place, true);
+    if (event.buttons === 1 && this.selection) this.#select(place, true, this.#whole);
     else this.#handlers.point(...place);
   }
 
@@ -201,7 +201,8 @@ export class Grid {
     if (!this.#source?.rows || event.altKey) return;
     const far = event.ctrlKey || event.metaKey;
     const [row, column] = this.#head;
-    const [top, left, bottom, right] = this.#areaAt(this.#head);
+    const isByLine = event.shiftKey && this.#whole !== undefined;
+    const [top, left, bottom, right] = this.#areaAt(this.#head, isByLine);
     const [lastRow, lastColumn] = this.#source.last;
     const page = Math.floor(this.#viewport.clientHeight / ROW) - 2;
     const target = {
@@ -217,10 +218,13 @@ export class Grid {
     if (target) {
       const sizes = [this.#source.rows, this.#source.widths.length];
       const head = target.map((line, axis) => clamp(line, 0, sizes[axis] - 1));
-      this.#select(head, event.shiftKey);
+      this.#select(head, event.shiftKey, isByLine ? this.#whole : undefined);
       this.reveal(...head);
     } else if (event.key === " " && (far || event.shiftKey)) {
       this.#select(this.#head, true, far ? 0 : 1);
+    } else if (far && event.key === "a") {
+      this.#anchor = [0, 0];
+      this.#select([lastRow, lastColumn], true);
     } else if (event.key === "F2" || event.key === "Enter") {
       this.#handlers.heading?.(column);
     } else {
