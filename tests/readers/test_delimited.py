@@ -48,6 +48,11 @@ def test_quotes_hold_line_breaks_and_a_stray_one_is_text():
     }
 
 
+def test_quotes_may_be_escaped_by_backslashes_or_be_plain_text():
+    assert texts(read('a,b\n"say \\"hi\\", ok",2\n'))["A2"] == 'say "hi", ok'
+    assert texts(read('t\tn\n"Weird" Al\t1\nHeroes\t2\n'))["A2"] == '"Weird" Al'
+
+
 def test_a_space_may_precede_a_quote():
     assert texts(read('1, "Lee, Ann"\n')) == {"A1": "1", "B1": "Lee, Ann"}
 

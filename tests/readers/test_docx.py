@@ -17,7 +17,11 @@ def test_spans_vertical_merges_and_skipped_columns_place_the_cells():
                 word_cell("b", '<w:gridSpan w:val="2"/>'),
             ],
             [word_cell("", "<w:vMerge/>"), "c", "d"],
-            ['<w:trPr><w:gridBefore w:val="1"/></w:trPr>', "1", word_cell("", "<w:hMerge/>")],
+            [
+                '<w:trPr><w:gridBefore w:val="1"/></w:trPr>',
+                word_cell("1", '<w:hMerge w:val="restart"/>'),
+                word_cell("", "<w:hMerge/>"),
+            ],
             ["e", "2", word_cell("3", "<w:vMerge/>")],
         )
     )
@@ -57,6 +61,14 @@ def test_a_footnote_marks_its_cell_and_follows_the_table():
     note = f'<w:footnote w:id="7">{paragraph(" Estimate.")}</w:footnote>'
     table = sheet(word_table([cited, squared]), footnotes=note)
     assert texts(table) == {"A1": "12.5¹", "B1": "m²", "A3": "¹ Estimate."}
+
+
+def test_cells_that_repeat_their_markup_keep_their_own_text_and_look():
+    bold, hidden = "<w:b/>", "<w:vanish/>"
+    rows = [[run(text, bold), text, run(text, hidden)] for text in ("", "a", "R&amp;D")]
+    table = sheet(word_table(*rows))
+    assert texts(table) == {"A2": "a", "B2": "a", "A3": "R&D", "B3": "R&D"}
+    assert [style.bold for style in styles(table).values()] == [True, False, True, False]
 
 
 def test_a_table_in_a_text_box_is_read_once():

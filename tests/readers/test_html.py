@@ -40,12 +40,14 @@ def test_a_caption_stands_above_its_table():
         ("<span style='display: none'>0007</span>7<!-- 8 --><script>9</script>", "7"),
         ("<input value=Ann><input type=hidden value=key>", "Ann"),
         ("<select><option>a<option selected>b</select>", "b"),
+        ("<b title='a > <td>b</td>'>R&amp;D \t lab</b>", "R&D lab"),
+        ("kept</td><!-- <td>old</td> -->", "kept"),
         ("<font>" * 2000 + "deep", "deep"),
     ],
     ids=lambda value: value[:20],
 )
 def test_a_cell_holds_what_a_browser_shows(content, text):
-    assert texts(table(f"<tr><td>k<td>{content}"))["B1"] == text
+    assert texts(table(f"<tr><td>k<td>{content}")) == {"A1": "k", "B1": text}
 
 
 def test_formatting_comes_from_tags_attributes_and_classes():

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.arrays import Bools, Ints
@@ -86,6 +87,21 @@ class SheetBuilder:
             superscripts={index: runs for (_, runs), index in self._strings.items() if runs},
         )
         return finish_sheet(sheet)
+
+
+def text_sheet(name: str, rows: Ints, columns: Ints, strings: pa.Array) -> Sheet:
+    """Make an unfinished sheet in which each cell is a string of its own."""
+    count = len(strings)
+    return Sheet(
+        name=name,
+        rows=rows,
+        columns=columns,
+        kinds=np.full(count, Kind.TEXT, np.int8),
+        numbers=np.broadcast_to(np.nan, count),
+        string_ids=np.arange(count, dtype=np.int32),
+        strings=strings,
+        style_ids=np.zeros(count, np.int32),
+    )
 
 
 def finish_sheet(raw: Sheet) -> Sheet:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,9 @@ from cellsense.arrays import Ints
 from cellsense.arrow import string_array, strings_from_bytes
 from cellsense.errors import ReadError
 from cellsense.readers import limits
-from cellsense.readers.builder import finish_sheet
+from cellsense.readers.builder import finish_sheet, text_sheet
 from cellsense.readers.decoding import open_text
-from cellsense.sheet import Kind, Sheet, Workbook
+from cellsense.sheet import Workbook
 
 _DELIMITERS = ",;\t|"
 _GUARDED = re.compile(r'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros
@@ -29,18 +29,7 @@ def read_delimited(
 ) -> Workbook:
     """Read one sheet. Rows may differ in length."""
     with open_text(data, encoding) as stream:
-        rows, columns, strings = _gather(_records(stream, delimiter))
-    count = len(rows)
-    sheet = Sheet(
-        name="Sheet1",
-        rows=rows,
-        columns=columns,
-        kinds=np.full(count, Kind.TEXT, np.int8),
-        numbers=np.broadcast_to(np.nan, count),
-        string_ids=np.arange(count, dtype=np.int32),
-        strings=strings,
-        style_ids=np.zeros(count, np.int8),
-    )
+        sheet = text_sheet("Sheet1", *_gather(_records(stream, delimiter)))
     return Workbook((finish_sheet(sheet),))
 
 
@@ -52,25 +41,34 @@ def _records(stream: TextIO, delimiter: str | None) -> Iterator[list[str]]:
         delimiter = delimiter or declared[1]
         del head[0]
     sample = "".join(head)[: 2 * _SAMPLE].replace(_END, "")
-    delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter or _detect_delimiter(sample)
-    if len(delimiter) != 1 or delimiter in '"\r\n':
+    delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise ReadError(f"the delimiter must be one character, such as ';', not {delimiter!r}")
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_BYTES.most))
+    return csv.reader(chain(head, stream, [_END]), **_dialect(sample, delimiter))
+
+
+def _dialect(sample: str, delimiter: str | None) -> dict[str, Any]:
+    """Give the options of `csv.reader` for a file that starts with `sample`."""
+    candidates = [delimiter] if delimiter else [each for each in _DELIMITERS if each in sample]
+    edge = re.escape("".join(candidates))
+    has_odd_quotes = re.search(rf'\\"|[^{edge}"\n ]"[^{edge}"\n]', sample)
+    delimiter, options = (*candidates, ",")[0], dict[str, Any]()
+    if len(candidates) > 1 or has_odd_quotes:
+        import clevercsv  # takes 0.2 s, so only when there is something to choose
+
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+        if dialect is None and len(candidates) > 1:
+            raise ReadError(f"the delimiter may be any of {candidates}: name the one that is meant")
+        if dialect is not None:
+            delimiter = dialect.delimiter or delimiter
+            if has_odd_quotes and delimiter == "\t" and dialect.quotechar != '"':
+                options["quoting"] = csv.QUOTE_NONE
+            elif has_odd_quotes and dialect.escapechar == "\\":
+                options["escapechar"] = "\\"
     # Leading spaces are a row's indentation, unless quotes are padded too.
     is_padded = f'{delimiter} "' in sample and f'{delimiter}"' not in sample
-    return csv.reader(chain(head, stream, [_END]), delimiter=delimiter, skipinitialspace=is_padded)
-
-
-def _detect_delimiter(sample: str) -> str:
-    candidates = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
-    if len(candidates) < 2:
-        return (*candidates, ",")[0]
-    import clevercsv  # takes 0.2 s
-
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
-    if dialect is None:
-        raise ReadError(f"the delimiter may be any of {candidates}: name the one that is meant")
-    return dialect.delimiter or ","
+    return {"delimiter": delimiter, "skipinitialspace": is_padded, **options}
 
 
 def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from html import unescape
 from xml.etree.ElementTree import Element
 
 from cellsense.readers import limits
-from cellsense.readers.flow import (
+from cellsense.readers.blocks import (
     ALIGNMENTS,
     Block,
     Box,
     Grid,
     Look,
     Paragraph,
-    workbook_from_blocks,
+    Run,
+    paragraphs,
 )
-from cellsense.readers.workbooks.package import Package
+from cellsense.readers.flow import workbook_from_blocks
+from cellsense.readers.workbooks.package import Package, parse_xml
 from cellsense.sheet import Workbook
 
 # Tracked deletions, and the second copy of a drawing that is kept for older programs.
@@ -25,6 +28,8 @@ _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "hidden": "vanish"}
 _HEADING = re.compile(r"heading \d|title|caption", re.I)
 _NOTE_PARTS = "footnote", "endnote"
+_REVISION_ID = re.compile(rb' w\w*:(?:rsid\w*|paraId|textId)="\w*"')
+_TEXT = re.compile(rb'<w:t(?: xml:space="preserve")?>([^<]*)</w:t>')
 
 
 def read_docx(data: bytes) -> Workbook:
@@ -37,7 +42,25 @@ def read_docx(data: bytes) -> Workbook:
         package.tree(parts[kind]) if kind in parts else Element(kind)
         for kind in ("styles", "footnotes", "endnotes")
     )
-    return workbook_from_blocks(_Document(styles, notes).blocks(package.tree(main), Look()))
+    outline, cut_rows = _cut_cells(package.read(main))
+    document = _Document(styles, notes, cut_rows)
+    return workbook_from_blocks(document.blocks(parse_xml(outline), Look()))
+
+
+def _cut_cells(xml: bytes) -> tuple[bytes, dict[str | None, bytes]]:
+    """Put ``<cells id="7"/>`` in place of the cells of each row that holds nothing else.
+
+    Parsing is slow, and the cells of a big table are mostly the same XML around another text.
+    """
+    pieces, rows = xml.split(b"</w:tr>"), dict[str | None, bytes]()
+    for index, piece in enumerate(pieces[:-1]):
+        row = max(piece.rfind(b"<w:tr>"), piece.rfind(b"<w:tr "))
+        cells = piece[piece.find(b"<w:tc>", row) :]
+        are_adjacent = cells.count(b"<w:tc>") == cells.count(b"</w:tc><w:tc>") + 1
+        if row >= 0 and are_adjacent and cells.endswith(b"</w:tc>"):
+            rows[str(index)] = cells
+            pieces[index] = b'%b<cells id="%d"/>' % (piece.removesuffix(cells), index)
+    return b"</w:tr>".join(pieces), rows
 
 
 def _find(parent: Element, *tags: str) -> Iterator[Element]:
@@ -89,7 +112,11 @@ def _apply(element: Element, look: Look) -> Look:
 class _Document:
     """Walks a document, knowing its styles and its footnotes."""
 
-    def __init__(self, styles: Element, notes: list[Element]) -> None:
+    def __init__(
+        self, styles: Element, notes: list[Element], cut_rows: dict[str | None, bytes]
+    ) -> None:
+        self._cut_rows = cut_rows
+        self._frames: dict[tuple[object, ...], Look] = {}
         self._styles = {style.get("styleId"): style for style in styles.iter("style")}
         self._notes = {(note.tag, note.get("id")): note for part in notes for note in part}
         self._numbers: dict[tuple[str, str | None], int] = {}
@@ -145,43 +172,65 @@ class _Document:
 
     def _grid(self, table: Element) -> Grid:
         grid = Grid()
-        above: dict[int, Box] = {}  # by first column, the boxes that reach the row before
+        above: dict[int, Box] = {}  # by first column, the boxes that a merge may go on from
         for row in _find(table, "tr"):
             if _setting(row, "trPr/del") is not None:
                 continue
             column = max(_integer(_setting(row, "trPr/gridBefore")), 0)
             limits.COLUMNS.check(column)
-            boxes, reaching = [Box() for _ in range(column)], {}
-            look = Look(bold=_is_on(_setting(row, "trPr/tblHeader")))
-            for cell in _find(row, "tc"):
-                box = self._box(cell, look)
-                is_empty = not any(text.text for text in cell.iter("t"))
-                upper = above.get(column)
-                if (
-                    is_empty
-                    and _continues(cell, "vMerge")
-                    and upper
-                    and upper.column_span == box.column_span
-                ):
+            cells: list[Box | Run] = [("", Look())] * column
+            reaching = {}
+            for content, continues in self._cells(row):
+                if not isinstance(content, Box):
+                    cells.append(content)
+                    column += 1
+                    continue
+                upper, span = above.get(column), content.column_span
+                if continues == "vMerge" and upper and upper.column_span == span:
                     upper.row_span += 1
                     reaching[column] = upper
-                elif is_empty and _continues(cell, "hMerge") and boxes:
-                    boxes[-1].column_span += box.column_span
+                elif continues == "hMerge" and cells and isinstance(cells[-1], Box):
+                    cells[-1].column_span += span
                 else:
-                    boxes.append(box)
-                    reaching[column] = box
-                column += box.column_span
-            grid.rows.append(boxes)
+                    cells.append(content)
+                    reaching[column] = content
+                column += span
+            grid.rows.append(cells)
             above = reaching
         return grid
 
-    def _box(self, cell: Element, look: Look) -> Box:
+    def _cells(self, row: Element) -> Iterator[tuple[Box | Run, str]]:
+        """Give each cell, and the merge that it is a later part of, if any."""
+        is_header = _is_on(_setting(row, "trPr/tblHeader"))
+        for element in _find(row, "tc", "cells"):
+            if element.tag == "tc":
+                yield self._cell(element, is_header)
+                continue
+            cut = _REVISION_ID.sub(b"", self._cut_rows.pop(element.get("id"), b""))
+            for xml in cut.split(b"</w:tc>")[:-1]:
+                pieces = _TEXT.split(xml)
+                text = pieces.pop(1).decode(errors="replace") if len(pieces) == 3 else ""
+                frame = (is_header, *pieces)
+                if look := self._frames.get(frame):
+                    yield (unescape(text), look), ""
+                    continue
+                content, continues = self._cell(parse_xml(xml + b"</w:tc>"), is_header)
+                is_telling = len(pieces) == 1 or text  # an empty text shows nothing of its look
+                if is_telling and isinstance(content, tuple) and content[0] == unescape(text):
+                    self._frames[frame] = content[1]
+                yield content, continues
+
+    def _cell(self, cell: Element, is_header: bool) -> tuple[Box | Run, str]:
         fill = _setting(cell, "tcPr/shd", "fill") or ""
-        if re.fullmatch(r"[0-9A-Fa-f]{6}", fill) and fill.upper() != "FFFFFF":
-            look = look._replace(fill_color=int(fill, 16))
-        span = max(_integer(_setting(cell, "tcPr/gridSpan")), 1)
-        return Box(self.blocks(cell, look), column_span=span)
-
-
-def _continues(cell: Element, merge: str) -> bool:
-    return _setting(cell, f"tcPr/{merge}") in ("", "continue")
+        is_filled = re.fullmatch(r"[0-9A-Fa-f]{6}", fill) and fill.upper() != "FFFFFF"
+        look = Look(bold=is_header, fill_color=int(fill, 16) if is_filled else None)
+        blocks, span = self.blocks(cell, look), max(_integer(_setting(cell, "tcPr/gridSpan")), 1)
+        merges = {name: _setting(cell, f"tcPr/{name}") for name in ("vMerge", "hMerge")}
+        if span == 1 and set(merges.values()) == {None}:
+            match blocks:
+                case [Paragraph(runs=[])]:
+                    return ("", look), ""
+                case [Paragraph(runs=[run])] if not run[1].raised:
+                    return run, ""
+        continued = (name for name, setting in merges.items() if setting in ("", "continue"))
+        return Box(blocks, column_span=span), "" if paragraphs(blocks) else next(continued, "")

@@ -6,20 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from html import unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cellsense.readers import limits
+from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph, Run
 from cellsense.readers.decoding import decode
-from cellsense.readers.flow import (
-    ALIGNMENTS,
-    Block,
-    Box,
-    Grid,
-    Look,
-    Paragraph,
-    workbook_from_blocks,
-)
+from cellsense.readers.flow import workbook_from_blocks
 from cellsense.sheet import Workbook
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
@@ -36,7 +30,13 @@ _TAG_STYLES = {
     "sup": "vertical-align:super",
 }
 _POINTS = {"pt": 1.0, "px": 0.75, "em": 12.0, "rem": 12.0, "in": 72.0, "cm": 28.35, "mm": 2.835}
-_SPACES = re.compile(r"[ \t\n\r\f]+")
+_ODD_SPACES = re.compile(r"[ \t\n\r\f](?:[ \t\n\r\f]+|(?<! ))")  # all but a lone space
+_ATTRIBUTES = r'(?: (?!rowspan|colspan)[\w:-]++="[^"]*+")*+'
+# In serialised HTML: the tags before a cell's only text, and that text; or else any other tag.
+_PLAIN_CELL = re.compile(
+    rf"(<t[dh]{_ATTRIBUTES}>(?:<(?:[abipu]|div|em|font|span|strong){_ATTRIBUTES}>)*+)"
+    r"([^<]*+)(?:</(?!t[dh]>)\w+>)*+</t[dh]>|<"
+)
 _MAX_COLUMN_SPAN, _MAX_ROW_SPAN = 1000, 65534  # HTML's own
 
 
@@ -55,6 +55,7 @@ class _Page:
     """Walks a page, knowing the rules of its style sheets that select one class."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
+        self._frames: dict[Look, dict[str, Look]] = defaultdict(dict)
         self._looks: dict[tuple[object, ...], Look] = {}
         self._classes: dict[str, str] = defaultdict(str)
         css = re.sub(
@@ -75,12 +76,8 @@ class _Page:
         """List the paragraphs and tables inside an element."""
         line = Paragraph()
         blocks: list[Block] = [line]
-        first = parent.first_child
-        if first and first.is_text_node and not first.next:  # as most cells are
-            _append(line, first.text_content or "", look)
-            return blocks
         # Unclosed tags nest deeper than Python recurses. None ends a paragraph.
-        stack: list[tuple[LexborNode | None, Look]] = [(first, look)]
+        stack: list[tuple[LexborNode | None, Look]] = [(parent.first_child, look)]
         while stack:
             node, look = stack.pop()
             tag = node.tag if node else "p"
@@ -132,18 +129,38 @@ class _Page:
                 row_look = self._look(row, group_look)
                 if row_look.hidden:
                     grid.hidden_rows.add(len(grid.rows))
-                cells = _children(row, "td", "th")
-                grid.rows.append([self._box(c, row_look, len(rows) - index, depth) for c in cells])
+                grid.rows.append(self._row(row, row_look, len(rows) - index, depth))
         return grid
+
+    def _row(self, row: LexborNode, look: Look, rows_left: int, depth: int) -> list[Box | Run]:
+        # A Python call for each node is slow. Most cells are one text inside the same few tags,
+        # which are walked once for all the cells that share them.
+        markup = row.inner_html or ""
+        found = _PLAIN_CELL.findall(_ODD_SPACES.sub(" ", markup))
+        frames, starts = self._frames[look], [tags for tags, _ in found]
+        if all(starts) and not all(map(frames.__contains__, starts)):
+            for tags, cell in zip(starts, _children(row, "td", "th"), strict=False):
+                inner = self._inner_look(cell, look)
+                if not inner.hidden and not inner.raised:
+                    frames[tags] = inner
+        if all(map(frames.__contains__, starts)):
+            return [(unescape(text.strip(" ")), frames[tags]) for tags, text in found]
+        return [self._box(cell, look, rows_left, depth) for cell in _children(row, "td", "th")]
+
+    def _inner_look(self, node: LexborNode | None, look: Look) -> Look:
+        """Give the look inside an element and its first descendants."""
+        while node and node.is_element_node:
+            node, look = node.first_child, self._look(node, look)
+        return look
 
     def _box(self, cell: LexborNode, row_look: Look, rows_left: int, depth: int) -> Box:
         look, attributes = self._look(cell, row_look), cell.attributes
-        box = Box(self.blocks(cell, look._replace(hidden=False) if look.hidden else look, depth))
-        if "rowspan" in attributes or "colspan" in attributes:
-            row_span = _span(attributes.get("rowspan"), _MAX_ROW_SPAN)
-            box.row_span = min(row_span or rows_left, rows_left)  # a span ends with its row group
-            box.column_span = _span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1
-        return box
+        row_span = _span(attributes.get("rowspan"), _MAX_ROW_SPAN)
+        return Box(
+            self.blocks(cell, look._replace(hidden=False) if look.hidden else look, depth),
+            row_span=min(row_span or rows_left, rows_left),  # a span ends with its row group
+            column_span=_span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1,
+        )
 
 
 def _children(parent: LexborNode, *tags: str) -> Iterator[LexborNode]:
@@ -169,7 +186,7 @@ def _entered(control: LexborNode) -> str:
 
 def _append(line: Paragraph, text: str, look: Look) -> None:
     """Add text to a paragraph, with white space folded as a browser folds it."""
-    text = _SPACES.sub(" ", text)
+    text = _ODD_SPACES.sub(" ", text)
     if not line.runs or line.runs[-1][0].endswith(" "):
         text = text.lstrip(" ")
     if text and not look.hidden:

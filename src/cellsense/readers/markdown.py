@@ -1,38 +1,41 @@
 """Read Markdown's pipe tables, and the HTML tables that it may hold."""
 
+from __future__ import annotations
+
 import html
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, repeat, takewhile
 from typing import TYPE_CHECKING
 
 from cellsense.readers.decoding import decode
 from cellsense.sheet import Workbook
 
 if TYPE_CHECKING:
-    from markdown_it.token import Token
+    from markdown_it.rules_block import StateBlock
 
 _RULE = re.compile(r"(?=.*\|)[> \t]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*")
 _PIPE = re.compile(r"(?<!\\)\|")
+_MARKUP = re.compile(r"[*_`~\[<&\\]")
 _FOOTNOTE = re.compile(r"\[\^(\w{1,20})\]:?")
 _FORMATTING = re.compile(
     r"<!--|</?(?:a|abbr|b|br|center|code|del|div|em|font|i|img|ins|kbd|li|mark|ol|p|s|small|span"
     r"|strong|sub|sup|table|tbody|td|th|thead|tr|u|ul)[\s/>]",
     re.I,
 )
+_ALIGNMENTS = {
+    (True, False): " align=left",
+    (True, True): " align=center",
+    (False, True): " align=right",
+}
 
 
 def has_table(text: str) -> bool:
-    """Say whether a text has a pipe table."""
-    return "|" in text and any(_tables(text.splitlines()))
-
-
-def _tables(lines: list[str]) -> Iterator[list[int]]:
-    """Find each run of lines with pipes whose second line is a rule."""
-    for has_pipes, run in groupby(range(len(lines)), lambda index: "|" in lines[index]):
-        rows = list(run)
-        if has_pipes and len(rows) > 1 and _RULE.fullmatch(lines[rows[1]]):
-            yield rows
+    """Say whether a run of lines with pipes has a rule as its second line."""
+    lines = ["", *text.splitlines()] if "|" in text else []
+    return any(
+        "|" not in before and "|" in header and _RULE.fullmatch(rule)
+        for before, header, rule in zip(lines, lines[1:], lines[2:], strict=False)
+    )
 
 
 def read_markdown(data: bytes, *, encoding: str | None = None) -> Workbook:
@@ -42,30 +45,47 @@ def read_markdown(data: bytes, *, encoding: str | None = None) -> Workbook:
 
     from cellsense.readers.html import parse_html
 
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    lines = _FOOTNOTE.sub(r"<sup>\1</sup>", decode(data, encoding)).split("\n")
-    tokens = parser.parse("\n".join(_widen_headers(lines)))
-    for token in tokens:
-        _keep_angle_brackets(token)
-    return parse_html(parser.renderer.render(tokens, parser.options, {}))
+    parser = MarkdownIt("commonmark").enable("strikethrough")
+    parser.block.ruler.before("code", "pipes", _pipe_table, {"alt": ["paragraph", "reference"]})
+    parser.add_render_rule(
+        "html_inline", lambda _, tokens, at, *__: _inline_html(tokens[at].content)
+    )
+    return parse_html(parser.render(_FOOTNOTE.sub(r"<sup>\1</sup>", decode(data, encoding))))
 
 
-def _width(line: str) -> int:
-    return len(_PIPE.findall(line.strip("> \t").removeprefix("|").removesuffix("|"))) + 1
-
-
-def _widen_headers(lines: list[str]) -> list[str]:
-    """Pad each header to its table's longest row, since Markdown drops the cells beyond it."""
-    for rows in _tables(lines):
-        width = max(_width(lines[row]) for row in rows)
-        for row, filler in zip(rows, (" |", "-|"), strict=False):
-            if missing := width - _width(lines[row]):
-                lines[row] = lines[row].rstrip().removesuffix("|") + "|" + filler * missing
-    return lines
-
-
-def _keep_angle_brackets(token: "Token") -> None:
+def _inline_html(tag: str) -> str:
     """Keep ``<NA>`` and ``List<int>`` as text, which a browser would swallow as unknown tags."""
-    for child in token.children or ():
-        if child.type == "html_inline" and not _FORMATTING.match(child.content):
-            child.content = html.escape(child.content)
+    return tag if _FORMATTING.match(tag) else html.escape(tag)
+
+
+def _pipe_table(state: StateBlock, start: int, stop: int, silent: bool) -> bool:
+    """Turn a table at line `start` into HTML.
+
+    The parser's own rule drops the cells beyond the header's width, and is ten times as slow.
+    """
+    lines = (state.src[state.bMarks[n] : state.eMarks[n]].strip(" \t") for n in range(start, stop))
+    header, rule = next(lines), next(lines, "")
+    if "|" not in header or rule.startswith(">") or not _RULE.fullmatch(rule):
+        return False
+    if silent:
+        return True
+    ends = ((cell.startswith(":"), cell.endswith(":")) for cell in _split(rule))
+    attributes = [_ALIGNMENTS.get(end, "") for end in ends]
+    rows = []
+    for line in chain([header], takewhile(lambda line: "|" in line, lines)):
+        cells, tag = _split(line), "td" if rows else "th"
+        if _MARKUP.search(line):
+            cells = [
+                state.md.renderInline(cell, state.env) if _MARKUP.search(cell) else cell
+                for cell in cells
+            ]
+        pairs = zip(cells, chain(attributes, repeat("")), strict=False)
+        rows.append("".join([f"<{tag}{attribute}>{cell}" for cell, attribute in pairs]))
+    state.push("html_block", "", 0).content = f"<table><tr>{'<tr>'.join(rows)}</table>"
+    state.line = start + len(rows) + 1
+    return True
+
+
+def _split(line: str) -> list[str]:
+    cells = _PIPE.split(line.removeprefix("|"))
+    return [cell.strip(" \t").replace("\\|", "|") for cell in (cells if cells[-1] else cells[:-1])]

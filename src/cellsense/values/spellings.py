@@ -60,7 +60,8 @@ TEXT = Spelling(Form.TEXT)
 MAX_LENGTH = 64
 
 _MARKS = re.compile(
-    r"[.·…]{2,6}|[.·…:]|\. \.(?: \.)?|[-_=]{2,}|-|[/\\]|n[./] ?[acdrs]\.?|nan|null|\((?:[a-z]|n[asr])\)"
+    r"[.·…]{2,6}|[.·…:]|\. \.(?: \.)?|[-_=]{2,}|[-/\\]"
+    r"|n[./] ?[acdrs]\.?|nan|null|\((?:[a-z]|n[asr])\)"
     r"|\[[a-z]{1,3}\]|not (?:available|applicable|reported|stated)|no data|unavailable"
     r"|suppressed|confidential|\$ ?-{1,2}|- ?[%€]",
     re.IGNORECASE,
@@ -134,7 +135,7 @@ def spell(shape: str) -> Spelling:
     for pattern, form in (_ERRORS, Form.ERROR), (_MARKS, Form.MARK), (_WEAK_MARKS, Form.WEAK_MARK):
         if pattern.fullmatch(text):
             return Spelling(form)
-    if not digits:
+    if not digits or re.search("，(?!999)", shape):  # a Chinese comma parts thousands, or a list
         return TEXT
     spelling = _spell_number(text) or _spell_moment(text.replace("0", "9").lower())
     return spelling or (Spelling(Form.DOTTED) if re.fullmatch(r"[09]+(?:\.9+){2,}", text) else TEXT)
