@@ -35,9 +35,7 @@ def command(
       cellsense chunks report.xlsx
       cellsense chunks report.xlsx --max-characters 500 -o chunks.jsonl
     """
-    import pyarrow as pa
-
-    from cellsense.arrow import string_array
+    from cellsense.exports import chunk_table
 
     document = read_document(file, **reading)
     name_doubtful(document.tables)
@@ -47,9 +45,7 @@ def command(
             click.secho(printable(f"{chunk.sheet}!{chunk.range}"), bold=True)
             click.echo("".join(f"{printable(line)}\n" for line in chunk.text.splitlines()))
         return
-    rows = [{"text": chunk.text, "file": document.name, **chunk.metadata} for chunk in chunks]
-    names = ["text", "file", "sheet", "range", "title"]
-    table = pa.Table.from_arrays([string_array(row[name] for row in rows) for name in names], names)
     if output == "-":
         format = format or "jsonl"
-    deliver({"chunks": table}, file, output=output, format=format, force=force)
+    tables = {"chunks": chunk_table(chunks, document.name)}
+    deliver(tables, file, output=output, format=format, force=force)

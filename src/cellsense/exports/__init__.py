@@ -10,7 +10,9 @@ from typing import BinaryIO, TypeAlias
 
 import pyarrow as pa
 
+from cellsense.arrow import string_array
 from cellsense.atomic import staged
+from cellsense.chunks import Chunk
 from cellsense.document import Document
 from cellsense.errors import WriteError
 from cellsense.exports.databases import write_duckdb, write_sqlite
@@ -88,6 +90,13 @@ def flattened(tables: Iterable[Table], shape: Shape, sources: bool) -> Tables:
     return {n: t.to_arrow(shape, sources=sources) for n, t in zip(names, tables, strict=True)}
 
 
+def chunk_table(chunks: Iterable[Chunk], file: str) -> pa.Table:
+    """Give a row for each chunk of a file: its text, and what to cite."""
+    rows = [{"text": chunk.text, "file": file, **chunk.metadata} for chunk in chunks]
+    names = ["text", "file", "sheet", "range", "title"]
+    return pa.Table.from_arrays([string_array(row[name] for row in rows) for name in names], names)
+
+
 def format_of(path: Path, format: str | None = None) -> Format:
     """Find the format of this name, or else the one that the extension names."""
     name = (format or path.suffix[1:]).lower()
@@ -115,7 +124,7 @@ def write_tables(
     target = path.resolve() if path.is_symlink() else path
     paths = [target] if writer.container or len(tables) == 1 else _paths_for(tables, target)
     for each in paths:
-        _check_free(each, overwrite, never_replace)
+        check_free(each, overwrite, never_replace)
     try:
         with staged(target.parent) as stage:
             if writer.container:
@@ -135,7 +144,8 @@ def _paths_for(names: Iterable[str], path: Path) -> list[Path]:
     return [path.with_stem(f"{path.stem}-{word}") for word in unique]
 
 
-def _check_free(path: Path, overwrite: bool, never_replace: Path | None) -> None:
+def check_free(path: Path, overwrite: bool, never_replace: Path | None) -> None:
+    """Refuse a destination that cannot be written, or must not be replaced."""
     if not path.parent.is_dir():
         raise WriteError(f"cannot write {path}: there is no folder {path.parent}")
     if not path.exists():
