@@ -74,7 +74,7 @@ class Bench:
 
     def _flatten(self, path: Path, repeats: int | None = None) -> Cost | None:
         with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "cellsense", "flatten", path]
+            command = [sys.executable, "-m", "cellsense", "flatten", "--force", path]
             output = Path(folder, "flat.parquet")
             return self._cost([*command, "-o", output], repeats or self._options.repeats)
 
