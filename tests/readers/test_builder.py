@@ -42,7 +42,7 @@ def test_of_overlapping_merges_the_earlier_stays():
 def test_merges_of_whole_rows_and_columns_are_not_expanded():
     whole_rows = [(row, 1, row + 1, 16_384) for row in range(40_000)]
     areas = np.array([(0, 0, 1_048_576, 1), *whole_rows], np.int32)
-    sheet = finish_sheet(replace(sheet_from_grid([["a", "b"]]), merges=areas))
+    sheet = finish_sheet(replace(sheet_from_grid([["a", "b"]]), merges=np.tile(areas, (2, 1))))
     assert np.array_equal(sheet.merges, areas)
 
 

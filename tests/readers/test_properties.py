@@ -10,6 +10,7 @@ from datetime import date, timedelta
 import pytest
 from text_formats import by_column, merges
 
+import cellsense
 from benchmarks.writers import WRITERS, Page, zipped
 from cellsense.errors import CellsenseError
 from cellsense.ranges import Range, format_ref
@@ -69,6 +70,48 @@ def test_every_format_gives_back_the_values_and_merges_that_were_written(kind):
         written = {format_ref(row, column): value for row, column, value, _ in page.cells()}
         assert {sheet.ref(cell): values.value(cell) for cell in range(len(sheet))} == written
         assert merges(sheet) == ([] if kind in WITHOUT_MERGES else sorted(map(str, page.merges)))
+
+
+def facts(write, page):
+    # With the headers given, what is compared is the readers, not the model's doubts.
+    document = cellsense.read(write([page]), header_rows=page.header_rows, header_columns=1)
+    return [
+        (fact.ref, fact.value, fact.row_path, fact.column_path, fact.is_total)
+        for table in document.tables
+        for fact in table.facts()
+    ]
+
+
+@pytest.mark.parametrize("make", [records, cross_table])
+@pytest.mark.parametrize("seed", range(4))
+def test_every_format_gives_the_same_facts(make, seed):
+    found = {kind: facts(write, make(seed)) for kind, write in FORMATS.items()}
+    assert found["xlsx"]
+    assert found == dict.fromkeys(FORMATS, found["xlsx"])
+
+
+def untidy_page(seed):
+    """Stack a title, two tables and a note, then strew cells over them."""
+    rng = random.Random(seed)
+    rows = [["Table 1: Stock"], *records(seed).rows, *[[]] * rng.randrange(3)]
+    rows += [*cross_table(seed).rows, ["Source: our shops"], []]
+    rows = [row + [None] * (12 - len(row)) for row in rows]
+    for _ in range(rng.randrange(25)):
+        rng.choice(rows)[rng.randrange(12)] = rng.choice([None, 7, "..", "Total", *WORDS])
+    return Page("Sheet1", rows)
+
+
+@pytest.mark.parametrize("seed", range(27))
+def test_every_filled_cell_ends_in_exactly_one_place(seed):
+    page = untidy_page(seed)
+    document = cellsense.read(list(FORMATS.values())[seed % len(FORMATS)]([page]))
+    (sheet,) = document.sheets
+    places = [text.ref for text in document.loose_text]
+    for table in document.tables:
+        layout = table.layout
+        places += [cell.ref for cell in table.cells if cell.text]
+        places += map(sheet.ref, layout.title_cells + layout.unit_cells + layout.note_cells)
+    assert sorted(places) == sorted(format_ref(row, column) for row, column, *_ in page.cells())
 
 
 def damaged(data, rng):

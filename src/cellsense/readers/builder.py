@@ -203,6 +203,11 @@ def _without_overlaps(merges: Ints) -> Ints:
     order = np.argsort(starts, kind="stable")
     owners, starts, stops = owners[order], starts[order], stops[order]
     clashes = starts[1:] < np.maximum.accumulate(stops)[:-1]
+    if not clashes.any():
+        return merges
+    firsts = np.sort(np.unique(merges, axis=0, return_index=True)[1])
+    if len(firsts) < len(merges):  # some writers list every merge twice
+        return _without_overlaps(merges[firsts])
     kept = np.ones(len(merges), bool)
     kept[owners[1:][clashes]] = kept[owners[:-1][clashes]] = False
     suspects = np.flatnonzero(~kept)

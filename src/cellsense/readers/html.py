@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from html import unescape
+from itertools import takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -147,10 +148,13 @@ class _Page:
             return [(unescape(text.strip(" ")), frames[tags]) for tags, text in found]
         return [self._box(cell, look, rows_left, depth) for cell in _children(row, "td", "th")]
 
-    def _inner_look(self, node: LexborNode | None, look: Look) -> Look:
+    def _inner_look(self, element: LexborNode, outer: Look) -> Look:
         """Give the look inside an element and its first descendants."""
-        while node and node.is_element_node:
-            node, look = node.first_child, self._look(node, look)
+        look = outer
+        for node in takewhile(
+            lambda node: node.is_element_node, element.traverse(include_text=True)
+        ):
+            look = self._look(node, look)
         return look
 
     def _box(self, cell: LexborNode, row_look: Look, rows_left: int, depth: int) -> Box:

@@ -71,7 +71,7 @@ def _pipe_table(state: StateBlock, start: int, stop: int, silent: bool) -> bool:
         return True
     ends = ((cell.startswith(":"), cell.endswith(":")) for cell in _split(rule))
     attributes = [_ALIGNMENTS.get(end, "") for end in ends]
-    rows = []
+    rows: list[str] = []
     for line in chain([header], takewhile(lambda line: "|" in line, lines)):
         cells, tag = _split(line), "td" if rows else "th"
         if _MARKUP.search(line):
