@@ -8,8 +8,9 @@ tables and titles, cut between rows to the same budget.
 
 import argparse
 import json
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -62,21 +63,45 @@ def dump(layout: Layout, budget: int, *, repeat: bool = False) -> Iterator[Piece
 
 
 def recalls(pieces: list[tuple[str, Piece]], questions: list[dict]) -> list[float]:
-    """Give, at each depth, the share of questions with every answer cell among the hits."""
+    """Give the recall at each depth, then at the last depth with the headers too."""
     tokenize = partial(bm25s.tokenize, stopwords="en", show_progress=False)
     index = bm25s.BM25()
     index.index(tokenize([piece.text for _, piece in pieces]), show_progress=False)
     queries = tokenize([question["question"] for question in questions])
     hits, _ = index.retrieve(queries, k=max(DEPTHS), show_progress=False)
 
-    def is_found(question: dict, found: list[int]) -> bool:
-        areas = [pieces[i][1].area for i in found if pieces[i][0] == question["table_id"]]
-        return all(any(a.holds(*cell) for a in areas) for cell in question["answer_data_cells"])
+    outcomes = []
+    for question, found in zip(questions, hits.tolist(), strict=True):
+        own = [
+            piece if name == question["table_id"] else None
+            for name, piece in (pieces[i] for i in found)
+        ]
+        at_depths = [has_cells(question, list(filter(None, own[:depth]))) for depth in DEPTHS]
+        outcomes.append([*at_depths, at_depths[-1] and has_headers(question, filter(None, own))])
+    return [100 * sum(column) / len(questions) for column in zip(*outcomes, strict=True)]
 
-    return [
-        100 * sum(map(is_found, questions, hits[:, :depth].tolist())) / len(questions)
-        for depth in DEPTHS
-    ]
+
+def has_cells(question: dict, pieces: list[Piece]) -> bool:
+    """Say whether the pieces hold every cell that the answer needs."""
+    return all(any(p.area.holds(*cell) for p in pieces) for cell in question["answer_data_cells"])
+
+
+def has_headers(question: dict, pieces: Iterable[Piece]) -> bool:
+    """Say whether the pieces with answer cells show every header that the question refers to."""
+    cells = question["answer_data_cells"]
+    shown = letters(" ".join(p.text for p in pieces if any(p.area.holds(*c) for c in cells)))
+    sides = question["linked_cells"]["entity_link"].values()
+    return all(
+        letters(str(text)) in shown
+        for side in sides
+        for link in side.values()
+        for text in link.values()
+    )
+
+
+def letters(text: str) -> str:
+    """Drop case, spaces and punctuation."""
+    return re.sub(r"\W", "", text.casefold())
 
 
 def main() -> None:
@@ -93,8 +118,9 @@ def main() -> None:
         "cellsense": chunks,
     }
     print(f"{len(questions)} questions, {len(layouts)} tables\n")
-    print("| Budget | Chunks | Count | " + " | ".join(f"Recall@{d}" for d in DEPTHS) + " |")
-    print("|--:|---|--:|" + "--:|" * len(DEPTHS))
+    depths = " | ".join(f"Top {depth}" for depth in DEPTHS)
+    print(f"| Budget | Chunks | Count | {depths} | Top {DEPTHS[-1]}, with headers |")
+    print("|--:|---|--:|--:|" + "--:|" * len(DEPTHS))
     for budget in (500, 1000, 2000):
         for method, cut in methods.items():
             pieces = [(name, p) for name, layout in layouts.items() for p in cut(layout, budget)]

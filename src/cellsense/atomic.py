@@ -19,9 +19,9 @@ def staged(folder: Path) -> Iterator[Path]:
         yield Path(stage)
         drafts = sorted(Path(stage).iterdir())
         for draft in drafts:
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
             if (old := folder / draft.name).exists():
+                with draft.open("r+b") as file:
+                    os.fsync(file.fileno())  # or a power cut could take both versions
                 draft.chmod(old.stat().st_mode)  # a private file stays private
         for draft in drafts:
             draft.replace(folder / draft.name)

@@ -10,6 +10,7 @@ from stated_tables import document_of, stated_layout
 import cellsense
 from cellsense import exports
 from cellsense.cli import main, writing
+from cellsense.cli.messages import say_some
 
 CSV = "Fruit,Crates\n无花果,3\nPlums,-80\n"
 STATED = ["--range=A1:B3", "--header-rows=1", "--header-columns=1"]
@@ -67,6 +68,11 @@ def test_flatten_names_doubtful_tables_and_warnings(monkeypatch):
     assert "(A1:B3) is doubtful" in result.stderr
     assert "ambiguous" in result.stderr
     assert "Warning" not in result.stdout
+
+
+def test_many_like_messages_are_folded(capsys):
+    say_some([f"Warning {n}" for n in range(300)], "warnings")
+    assert capsys.readouterr().err.splitlines()[9:] == ["Warning 9", "... and 290 more warnings"]
 
 
 def test_flatten_does_not_replace_its_input_even_if_forced(tmp_path):

@@ -2,16 +2,13 @@
 
 import logging
 import sys
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
-from cellsense.cli.messages import Exit, count, say
+from cellsense.cli.messages import Exit, count, say, say_some
 from cellsense.cli.options import reading_options
-
-_NAMED_FAILURES = 20
 
 
 @click.command("batch")
@@ -70,8 +67,8 @@ def command(source: str, output: Path, progress: bool | None, **options: Any) ->
         logging.disable()  # Dask logs a traceback for each failure that is also raised
     progress = sys.stderr.isatty() if progress is None else progress
     report = run_batch(source, output, progress=progress, **options)
-    for file, error in islice(report.failures.items(), _NAMED_FAILURES):
-        say(f"Failed: {file}: {error}")
+    failures = [f"Failed: {file}: {error}" for file, error in report.failures.items()]
+    say_some(failures, "failures, which files.parquet lists")
     say(
         f"{output} holds {count(report.facts, 'fact')} from {count(report.tables, 'table')} "
         f"({report.doubtful:,} doubtful) in {count(report.files, 'file')} "

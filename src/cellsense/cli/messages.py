@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import click
 if TYPE_CHECKING:
     from cellsense.table import Table
 
+_MOST_ALIKE = 10
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -40,11 +41,21 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def say_some(messages: Sequence[str], rest: str) -> None:
+    """Print the first of many like messages, then how many `rest` there are."""
+    shown = messages if len(messages) <= _MOST_ALIKE + 1 else messages[:_MOST_ALIKE]
+    for message in shown:
+        say(message)
+    if len(shown) < len(messages):
+        say(f"... and {len(messages) - len(shown):,} more {rest}")
+
+
 def name_doubtful(tables: Iterable[Table]) -> None:
     """Name the tables whose structure may be wrong."""
-    for table in tables:
-        if table.is_doubtful:
-            say(
-                f"Warning: the structure of {table.name!r} ({table.range}) is doubtful, at "
-                f"confidence {table.confidence:.2f}; check it with `cellsense inspect`"
-            )
+    messages = [
+        f"Warning: the structure of {table.name!r} ({table.range}) is doubtful, at "
+        f"confidence {table.confidence:.2f}; check it with `cellsense inspect`"
+        for table in tables
+        if table.is_doubtful
+    ]
+    say_some(messages, "doubtful tables")

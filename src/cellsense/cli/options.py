@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from cellsense.cli.messages import say
+from cellsense.cli.messages import say, say_some
 
 if TYPE_CHECKING:
     from cellsense.document import Document
@@ -97,6 +97,6 @@ def read_document(file: str, **reading: Any) -> Document:
     if document.hidden_sheets:
         names = ", ".join(map(repr, document.hidden_sheets))
         say(f"Note: hidden sheets were left out ({names}); --include-hidden reads them")
-    for warning in document.warnings:
-        say(f"Warning: {warning}")
+    warnings = [f"Warning: {warning}" for warning in document.warnings]
+    say_some(warnings, "warnings, which `cellsense inspect --json` lists")
     return document

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cellsense.cli.messages import count, printable, say
+from cellsense.cli.messages import count, printable, say, say_some
 from cellsense.cli.options import together
 from cellsense.errors import WriteError
 
@@ -52,8 +52,8 @@ def deliver(
             tables, Path(output), format=format, overwrite=force, never_replace=source
         )
         rows = [table.num_rows for table in tables.values()]
-        for path, number in zip(paths, rows if len(paths) > 1 else [sum(rows)], strict=True):
-            say(f"Wrote {count(number, 'row')} to {path}")
+        written = zip(paths, rows if len(paths) > 1 else [sum(rows)], strict=True)
+        say_some([f"Wrote {count(n, 'row')} to {path}" for path, n in written], "files")
         return
     format = format or ("table" if sys.stdout.isatty() else "csv")
     if len(tables) > 1 and format not in ("table", "md", "csv", "tsv"):
