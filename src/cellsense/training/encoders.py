@@ -4,9 +4,13 @@ A batch of grids is a tensor [batch, rows, columns, width], padded at the bottom
 mask [batch, rows, columns, 1] that is 1 on real slots.
 """
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from cellsense.training.recurrence import run_bidirectional
 
 
 class LineGRU(nn.Module):
@@ -32,7 +36,9 @@ class LineGRU(nn.Module):
         steps, batch, lines = state.shape[:3]
         state, mask = state.flatten(1, 2), mask.flatten(1, 2)
         for layer in self.layers:
-            state = layer(torch.cat([state * mask, mask], -1))[0]
+            state = torch.cat([state * mask, mask], -1)
+            is_slow = self.training and not state.is_cuda
+            state = run_bidirectional(cast(nn.GRU, layer), state) if is_slow else layer(state)[0]
         return state.reshape(steps, batch, lines, -1).permute(back)
 
 

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from cellsense.training.muon import Muon
+
 log = logging.getLogger(__name__)
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -21,7 +23,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 60
 
 @dataclass(frozen=True)
 class Schedule:
-    """The settings of AdamW: a linear warm-up, then a linear decay or a constant rate."""
+    """The optimiser's settings: a linear warm-up, then a linear decay or a constant rate."""
 
     steps: int
     learning_rate: float
@@ -30,6 +32,7 @@ class Schedule:
     weight_decay: float = 0.01
     clip: float | None = 1.0
     seed: int = 0
+    muon: bool = False  # for the hidden matrices: it learns more from each step than AdamW
 
     def rate(self, step: int) -> float:
         """Give the learning rate of a step."""
@@ -54,7 +57,11 @@ def fit(
     """
     network.to(DEVICE)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=True)
+    optimizer = (
+        Muon(trained, schedule.weight_decay)
+        if schedule.muon
+        else torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, fused=True)
+    )
     start = 0
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, map_location=DEVICE, weights_only=True)
