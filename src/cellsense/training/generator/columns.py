@@ -103,7 +103,8 @@ def _of_which(author: Author) -> list[Heading]:
     else:
         for part in parts:
             part.parts, part.factor = [whole], author.random.uniform(0.05, 0.2)
-    return [whole, Heading(author.say("of_which"), INDEX_NAME, parts, measure=whole.measure)]
+    text = author.say("of_which") if author.chance(0.75) else ""
+    return [whole, Heading(text, INDEX_NAME, parts, measure=whole.measure)]
 
 
 def _group(author: Author) -> list[Heading]:

@@ -162,7 +162,10 @@ class CrossTable:
     def _add_panels(self, table: Block, columns: list[_Column]) -> None:
         """Show the same rows again in other units, each time under a line that names them."""
         author, width = self._author, table.width
-        left, merged = author.pick((0, self._stub.width, self._stub.width)), author.chance(0.7)
+        left, merged = (
+            author.pick((0, 0, self._stub.width, self._stub.width, width - 1)),
+            author.chance(0.7),
+        )
         for kind in ("count", "share", "rate")[: author.size(2, 3)]:
             self._measure = draw_measure(author, kind)
             text = author.pick((self._measure.unit, self._measure.name))

@@ -206,13 +206,13 @@ def draw_list(author: Author, content: Author) -> Block:
     keys = _draw_keys(author, fields)
     width = author.size(1 if keys else 2, 10) if author.chance(0.95) else author.between(11, 20)
     table = RecordList(author, fields, keys, _draw_rest(author, fields, keys, width))
-    headless = count > 3 and width > 1 and author.chance(0.08)
+    headless = count > 3 and author.chance(0.09)
     kind = TableKind.VERTICAL if headless else table.add_header()
     table.traits += ["no header"] * headless
     runs = (
         author.choose(merged=3, once=3, spaced=0.5) if len(keys) < 4 and author.chance(0.6) else ""
     )
-    if keys and count > 5 and not headless and author.chance(0.14):
+    if keys and count > 5 and author.chance(0.14):
         sections = categories(content, min(count // 2, content.size(2, 5))).headings
         cuts = [0, *content.some(range(1, count), len(sections) - 1), count]
         subtotal = author.say("subtotal") if author.chance(0.4) else ""

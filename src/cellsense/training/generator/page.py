@@ -44,6 +44,8 @@ def _title(author: Author, content: Author, width: int) -> Block:
     }
     for texts in lines[way]:
         _add_line(block, texts, TITLE, "title", left=left, width=span)
+    if width > 3 and span == 1 and not left and author.chance(0.06):
+        block.put(0, width - 1, Piece(author.say("stray"), Label(OUTSIDE), "note"))
     if author.ideographic and author.chance(0.12):
         english = content.fork(content.random.random(), "en").say("title")
         _add_line(block, [english], TITLE, "title", left=left, width=span)
@@ -156,6 +158,18 @@ def _side_by_side(author: Author) -> Block:
     return block
 
 
+def _scattered(author: Author) -> Block:
+    """Draw a working sheet: piles of tables side by side, among loose figures."""
+    block = Block()
+    for _ in range(2):
+        pile = Block()
+        for part in _several(author, author.between(1, 2), titled=0.5):
+            pile.append(part, author.size(1, 5))
+        _add_strays(author, pile)
+        block.paste(pile, 0, block.width + (block.width > 0))
+    return block
+
+
 def _prose(author: Author) -> Block:
     block = _title(author, author, author.between(1, 8))
     for _ in range(author.size(1, 14)):
@@ -180,11 +194,12 @@ def _add_strays(author: Author, block: Block) -> None:
 
 def draw_page(author: Author) -> Block:
     """Draw everything on one sheet."""
-    way = author.choose(single=74, stacked=16, side_by_side=8, prose=1.5)
+    way = author.choose(single=74, stacked=16, side_by_side=7, scattered=2, prose=1.5)
     if way == "single":
         content = _framed(author, author, _draw_kind(author))
     else:
-        content = {"stacked": _stacked, "side_by_side": _side_by_side, "prose": _prose}[way](author)
+        pages = {"stacked": _stacked, "side_by_side": _side_by_side, "scattered": _scattered}
+        content = pages.get(way, _prose)(author)
     block = Block()
     if way != "single" and way != "prose" and author.chance(0.35):
         block.append(_title(author, author, min(content.width, 8)))

@@ -12,6 +12,7 @@ from cellsense.training.generator.headings import (
     categories,
     cross,
     index_set,
+    measure_heading,
     measures,
     periods,
     seasons,
@@ -217,4 +218,9 @@ def plan_rows(author: Author) -> Rows:
     if rows.plan == "flat" and author.chance(0.05):
         memo = measures(author, 1).headings[0]
         rows.headings.append(Heading(memo.text, VALUE_NAME))
+    elif plan == "periods" and author.chance(0.1):
+        recent = [Heading(heading.text) for heading in rows.headings[-2:] if not heading.parts]
+        change = measure_heading(author, "change")
+        change.children = recent
+        rows.headings.append(change)
     return rows
