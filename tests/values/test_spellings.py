@@ -88,7 +88,7 @@ def test_an_error_typed_as_text_is_an_error():
 
 def test_a_sheet_of_many_shapes_is_read_as_a_small_one():
     texts = [*NUMBERS, *MOMENTS, *MARKS, *TEXTS, "TRUE", "#DIV/0!"]
-    crowd = guess(*texts, *("ab" * length for length in range(1, 300)))
+    crowd = guess(*texts, *("ab" * length for length in range(1, 600)))
     assert [crowd.value(cell) for cell in range(len(texts))] == [guess(t).value(0) for t in texts]
 
 

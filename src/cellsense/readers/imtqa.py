@@ -1,6 +1,7 @@
 """Read IM-TQA's JSON, in which a table is a matrix of cell ids and a list of their texts."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ _TEXTS = "chinese_cell_value_list", "english_cell_value_list", "cell_value_list"
 
 def is_imtqa(text: str) -> bool:
     """Say whether the start of a text is JSON with a matrix of cell ids."""
-    return text.lstrip().startswith(("[", "{")) and f'"{_MATRIX}"' in text
+    return bool(re.match(r"\s*(?:(?:```|//).*\s*)?[\[{]", text)) and f'"{_MATRIX}"' in text
 
 
 def read_imtqa(data: bytes, *, encoding: str | None = None) -> Workbook:

@@ -106,6 +106,8 @@ def show(kind: int, number: float, code: str) -> str:
     """Give the text of a stored value, without the padding that only aligns it."""
     if kind == Kind.BOOLEAN:
         return "TRUE" if number else "FALSE"
+    if kind == Kind.NUMBER and code == "General":
+        return _general(number)
     if not math.isfinite(number):
         return str(number)
     section, is_signed = _choose(_parse(code), number)

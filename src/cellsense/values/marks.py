@@ -20,7 +20,7 @@ RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲ
 _RAISE, _LOWER = str.maketrans(_LEVEL, RAISED), str.maketrans(RAISED[::-1], _LEVEL[::-1])
 _COMBINING = "\u0300-\u036f\u1160-\u11ff\u3099\u309a"  # as macOS stores accents, Hangul and kana
 # How those and the no-break space begin in UTF-8: a scan costs less than compiling a pattern.
-_SUSPECT_BYTES = re.compile(rb"[\xc2\xca-\xcd\xe1-\xe3]")
+_SUSPECT_BYTES = re.compile(rb"[\xc2\xca-\xcd\xe1]|\xe2[\x81\xb1]|\xe3\x82[\x99\x9a]")
 
 # Runs of raised characters that end a word: those inside one are spelling, as in phonetics.
 _RAISED_RUN = re.compile(rf"(?>[{RAISED}]+(?:[, ]+[{RAISED}]+)*)(?![a-zA-Z])")

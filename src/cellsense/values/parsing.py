@@ -19,7 +19,7 @@ from cellsense.values.storage import UNIX_EPOCH
 NOTHING, ONLY_FIRST, ONLY_SECOND, FIRST_IS_GREATER, SECOND_IS_GREATER = range(5)
 
 _BATCH = 1 << 16  # strings; bounds the working memory
-_FEW_SHAPES = 200  # below this, compiling the filter costs more than it saves
+_FEW_SHAPES = 500  # below this, compiling the filter costs more than it saves
 _ZERO, _SLOT = b"0#"
 _TO_SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
 _WIDE_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")  # full-width, in UTF-8
