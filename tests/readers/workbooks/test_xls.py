@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+import struct
 
 import pytest
 import xlwt
@@ -59,3 +60,12 @@ def test_formulas_are_spelled_and_computed_when_no_result_is_stored():
     assert list(formulas_of(workbook.sheets[0]).values()) == formulas
     assert list(values_of(workbook.sheets[0]).values()) == [2, 3, 5, -13.5, 'a"b', 7]
     assert workbook.hidden_sheets == ("Other one",)
+
+
+@pytest.mark.parametrize(("stored", "expected"), [(0, 6), (7, 7)])
+def test_a_stored_result_is_trusted_unless_every_result_is_zero(stored, expected):
+    def fill(book, sheet):
+        sheet.write(0, 0, xlwt.Formula("2*3"))
+
+    data = saved(fill).replace(b"\x03\0\0\0\0\0\xff\xff", struct.pack("<d", stored))
+    assert values_of(only_sheet(data)) == {"A1": expected}

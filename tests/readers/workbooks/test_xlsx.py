@@ -143,6 +143,7 @@ def test_both_date_systems_give_the_same_dates_and_times(from_1904):
         "yyyy-mm-dd": dt.date(2024, 2, 29),
         "d mmm yy h:mm": dt.datetime(1999, 12, 31, 18, 30),
         "h:mm": dt.time(6, 15),
+        "hh:mm": dt.datetime(2024, 5, 1, 6, 15),
         "[h]:mm": dt.timedelta(hours=30),
     }
 

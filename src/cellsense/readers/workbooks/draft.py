@@ -1,8 +1,9 @@
 """A sheet while it is being read: cells arrive a piece at a time, and end as one `Sheet`."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from cellsense.values.marks import Runs
 
 DAYS_TO_1904 = 1462
 _LAST_DAY = 2_958_466  # the end of the year 9999
+_LONGEST_CLOCK = 10_000  # days; more, shown as a time of day, is a timestamp and no duration
+_ELAPSED = re.compile(r"\[[hms]+\]", re.I)
 _DTYPES = (np.int32, np.int32, np.int8, np.float64, np.int32, np.int32, np.int32, np.bool_)
 
 
@@ -113,7 +116,7 @@ class Strings:
         if superscripts or not len(texts):
             return self.extend(texts, superscripts or {})
         encoded = texts.dictionary_encode()
-        return self.extend(encoded.dictionary, {})[to_numpy(encoded.indices, np.int32)]
+        return self.extend(encoded.dictionary, {}).take(to_numpy(encoded.indices, np.int32))
 
     def array(self) -> pa.Array:
         """Give all the strings."""
@@ -200,7 +203,7 @@ class Draft:
         limits.SPAN.check((merges[:, 2:] - merges[:, :2]).max(initial=0))
         merges = merges[(merges.min(axis=1) >= 0) & (merges.max(axis=1) < 2**31)]
         is_used = np.bincount(cells.style_ids, minlength=1) > 0
-        styles = tuple(self.styles[index] for index in np.flatnonzero(is_used)) or (Style(),)
+        styles = tuple(compress(self.styles, is_used)) or (Style(),)
         style_ids = (np.cumsum(is_used, dtype=np.int32) - 1)[cells.style_ids]
         kinds, numbers = _with_dates(cells, styles, style_ids, from_1904)
         raw = Sheet(
@@ -214,7 +217,7 @@ class Draft:
             style_ids=style_ids,
             styles=styles,
             merges=merges.astype(np.int32),
-            superscripts=self.strings.superscripts,
+            superscripts={index: tuple(runs) for index, runs in self.strings.superscripts.items()},
             hidden=hidden,
         )
         sheet = finish_sheet(raw)
@@ -236,6 +239,8 @@ def _with_dates(
         return cells.kinds, cells.numbers
     kinds, numbers = cells.kinds.copy(), cells.numbers.copy()
     kind, days = shown_as[style_ids[moments]], numbers[moments]
+    is_clock = np.array([not _ELAPSED.search(style.number_format) for style in styles])
+    kind[is_clock[style_ids[moments]] & (days > _LONGEST_CLOCK)] = Kind.DATE
     # Excel counts a 29 February 1900, so the days before it are one short.
     dates = days + (DAYS_TO_1904 if from_1904 else days < 60)
     is_date = (kind == Kind.DATE) & (days >= (0 if from_1904 else 1)) & (dates < _LAST_DAY)

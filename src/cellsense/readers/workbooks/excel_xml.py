@@ -85,7 +85,8 @@ class _SheetReader:
         self.draft = Draft(tuple(styles.values()))
         self._style_ids = {name: index for index, name in enumerate(styles)} | {"": -1}
         self._next_row = 0
-        self._column_stops, self._column_styles = np.empty(0, np.int64), np.array([0])
+        self._column_stops: Ints = np.empty(0, np.int64)
+        self._column_styles = np.array([0])
         formulas = self._formulas = Strings()
         self.draft.formula = lambda formula, *at: _in_a1(formulas.array()[formula].as_py(), *at)
 

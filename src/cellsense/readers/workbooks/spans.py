@@ -97,8 +97,10 @@ class Spans(NamedTuple):
         if not self.is_set.any():
             return np.full(len(self.starts), look_up(""))
         encoded = self.raw().dictionary_encode()
-        found = np.array([look_up(unescaped(name)) for name in encoded.dictionary.to_pylist()])
-        return found[to_numpy(encoded.indices, np.int32)]
+        found: NDArray[Any] = np.array(
+            [look_up(unescaped(name)) for name in encoded.dictionary.to_pylist()]
+        )
+        return found.take(to_numpy(encoded.indices, np.int32))
 
     def strings(self, *, office_escapes: bool = True) -> pa.Array:
         """Read XML text, and with `office_escapes` also OOXML's ``_x000D_``."""

@@ -30,6 +30,11 @@ _HINTS = {0x26: "6x", 0x27: "6x", 0x28: "6x", 0x29: "2x"}  # what follows them i
 _CORNERS = {0x24: 1, 0x25: 2, 0x2C: 1, 0x2D: 2, 0x3A: 1, 0x3B: 2}
 _OFFSETS, _ON_A_SHEET = (0x2C, 0x2D), (0x3A, 0x3B)
 
+_CELL_RECORD = 0x0006
+_SHARED_RECORDS = {0x04BC: 8, 0x0221: 12}  # a shared and an array formula: where the tokens start
+FORMULA_RECORDS = (_CELL_RECORD, *_SHARED_RECORDS)
+_EMPTY_TEXT, _ZERO = b"\x03\0\0\0\0\0\xff\xff", bytes(8)  # as stored results
+
 
 class Dialect(NamedTuple):
     """How one file's tokens are laid out."""
@@ -133,8 +138,6 @@ class _Speller:
 class XlsFormulas:
     """Gathers the formula records of one xls sheet."""
 
-    _CELL, _SHARED_TOKENS, _NO_RESULT = 0x0006, {0x04BC: 8, 0x0221: 12}, b"\x03\0\0\0\0\0\xff\xff"
-
     def __init__(self, book: Any) -> None:
         self._version = book.biff_version
         self._records: list[bytes] = []
@@ -149,10 +152,10 @@ class XlsFormulas:
 
     def add(self, code: int, record: bytes) -> None:
         """Note a record. A shared formula follows the first cell that uses it."""
-        if code == self._CELL:
+        if code == _CELL_RECORD:
             self._records.append(record)
         elif self._records:
-            self._shared[self._records[-1][:4]] = counted(record, self._SHARED_TOKENS[code], 2)
+            self._shared[self._records[-1][:4]] = counted(record, _SHARED_RECORDS[code], 2)
 
     def mark(self, cells: Cells) -> None:
         """Tell the cells, which are in reading order, of their formulas."""
@@ -160,8 +163,17 @@ class XlsFormulas:
         keys = (cells.rows << 16) + cells.columns
         holders = np.searchsorted(keys, (places[::2] << 16) + places[1::2])
         cells.formula_ids[holders] = np.arange(len(holders))
-        # A writer that cannot calculate stores empty text as the result of every formula.
-        cells.is_pending[holders] = all(record[6:14] == self._NO_RESULT for record in self._records)
+        # A writer that cannot calculate stores one result for all its formulas. So can Excel, and
+        # where that is plausible, the result of a formula that cannot be spelled is trusted.
+        if {record[6:14] for record in self._records} in ({_EMPTY_TEXT}, {_ZERO}):
+            is_plausible = any(
+                record[6:14] == _ZERO or bytes([_TEXT, 0]) in record[22:]
+                for record in self._records
+            )
+            cells.is_pending[holders] = [
+                not is_plausible or bool(self.spell(formula, row, column))
+                for formula, (row, column) in enumerate(places.reshape(-1, 2).tolist())
+            ]
 
     def spell(self, formula: int, row: int, column: int) -> str:
         """Spell a formula. Those of files older than Excel 97 are not known."""

@@ -17,11 +17,10 @@ from cellsense.readers.workbooks.book import Book
 from cellsense.readers.workbooks.compound import Compound
 from cellsense.readers.workbooks.draft import Cells, Draft, raised_runs
 from cellsense.readers.workbooks.package import ENCRYPTED
-from cellsense.readers.workbooks.tokens import XlsFormulas
+from cellsense.readers.workbooks.tokens import FORMULA_RECORDS, XlsFormulas
 from cellsense.sheet import Kind, Style
 
 _BLANKS = (0x0201, 0x00BE)  # records of cells that hold only a format
-_FORMULAS = (0x0006, 0x04BC, 0x0221)  # a cell's formula, a shared one, an array's
 
 
 @contextmanager
@@ -53,7 +52,7 @@ class XlsBook(Book):
                 ragged_rows=True,
             )
         # xlrd tells whether a sheet is hidden only once it is loaded, save through this list.
-        listed = zip(self._book.sheet_names(), self._book._sheet_visibility, strict=False)
+        listed = zip(self._book.sheet_names(), self._book._sheet_visibility, strict=True)
         self.tabs = [Tab(name, bool(hidden)) for name, hidden in listed]
         self.from_1904 = bool(self._book.datemode)
         self._styles = [self._style(entry) for entry in self._book.xf_list] or [Style()]
@@ -124,7 +123,7 @@ class XlsBook(Book):
             record: tuple[int, int, bytes] = next_record()
             while record[0] in _BLANKS:
                 record = next_record()
-            if record[0] in _FORMULAS:
+            if record[0] in FORMULA_RECORDS:
                 formulas.add(record[0], record[2])
             return record
 

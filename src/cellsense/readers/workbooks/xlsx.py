@@ -7,7 +7,7 @@ from cellsense.ranges import Range
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
 from cellsense.readers.workbooks.draft import Draft, Strings
-from cellsense.readers.workbooks.package import Package
+from cellsense.readers.workbooks.package import Link, Package
 from cellsense.readers.workbooks.references import DefinedTable
 from cellsense.readers.workbooks.tags import scan
 from cellsense.readers.workbooks.xlsx_sheet import SheetReader, rich_texts
@@ -28,14 +28,16 @@ class OfficeBook(Book):
         self.tabs: list[Tab] = []
 
     def _list_sheet(self, name: str, hidden: bool, link_id: str) -> None:
-        link = self._links.get(link_id)
-        if link and link.kind == "worksheet":
+        # A sheet with no id is a macro's. One whose link is lost is refused when it is read.
+        link = self._links.get(link_id, Link("worksheet", name))
+        if link_id and link.kind == "worksheet":
             self.tabs.append(Tab(name, hidden))
             self._parts.append(link.part)
 
     def _part(self, kind: str) -> str | None:
-        parts = (link.part for link in self._links.values() if link.kind == kind)
-        return next((part for part in parts if part in self._package), None)
+        parts = [link.part for link in self._links.values() if link.kind == kind]
+        parts.append(self._main.replace("workbook.", f"{kind}."))  # some writers omit the link
+        return next((part for part in parts if part in self._package and part != self._main), None)
 
     def _theme(self) -> list[int | None]:
         part = self._part("theme")
