@@ -101,6 +101,10 @@ class Strings:
     def __len__(self) -> int:
         return self._count
 
+    def __getitem__(self, index: int) -> str:
+        text: str = self.array()[index].as_py()
+        return text
+
     def extend(self, texts: pa.Array, superscripts: Mapping[int, Runs]) -> Ints:
         """Append strings, and give their ids. `superscripts` go by position in `texts`."""
         first = self._count
@@ -120,8 +124,9 @@ class Strings:
 
     def array(self) -> pa.Array:
         """Give all the strings."""
-        filled = [part for part in self._parts if len(part)] or self._parts[:1]
-        self._parts = [pa.concat_arrays(filled)] if len(filled) > 1 else filled
+        if len(self._parts) > 1:
+            filled = [part for part in self._parts if len(part)] or self._parts[:1]
+            self._parts = [pa.concat_arrays(filled)] if len(filled) > 1 else filled
         return self._parts[0]
 
 

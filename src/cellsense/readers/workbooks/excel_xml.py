@@ -88,7 +88,7 @@ class _SheetReader:
         self._column_stops: Ints = np.empty(0, np.int64)
         self._column_styles = np.array([0])
         formulas = self._formulas = Strings()
-        self.draft.formula = lambda formula, *at: _in_a1(formulas.array()[formula].as_py(), *at)
+        self.draft.formula = lambda formula, *at: _in_a1(formulas[formula], *at)
 
     def read(self, piece: Tags, start: int, stop: int) -> None:
         columns, rows, cells, data = (

@@ -1,6 +1,7 @@
 """Reads OpenDocument spreadsheets, packaged (ods) or as one XML file (fods)."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
@@ -64,8 +65,9 @@ class OdsBook(Book):
         return self._sheets[tab].draft
 
     def defined_names(self) -> Sequence[DefinedName]:
-        """List the names that formulas may use."""
-        return self._names
+        """List the names that formulas may use, except those that mean two things."""
+        counts = Counter(entry.name for entry in self._names)
+        return [entry for entry in self._names if counts[entry.name] == 1]
 
     def _read(self, piece: Tags) -> None:
         tables = piece.opening("table")
@@ -128,7 +130,7 @@ class _SheetReader:
         self._column_stops = np.empty(0, np.int64)
         self._column_styles = np.array([styles.cell_style_id("")])  # the last is for the rest
         formulas = self._formulas = Strings()
-        self.draft.formula = lambda formula, *_: _formula(formulas.array()[formula].as_py())
+        self.draft.formula = lambda formula, *_: _formula(formulas[formula])
 
     def read(self, piece: Tags, columns: Elements, rows: Elements, cells: Elements) -> None:
         if len(columns):
@@ -240,7 +242,8 @@ def _rich_text(cell: Element, styles: OdsStyles) -> tuple[str, Runs]:
                 yield from pieces(child, is_raised or raises)
             yield child.tail or "", is_raised
 
-    text, runs = "", with_run((), 0, 0)
+    text = ""
+    runs: Runs = ()
     for index, paragraph in enumerate(child for child in cell if child.tag in ("p", "h")):
         text += "\n" * (index > 0)
         for piece, is_raised in pieces(paragraph, False):

@@ -160,7 +160,7 @@ class _Formulas:
         return ids
 
     def spell(self, formula: int, row: int, column: int) -> str:
-        text: str = self._texts.array()[formula].as_py().removeprefix("=")
+        text = self._texts[formula].removeprefix("=")
         top, left = self._origins.get(formula, (row, column))
         return text if (top, left) == (row, column) else moved(text, row - top, column - left)
 
