@@ -35,8 +35,9 @@ def address():
 def browser():
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        with driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"]) as browser:
-            yield browser
+        browser = driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from flask import Blueprint, Response, abort, g, request
 
 from cellsense.cells import Role
 from cellsense.corrections import Corrections
-from cellsense.exports import FORMATS, export
+from cellsense.exports import FORMATS, Tables, chunk_table, flattened, write_tables
 from cellsense.flatten import Flat, Shape
 from cellsense.ranges import Range
 from cellsense.render import standalone_html
@@ -160,6 +160,12 @@ def _attachment(content: str | bytes) -> Response:
     return Response(content, headers=headers, mimetype="application/octet-stream")
 
 
+def _exported(tables: Tables, format: str) -> Response:
+    with tempfile.TemporaryDirectory() as folder:
+        (path,) = write_tables(tables, Path(folder, "tables"), format=format)
+        return _attachment(path.read_bytes())
+
+
 @routes.get("/export/<format>")
 def download_tables(format: str) -> Response:
     """Give one table, or all of them, in any export format."""
@@ -168,10 +174,7 @@ def download_tables(format: str) -> Response:
         tables = [_pick(tables, _number("table"))]
     if format not in FORMATS or not (len(tables) == 1 or FORMATS[format].container):
         abort(404, f"These tables cannot be exported as {format!r}.")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tables")
-        export(tables, path, shape=_shape(), sources="sources" in request.args, format=format)
-        return _attachment(path.read_bytes())
+    return _exported(flattened(tables, _shape(), "sources" in request.args), format)
 
 
 @routes.get("/corrections.json")
@@ -198,5 +201,4 @@ def download_picture() -> Response:
 def download_chunks() -> Response:
     """Give the pieces for retrieval."""
     document = _editor().document
-    records = ({"text": c.text, "file": document.name, **c.metadata} for c in document.chunks())
-    return _attachment("".join(json.dumps(each, ensure_ascii=False) + "\n" for each in records))
+    return _exported({"chunks": chunk_table(document.chunks(), document.name)}, "jsonl")

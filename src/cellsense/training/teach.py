@@ -63,7 +63,7 @@ def teach(
     folder.mkdir(parents=True, exist_ok=True)
     with staged(folder) as stage:
         save_network(network, stage, training)
-    return before and Lesson(before, evaluate(load_model(folder), held_out))
+    return Lesson(before, evaluate(load_model(folder), held_out)) if before else None
 
 
 def _draw(examples: Sequence[Example], steps: int, rng: random.Random) -> list[Sample]:
