@@ -146,18 +146,25 @@ def serve() -> None:
     calls: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
 
     def listen() -> None:
-        try:
-            while True:
-                calls.put(pickle.load(sys.stdin.buffer))
-        except EOFError:  # the parent is gone, so a call in progress has no use
-            os._exit(0)
-        except BaseException:
-            traceback.print_exc()
-            os._exit(1)
+        calls.put(pickle.load(sys.stdin.buffer))
 
-    threading.Thread(target=listen, daemon=True).start()
-    with suppress(BrokenPipeError):
+    def answer() -> None:
+        function = calls.get()
+        _send(None, replies)
+        _send(function(), replies)
+
+    # Listening goes on during a call, so that the parent's death ends the call.
+    threading.Thread(target=_repeat, args=(listen,)).start()
+    _repeat(answer)
+
+
+def _repeat(step: Callable[[], None]) -> None:
+    """Repeat a step until it fails, then end the process, whatever its other thread is doing."""
+    try:
         while True:
-            function = calls.get()
-            _send(None, replies)
-            _send(function(), replies)
+            step()
+    except (EOFError, BrokenPipeError):  # the parent is gone
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)

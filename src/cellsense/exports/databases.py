@@ -48,6 +48,7 @@ def write_duckdb(tables: Mapping[str, pa.Table], path: Path) -> None:
 
     try:
         with duckdb.connect(path) as database:
+            database.execute("SET enable_progress_bar = false")
             for name, table in tables.items():
                 database.register("source", table)
                 database.execute(f"CREATE TABLE {identifier(name)} AS FROM temp.main.source")
