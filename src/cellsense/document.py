@@ -83,7 +83,7 @@ class Document:
         for table in self.tables:
             found += table.layout.values.warnings + table.warnings
         for values, cells in self._loose:
-            numbers = cells[values.kinds[cells] == Kind.NUMBER]
+            numbers = cells[values.kinds[cells] == Kind.NUMBER.value]
             if len(numbers) > _MOST_LOOSE_NUMBERS:
                 found.append(
                     f"{values.sheet.name}!{values.sheet.ref(numbers[0])}: {len(numbers):,} numbers "

@@ -93,9 +93,13 @@ class Layout:
 
     @cached_property
     def is_fact(self) -> Bools:
-        """The non-blank data slots. A merged value counts once for each row that it spans."""
+        """The non-blank data slots. A merged value counts in each row, and under each header."""
         is_fact = self.is_data.copy()
-        is_fact[:, 1:] &= self.grid[:, 1:] != self.grid[:, :-1]
+        rows, columns = np.nonzero(is_fact[:, 1:] & (self.grid[:, 1:] == self.grid[:, :-1]))
+        left, right = (
+            self.column_paths.cells[self.column_paths.ids[rows, columns + i]] for i in (0, 1)
+        )
+        is_fact[rows, columns + 1] = (left != right).any(1) & (right >= 0).any(1)
         return is_fact
 
     @cached_property
@@ -103,6 +107,12 @@ class Layout:
         """The slots that a data cell covers."""
         is_data: Bools = (self.roles == DATA) & (self.grid >= 0)
         return is_data
+
+    def slot(self, cell: int) -> tuple[int, int]:
+        """Give the row and column of one of the table's own cells."""
+        return self.sheet.rows.item(cell) - self.range.top, self.sheet.columns.item(
+            cell
+        ) - self.range.left
 
     def slots(self, cells: Ints) -> tuple[Ints, Ints]:
         """Give the rows and columns of the table's own cells; a blank gives the first slot."""

@@ -2,9 +2,12 @@
 
 from typing import Literal, TypeAlias, get_args
 
+from cellsense.flatten.blocks import BlockReader
+from cellsense.flatten.fields import form_fields, is_form
 from cellsense.flatten.flat import Flat
 from cellsense.flatten.long import long_shape
-from cellsense.flatten.records import record_shape
+from cellsense.flatten.naming import Namer
+from cellsense.flatten.records import stack
 from cellsense.layout import Layout
 
 __all__ = ["Flat", "Shape", "flatten"]
@@ -20,4 +23,15 @@ def flatten(layout: Layout, shape: Shape = "tidy") -> Flat:
     """
     if shape not in get_args(Shape):
         raise ValueError(f"shape is {shape!r}, not one of {', '.join(get_args(Shape))}")
-    return long_shape(layout) if shape == "long" else record_shape(layout, tidy=shape == "tidy")
+    if shape == "long":
+        return long_shape(layout)
+    namer = Namer(layout)
+    reader, forms, parts = BlockReader(layout, namer), [], []
+    for block in [block for block in layout.blocks if len(block.rows)] or layout.blocks[:1]:
+        if shape == "wide":
+            parts.append(reader.wide(block))
+        elif is_form(layout, block):
+            forms.append(block)
+        else:
+            parts.append(reader.tidy(block))
+    return stack(layout, parts, form_fields(layout, forms, namer))

@@ -12,11 +12,12 @@ from cellsense.arrow import from_numpy, string_array, take, to_numpy
 from cellsense.names import unique_names
 from cellsense.ranges import column_letters
 from cellsense.sheet import Kind, Sheet
-from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.cues import Cue
+from cellsense.structure.wording import label_cues
 from cellsense.values import Values
 
 IS_TOTAL = "is_total"
-_MAY_NEED_TIDYING = "[.…·\\[†‡\t\n\r\xa0\u3000]|  "
+_MAY_NEED_TIDYING = "[.…·\\[†‡\t\n\r\xa0\u3000]|  |[\u4e00-\u9fff] "
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +61,19 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
     """
     if not len(values.sheet):
         return pa.nulls(len(cells), pa.string())
-    used = np.zeros(len(values.sheet) + 1, bool)
-    used[cells] = True
-    distinct = np.flatnonzero(used[:-1])
-    is_text = values.kinds[distinct] == Kind.TEXT
+    first = int(cells.min(initial=len(values.sheet), where=cells >= 0))
+    offsets = np.maximum(cells - first, -1)
+    is_used = np.zeros(offsets.max(initial=-1) + 2, bool)
+    is_used[offsets] = True
+    distinct = np.flatnonzero(is_used[:-1]) + first
+    is_text = values.kinds[distinct] == Kind.TEXT.value
     words = distinct[is_text]
-    if typed and 0 < len(words) < len(distinct) - 1:
-        if all(cues_of(text) & Cue.TOTAL_ALONE for text in set(values.labels(words))):
-            distinct = distinct[~is_text]
+    if (
+        typed
+        and len(words) < len(distinct) - 1
+        and (label_cues(values, words) & Cue.TOTAL_ALONE).all()
+    ):
+        distinct = distinct[~is_text]
     array = values.to_arrow(distinct)
     if not pa.types.is_string(array.type) and not (typed and array.null_count < len(array)):
         array = string_array(values.labels(distinct))
@@ -76,6 +82,6 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
         is_odd = pc.or_kleene(pc.match_substring_regex(array, _MAY_NEED_TIDYING), array.is_null())
         odd = string_array(values.labels(distinct[to_numpy(is_odd, bool)]))
         array = pc.replace_with_mask(array, is_odd, odd)
-    places = np.full(len(used), -1, np.int32)
-    places[distinct] = np.arange(len(distinct))
-    return take(array, places[cells])
+    places = np.full(len(is_used), -1, np.int32)
+    places[distinct - first] = np.arange(len(distinct))
+    return take(array, places[offsets])

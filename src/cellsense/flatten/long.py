@@ -24,8 +24,8 @@ def long_shape(layout: Layout) -> Flat:
             sources[f"{side}_{depth}"] = level
             columns[f"{side}_{depth}"] = label_array(values, level, typed=False)
     kinds = values.kinds[cells]
-    is_number = kinds == Kind.NUMBER
-    is_other = ~is_number if is_number.any() else kinds >= Kind.ERROR
+    is_number = kinds == Kind.NUMBER.value
+    is_other = ~is_number if is_number.any() else kinds >= Kind.ERROR.value
     columns["value"] = values.to_arrow(np.where(is_other, -1, cells))
     if is_other.any():
         texts = string_array(text.strip() for text in values.texts(cells[is_other]))

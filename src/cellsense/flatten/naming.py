@@ -1,9 +1,8 @@
 """Names for the columns that a table leaves unnamed."""
 
 import re
-from collections.abc import Sequence
-
-import numpy as np
+from collections import Counter
+from functools import cached_property
 
 from cellsense.arrays import Ints
 from cellsense.layout import Layout
@@ -23,35 +22,48 @@ _CHINESE = {
     "Value": "数值",
 }
 _HAN, _KANA = re.compile("[\u4e00-\u9fff]"), re.compile("[\u3040-\u30ff]")
-_SAMPLE = 30
+_SAMPLE = 8
 
 
 def time_name(values: Values, cell: int) -> str | None:
     """Say what kind of time a label is, if it is one."""
     cues = cues_of(values.label(cell))
     name = next((name for cue, name in TIMES.items() if cues & cue), None)
-    return name or ("Date" if values.kinds[cell] == Kind.DATE else None)
+    return name or ("Date" if values.kinds[cell] == Kind.DATE.value else None)
+
+
+def as_name(label: str) -> str:
+    """Drop the colon that ends a key."""
+    return label.rstrip(":： ") or label
 
 
 class Namer:
     """Makes up names in the language of a table."""
 
     def __init__(self, layout: Layout) -> None:
-        self._values = layout.values
-        cells = layout.grid[:_SAMPLE, :3].ravel()
-        text = "".join(layout.values.labels(cells))
-        self._is_chinese = bool(_HAN.search(text)) and not _KANA.search(text)
+        self._layout = layout
+
+    @cached_property
+    def _is_chinese(self) -> bool:
+        text = "".join(self._layout.values.labels(self._layout.grid[:_SAMPLE, :3].ravel()))
+        return bool(_HAN.search(text)) and not _KANA.search(text)
 
     def word(self, english: str) -> str:
         """Translate one of the stock names."""
         return _CHINESE[english] if self._is_chinese else english
 
-    def for_labels(self, cells: Ints | Sequence[int], default: str) -> str:
-        """Name a set of labels: "Year" and the like if most are times, else `default`."""
-        sample = np.asarray(cells)[:: len(cells) // _SAMPLE + 1]
-        names = [time_name(self._values, cell) for cell in set(sample[sample >= 0].tolist())]
-        commonest = max(names, key=lambda name: (names.count(name), name or ""), default=None)
-        return self.word(commonest or default)
+    def measure(self, name: str) -> str:
+        """Name a measure "Value" if its header gives it no name, or only a number."""
+        stem = name.partition("\0")[0]
+        return as_name(name) if stem[:1].strip() else self.word("Value") + stem
+
+    def for_labels(self, cells: Ints) -> str | None:
+        """Name a set of labels "Year" or the like, if most are such times."""
+        sample = cells[cells >= 0]
+        sample = sample[:: len(sample) // _SAMPLE + 1].tolist()
+        names = Counter(time_name(self._layout.values, cell) for cell in dict.fromkeys(sample))
+        commonest = max(names, key=names.__getitem__, default=None)
+        return commonest and self.word(commonest)
 
     def deeper(self, name: str, depth: int) -> str:
         """Name an inner level of a hierarchy; the outermost has depth 0."""

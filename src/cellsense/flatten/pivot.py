@@ -18,7 +18,8 @@ from cellsense.names import unique_names
 from cellsense.sheet import Kind
 from cellsense.structure.cues import Cue, cues_of
 
-_LEAST_DENSITY = 0.5
+_LEAST_DENSITY = 0.6
+_MOST_NAME_LEVELS = 4
 
 
 @dataclass
@@ -41,12 +42,17 @@ class Pivot:
     units: dict[str, str]
 
 
+def is_placeholder(measure: str) -> bool:
+    """Say whether a measure's name only stands for a column that has no header."""
+    return measure.startswith("\0")
+
+
 def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Pivot:
     """Make each column a measure of its own. `headers` are cells [columns, levels]."""
     labels = _labels(layout, headers)
     names = [_joined(path) for path in labels]
     units = {}
-    if with_units:
+    if with_units and labels:
         names, units = _measure_names(labels, [()] * len(labels))
     names = [name and unique for name, unique in zip(names, unique_names(names), strict=True)]
     own = {name or f"\0{place}": place for place, name in enumerate(names)}
@@ -58,7 +64,7 @@ def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> 
     labels = _labels(layout, headers)
     roles = _field_roles(layout, headers)
     kinds = layout.values.kinds[body]
-    is_numeric = ((kinds == Kind.TEXT) & (body >= 0)).sum(0) <= 0.5 * (body >= 0).sum(0)
+    is_numeric = ((kinds == Kind.TEXT.value) & (body >= 0)).sum(0) <= 0.5 * (body >= 0).sum(0)
     is_member = np.array(
         [
             _members(layout, headers, labels, roles[:, level], level, is_numeric, is_sum)
@@ -110,7 +116,7 @@ def _members(
     """Say which columns have a member of an index set at one level."""
     places: dict[str, list[int]] = defaultdict(list)
     for place, path in enumerate(labels):
-        if path[level] and not cues_of(path[level]) & Cue.UNIT:
+        if path[level] and (roles[place] == INDEX or not cues_of(path[level]) & Cue.UNIT):
             places[path[level]].append(place)
     members = {t for t, at in places.items() if time_name(layout.values, headers[at[0], level])}
     has_inner = any(any(path[level + 1 :]) for path in labels)
@@ -118,17 +124,21 @@ def _members(
         numeric = {t: at for t, at in places.items() if any(is_numeric[place] for place in at)}
         votes = {t: Counter(roles[at].tolist()).most_common(1)[0][0] for t, at in numeric.items()}
         members = {text for text, role in votes.items() if role == INDEX}
-        rivals = [text for text, role in votes.items() if role not in (INDEX, AGGREGATION)]
+        # A share or a change beside the members, or a label after each, is no vote against them.
+        recurs = max(map(len, map(places.__getitem__, members)), default=0)
+        rivals = [
+            text
+            for text, role in votes.items()
+            if role not in (INDEX, AGGREGATION)
+            and len(places[text]) <= recurs
+            and not (cues_of(text) & (Cue.SUMMARY | Cue.UNIT) or "%" in text)
+        ]
         if len(members) < max(2, 1.5 * len(rivals)):
             return [False] * len(labels)
         span = [place for text in members for place in places[text]]
-        members |= {
-            text
-            for text in rivals
-            if min(span) < places[text][0] < max(span)
-            and not cues_of(text) & Cue.SUMMARY
-            and "%" not in text
-        }
+        # Between members stand more of them, even over a column of nothing but marks.
+        between = [text for text in places if text in rivals or text not in numeric]
+        members |= {text for text in between if min(span) < places[text][0] < max(span)}
     inner = {text: [labels[place][level + 1 :] for place in at] for text, at in places.items()}
     like_members = [inner[text] for text in members if any(map(any, inner[text]))][:8]
     for text, at in places.items():
@@ -156,11 +166,15 @@ def _adopt_neighbours(labels: list[list[str]], members: Ints, levels: list[int])
         for place, path in enumerate(labels):
             if members[place, level] >= 0:
                 owner = place
-            elif owner >= 0 and path[level] and path[:level] == labels[owner][:level]:
+            elif owner >= 0 and path[:level] == labels[owner][:level]:
                 owners[tuple(path)][place] = owner
         for owned in owners.values():
             if len(set(owned.values())) > 1:
                 members[list(owned), level] = members[list(owned.values()), level]
+
+
+def _is_unit(text: str) -> bool:
+    return bool(cues_of(text) & Cue.UNIT) or (text[0] in "(（[" and text[-1] in ")）]")
 
 
 def _joined(path: Sequence[str]) -> str:
@@ -172,17 +186,17 @@ def _measure_names(
 ) -> tuple[list[str], dict[str, str]]:
     """Name each column's measure, distinctly within its group, and set units apart if that holds."""
     paths = [[text for text in path if text] for path in paths]
-    if (common := min(paths, key=len, default=[])) and all(
-        p[: len(common)] == common for p in paths
-    ):
-        paths = [
-            path[len(common) :] or common if any(keys[0]) or any(keys[-1]) else path
-            for path in paths
-        ]
-    units = [path[-1] if len(path) > 1 and cues_of(path[-1]) & Cue.UNIT else "" for path in paths]
+    if len(paths[0]) > _MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
+        paths = [path[:1] for path in paths]  # the rest describe a series: unit, frequency, code
+    common = min(paths, key=len)
+    if any(map(any, keys)) and all(path[: len(common)] == common for path in paths):
+        paths = [path[len(common) :] or common for path in paths]
+    units = [path[-1] if len(path) > 1 and _is_unit(path[-1]) else "" for path in paths]
     names = [_joined(path[:-1] if unit else path) for path, unit in zip(paths, units, strict=True)]
-    if len(set(zip(names, units, strict=True))) > len(set(names)):
-        names, units = list(map(_joined, paths)), []
+    clashes = Counter(name for name, _ in set(zip(names, units, strict=True)))
+    for place, path in enumerate(paths):
+        if clashes[names[place]] > 1:
+            names[place], units[place] = _joined(path), ""
     by_key = defaultdict(list)
     for place, key in enumerate(keys):
         by_key[key].append(place)

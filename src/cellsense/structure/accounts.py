@@ -6,8 +6,9 @@ import numpy as np
 
 from cellsense.arrays import Bools, Ints
 from cellsense.layout import Total
+from cellsense.structure.arithmetic import agree, resolutions
 from cellsense.structure.cues import Cue
-from cellsense.structure.totals import TotalFinder
+from cellsense.structure.totals import TotalFinder, numbers_of
 
 _MOST_WARNINGS = 5
 _SLIP = 0.1  # a total this close to complete parts is mistyped, not the total of further parts
@@ -23,47 +24,53 @@ class Accounts:
     totals: list[Total] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def enter(self, finder: TotalFinder, across: Ints, parents: Ints | None = None) -> None:
-        """Record the totals of lines whose witnesses lie at the slots `across`."""
-        lines = finder.lines
-        is_total, is_redundant, set_aside = (
-            mask.T if lines.axis else mask
-            for mask in (self.is_total, self.is_redundant, self.set_aside[lines.axis])
+    def enter(self, finder: TotalFinder, across: Ints, families: dict[int, Ints]) -> None:
+        """Record the totals of lines whose witnesses lie at the slots `across`.
+
+        `families` has the children of each parent. Under one that is no total they are "of which" rows.
+        """
+        lines, masks = (
+            finder.lines,
+            (self.is_total, self.is_redundant, self.set_aside[finder.lines.axis]),
         )
+        is_total, is_redundant, set_aside = (mask.T if lines.axis else mask for mask in masks)
         self.totals += finder.totals()
-        is_total[np.ix_(lines.places[list(finder.parts)], across)] = True
+        is_total[lines.places[list(finder.parts), None], across] = True
         groups = {line: parts for line, parts in finder.parts.items() if len(parts)}
-        groups |= _partial_groups(finder, parents)
+        groups |= {head: parts for head, parts in families.items() if head not in finder.parts}
         if not groups:
             return
-        heads = np.array(list(groups))
-        stated, sums, agrees, is_missing = finder.compare(groups)
-        is_flagged = np.array([line in finder.parts for line in groups])[:, None]
+        heads, parts = np.array(list(groups)), np.concatenate(list(groups.values()))
+        sizes = np.array(list(map(len, groups.values())))
+        starts = sizes.cumsum() - sizes
+        stated, numbers = (numbers_of(finder.values, lines.cells[each]) for each in (heads, parts))
+        sums = np.add.reduceat(np.nan_to_num(numbers), starts)
+        steps = np.maximum(resolutions(numbers), resolutions(stated.T)[:, None] * lines.axis)
+        agrees = agree(stated, sums, sizes[:, None], steps)
+        is_missing = np.logical_or.reduceat(
+            (numbers != numbers) & (lines.cells[parts] >= 0), starts
+        )
         is_near = np.abs(stated - sums) < _SLIP * np.abs(stated)
-        is_short = ~agrees & (np.abs(stated) > np.abs(sums)) & (is_missing | ~is_near | ~is_flagged)
+        # A rate or an average lies among its parts, and is not meant to be their sum.
+        is_amount = np.abs(stated) > np.fmax.reduceat(np.abs(numbers), starts)
+        is_flagged = np.array([line in finder.parts for line in groups])[:, None]
+
+        is_short = ~agrees & ~(np.abs(stated) <= np.abs(sums)) & (stated == stated)
+        is_short &= is_missing | (is_amount & ~(is_near & is_flagged))
         for mask in (is_redundant, set_aside):
-            mask[np.ix_(lines.places[heads], across)] |= ~is_short & is_flagged
-        is_inside = is_short | (agrees & ~is_flagged)
-        for index in np.flatnonzero(is_inside.any(1)).tolist():
-            set_aside[np.ix_(lines.places[groups[heads[index]]], across[is_inside[index]])] = True
-        is_stated = (lines.cues[heads] & Cue.TOTAL_WORD > 0) | [
+            mask[lines.places[heads, None], across] |= is_flagged & ~is_short
+        is_counted = is_short | (agrees & ~is_flagged)
+        set_aside[lines.places[parts, None], across] |= np.repeat(is_counted, sizes, 0)
+
+        is_claimed = (lines.cues[heads] & Cue.TOTAL_WORD > 0) | [
             line in finder.proven for line in groups
         ]
-        is_wrong = is_flagged & is_stated[:, None] & ~agrees & ~is_missing & (sums != 0)
-        is_wrong &= np.abs(stated) > 0.75 * np.abs(sums)  # or else it is a rate or an average
+        is_wrong = is_flagged & is_claimed[:, None] & is_amount & ~agrees & ~is_missing
         sheet = finder.values.sheet
-        for index, witness in np.argwhere(is_wrong)[: max(_MOST_WARNINGS - len(self.warnings), 0)]:
-            self.warnings.append(
-                f"{sheet.name}!{sheet.ref(lines.cells[heads[index], witness])}: the total is "
-                f"{stated[index, witness]:.12g}, but its parts add up to {sums[index, witness]:.12g}"
-            )
-
-
-def _partial_groups(finder: TotalFinder, parents: Ints | None) -> dict[int, Ints]:
-    """Group the children under each parent that is no total: they are "of which" rows."""
-    if parents is None:
-        return {}
-    children = np.flatnonzero((parents >= 0) & ~np.isin(parents, list(finder.parts)))
-    children = children[np.argsort(parents[children], kind="stable")]
-    heads, starts = np.unique(parents[children], return_index=True)
-    return dict(zip(heads.tolist(), np.split(children, starts[1:]), strict=False))
+        for index, witness in np.argwhere(is_wrong)[:_MOST_WARNINGS]:
+            cell = int(lines.cells[heads[index], witness])
+            if cell not in sheet.formulas and len(self.warnings) < _MOST_WARNINGS:
+                self.warnings.append(
+                    f"{sheet.name}!{sheet.ref(cell)}: the total is {stated[index, witness]:.12g}, "
+                    f"but its parts add up to {sums[index, witness]:.12g}"
+                )

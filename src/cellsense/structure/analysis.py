@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsense.cells import DATA, ROW_HEADER, TableKind
+from cellsense.cells import COLUMN_HEADER, DATA, ROW_HEADER, TableKind
 from cellsense.errors import CellsenseError
 from cellsense.layout import Layout
 from cellsense.ranges import Range
@@ -18,6 +18,8 @@ from cellsense.structure.regions import find_tables
 from cellsense.structure.roles import decide_roles
 from cellsense.structure.window import open_window
 from cellsense.values import Values
+
+_MOST_FIELDS = 200
 
 
 def analyse(sheet: Sheet, model: StructureModel, hints: Sequence[Hint] = ()) -> list[Layout]:
@@ -63,17 +65,22 @@ def _draft(values: Values, model: StructureModel, hint: Hint) -> Draft:
 
 
 def _judged(values: Values, drafts: Sequence[Draft]) -> Values:
-    """Type each value with its column, or with its row where the rows are the fields."""
+    """Type each value with its column; with its row where rows are fields; alone in a form."""
     groups, count = np.full(len(values.sheet) + 1, -1, np.int32), 0
     for draft in drafts:
-        height, width = draft.grid.shape
-        by_row = (
-            draft.kind == TableKind.HORIZONTAL and height < 200 and draft.is_stub.sum() < width - 1
-        )
-        lines = np.arange(count, count + (height if by_row else width), dtype=np.int32)
-        is_value = draft.roles == DATA
-        if not by_row:
-            is_value |= draft.roles == ROW_HEADER
-        groups[np.where(is_value, draft.grid, -1)] = lines[:, None] if by_row else lines
-        count += len(lines)
+        (height, width), is_value = draft.grid.shape, draft.roles == DATA
+        is_headed = (draft.row_roles == COLUMN_HEADER).any()
+        is_pairs = not is_headed and draft.is_stub.any() and draft.kind != TableKind.VERTICAL
+        if height < _MOST_FIELDS and (is_pairs or draft.kind == TableKind.HORIZONTAL):
+            ids = np.arange(height)[:, None] * width + draft.is_stub.cumsum()
+        else:
+            ids = np.arange(width)[None]
+            is_value |= (draft.roles == ROW_HEADER) & draft.is_regular
+        if not draft.is_regular:
+            has_header = np.logical_or.accumulate(draft.roles == COLUMN_HEADER)
+            ids = np.where(
+                has_header, ids, np.arange(height * width).reshape(height, width) + ids.max() + 1
+            )
+        groups[np.where(is_value, draft.grid, -1)] = ids + count
+        count += int(ids.max()) + 1
     return values.judged(groups[:-1])

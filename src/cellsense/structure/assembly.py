@@ -10,12 +10,13 @@ from cellsense.layout import Block, Layout, Paths
 from cellsense.structure.accounts import Accounts
 from cellsense.structure.captions import Captions
 from cellsense.structure.columns import Panel, find_panels
-from cellsense.structure.cues import total_cues, typed_texts
 from cellsense.structure.draft import Draft
 from cellsense.structure.forms import form_paths
 from cellsense.structure.hints import Hint
 from cellsense.structure.rows import Stub
+from cellsense.structure.spans import is_per_row, label_keys
 from cellsense.structure.totals import Lines, TotalFinder
+from cellsense.structure.wording import label_cues
 from cellsense.values import Values
 
 
@@ -108,55 +109,52 @@ class _Assembly:
         """Find totals, which shape the hierarchy, then the parents that are totals too."""
         if not len(stub.rows):
             return stub.cells, tuple(stub.stubs.tolist())
-        finder = self._finder(0, stub.rows, columns, stub.cells, stub.groups)
+        labels = np.c_[stub.section_totals(), stub.cells]
+        finder = self._finder(0, stub.rows, columns, labels, stub.groups)
         parents = stub.parents(finder.totals())
-        in_body = stub.in_body(parents)
-        finder.check_parents(in_body)
-        self._enter(finder, columns, stub.cells, in_body)
+        families = stub.families(parents)
+        finder.check_parents(families)
+        self._enter(finder, columns, families)
         return stub.paths(parents, finder.totals())
 
     def _find_totals(self, axis: int, places: Ints, across: Ints, labels: Ints) -> None:
         if len(places) > 1 and len(across):
-            self._enter(self._finder(axis, places, across, labels, 0 * places), across, labels)
+            labels = np.c_[np.full(len(places), -1), labels]
+            self._enter(self._finder(axis, places, across, labels, 0 * places), across, {})
 
     def _finder(
         self, axis: int, places: Ints, across: Ints, labels: Ints, groups: Ints
     ) -> TotalFinder:
-        sheet, count = self.values.sheet, len(places)
-        labels = np.c_[np.full(count, -1), labels]
-        texts, text_places = typed_texts(self.values, labels)
+        """Look for totals among some lines, whose `labels` [lines, levels] have a level at least."""
+        values, sheet = self.values, self.values.sheet
         innermost = labels.shape[1] - 1 - (labels[:, ::-1] >= 0).argmax(1)
-        leaves = labels[np.arange(count), innermost]
+        leaves = labels[np.arange(len(places)), innermost]
         is_bold = np.array([style.bold for style in sheet.styles])[sheet.style_ids[leaves]]
-        outer = labels[:, :-1] * (len(np.unique(labels[:200, -2:-1])) < 0.7 * min(count, 200))
+        is_blank = leaves < 0
+        for outer in labels.T[1:-1]:
+            if not is_per_row(values, outer):
+                groups = groups + np.r_[0, (np.diff(label_keys(values, outer)) != 0).cumsum()]
         lines = Lines(
             axis=axis,
             places=places,
             cells=(self.data.T if axis else self.data)[places][:, across],
-            cues=np.bitwise_or.reduce(total_cues(texts)[text_places], 1),
+            cues=np.bitwise_or.reduce(label_cues(values, labels), 1),
             chances=self.draft.total_chances[axis][places],
-            stands_out=(is_bold & (is_bold.mean() < 0.5))
-            | ((leaves < 0) & ((leaves < 0).mean() < 0.3)),
-            groups=groups + np.r_[0, (outer[1:] != outer[:-1]).any(1).cumsum()],
-            leaves=np.where(
-                sheet.string_ids[leaves] >= 0,
-                sheet.string_ids[leaves],
-                np.nan_to_num(-1 - np.abs(sheet.numbers[leaves])),
-            ),
+            stands_out=(is_bold & (is_bold.mean() < 0.5)) | (is_blank & (is_blank.mean() < 0.3)),
+            groups=groups,
+            leaves=label_keys(values, leaves),
         )
-        finder = TotalFinder(self.values, lines)
+        finder = TotalFinder(values, lines)
         finder.find()
         return finder
 
-    def _enter(
-        self, finder: TotalFinder, across: Ints, labels: Ints, parents: Ints | None = None
-    ) -> None:
+    def _enter(self, finder: TotalFinder, across: Ints, families: dict[int, Ints]) -> None:
         axis, origin = finder.lines.axis, self.draft.range
         for area, is_total in self.hint.totals:
             if (area.height > area.width) == axis:
                 for place in range(area[axis], area[axis + 2]):
                     finder.override(place - origin[axis], is_total)
-        self.accounts.enter(finder, across, parents)
+        self.accounts.enter(finder, across, families)
 
 
 def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:

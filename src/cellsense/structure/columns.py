@@ -1,16 +1,20 @@
 """The column paths of a regular table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Bools, Ints
 from cellsense.cells import COLUMN_HEADER, DATA
 from cellsense.structure.cues import Cue, cues_of
 from cellsense.structure.draft import Draft
 from cellsense.structure.spans import fill_headers, without_repeats
 from cellsense.values import Values
+
+_RULE = re.compile(r"[-_=─—]{3,}")
+_COLUMN_NUMBER = re.compile(r"[-(\[（]?(\d{1,2})[)\]）]?(?:=.*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ def find_panels(values: Values, draft: Draft) -> list[Panel]:
     has_body = False
     for start, stop in _header_runs(draft):
         cells = draft.grid[start:stop].T
-        cells = cells[:, (cells >= 0).any(0)]
+        cells = _without_rulers(values, cells[:, (cells >= 0).any(0)], ~draft.is_stub)
         labels = values.labels(cells.ravel())
         if labels == names:
             continue
@@ -49,6 +53,22 @@ def _header_runs(draft: Draft) -> Iterator[tuple[int, int]]:
     return zip(rows[edges[::2]].tolist(), (rows[edges[1::2] - 1] + 1).tolist(), strict=True)
 
 
+def _without_rulers(values: Values, cells: Ints, is_data: Bools) -> Ints:
+    """Drop a last row that only underlines the columns, or numbers those already named."""
+    if cells.shape[1] < 2:
+        return cells
+    marks = [text for text in values.labels(cells[:, -1]) if text]
+    if all(map(_RULE.fullmatch, marks)):
+        return _without_rulers(values, cells[:, :-1], is_data)
+    numbers = [int(match[1]) for text in marks if (match := _COLUMN_NUMBER.fullmatch(text))]
+    steps = np.diff(numbers)
+    if len(numbers) < max(2, 0.7 * len(marks)) or numbers[0] > 3 or (steps == 1).mean() < 0.8:
+        return cells
+    above = cells[is_data & (cells[:, -1] >= 0), :-1]
+    is_named = (above >= 0).any(1).all() and len({*map(tuple, above.tolist())}) == len(above)
+    return cells[:, :-1] if is_named or marks[-1].endswith(")") else cells
+
+
 def _filled(values: Values, draft: Draft, cells: Ints) -> Ints:
     filled = without_repeats(cells)
     for _, columns in draft.segments:
@@ -56,7 +76,7 @@ def _filled(values: Values, draft: Draft, cells: Ints) -> Ints:
     return filled
 
 
-def _under(values: Values, first: Ints, later: Ints, is_data: Ints) -> Ints:
+def _under(values: Values, first: Ints, later: Ints, is_data: Bools) -> Ints:
     """Keep the levels of the table's first header that a later, shorter one does not replace."""
 
     def is_units(cells: Ints) -> bool:

@@ -9,6 +9,8 @@ from cellsense.arrays import Bools, Floats, Ints
 from cellsense.cells import TableKind
 from cellsense.ranges import Range
 
+MOST_SLOTS_OF_A_FORM = 6000  # a bigger table is always read by rows and columns
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:

@@ -9,14 +9,15 @@ import numpy as np
 
 from cellsense.arrays import Floats, Ints
 from cellsense.sheet import Kind, Sheet, Style
-from cellsense.structure.cues import Cue, cues_of, leading_spaces, typed_texts
+from cellsense.structure.cues import Cue, cues_of, leading_spaces
 from cellsense.structure.window import Window, is_year
+from cellsense.structure.wording import typed_texts
 from cellsense.values import Values
 from cellsense.vocabulary import load_vocabulary
 
 FEATURE_VERSION = 1
 BAG_SIZE, BAG_BUCKETS = 12, 16_384
-_TEXT, _VALUE, _STYLE, _AXIS = 12 + len(Cue), 13, 18, 11
+_TEXT, _VALUE, _STYLE, _AXIS = 12 + Cue.COUNT, 13, 18, 11
 FEATURES = _STYLE + 1 + _TEXT + _VALUE + 2 * _AXIS + 1
 FORMATTING = slice(0, _STYLE + 1)  # the features that a CSV lacks
 BLANK = FORMATTING.stop + _TEXT
@@ -44,7 +45,7 @@ def describe(values: Values, window: Window) -> Features:
     shapes, tokens, bags = zip(*(_read(text[:_LONGEST_READ]) for text in texts), strict=True)
     meanings = load_vocabulary().pool(tokens)
     kinds = np.where(grid >= 0, values.kinds[grid], -1)
-    numbers = np.where(kinds == Kind.NUMBER, values.numbers[grid], np.nan)
+    numbers = np.where(kinds == Kind.NUMBER.value, values.numbers[grid], np.nan)
     words = np.where(text_ids < len(texts) - 1, text_ids, -1)
     blocks = [
         _formatting(sheet, grid),
@@ -77,7 +78,7 @@ def _read(typed: str) -> tuple[list[float], list[int], list[int]]:
         text.endswith((".", "。")),
         text.startswith(("(", "（", "[")),
         ":" in text[:-1] or "：" in text[:-1],
-        *(cues >> bit & 1 for bit in range(len(Cue))),
+        *(cues >> bit & 1 for bit in range(Cue.COUNT)),
     ]
     ends = tokens if len(tokens) <= 6 else tokens[:4] + tokens[-2:]
     keys = ends + [first * 65_599 + second for first, second in pairwise(ends)]
@@ -128,10 +129,10 @@ def _value_traits(kinds: Ints, numbers: Floats) -> Floats:
     size = np.abs(numbers)
     traits = [
         kinds < 0,
-        kinds == Kind.TEXT,
-        kinds == Kind.NUMBER,
-        (kinds == Kind.DATE) | (kinds == Kind.TIME),
-        kinds > Kind.TIME,
+        kinds == Kind.TEXT.value,
+        kinds == Kind.NUMBER.value,
+        (kinds == Kind.DATE.value) | (kinds == Kind.TIME.value),
+        kinds > Kind.TIME.value,
         is_year(numbers),
         numbers == np.floor(numbers),
         numbers < 0,

@@ -58,10 +58,10 @@ def _keys(grid: list[list[int]], roles: list[int], row: int, column: int) -> Ite
     cells, keys, in_run, past_run = grid[row], [], False, False
     for other in range(column - 1, -1, -1):
         cell = cells[other]
-        if cell < 0 or (other and cells[other - 1] == cell):
-            continue
         if roles[other] != ROW_HEADER:
             past_run = in_run
+        elif cell < 0 or (other and cells[other - 1] == cell):
+            continue
         elif not past_run or _is_taller(grid, row, other, keys[-1]):
             keys.append(other)
             in_run = True

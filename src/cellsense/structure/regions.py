@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cellsense.arrays import Floats
+from cellsense.arrays import Floats, Ints
 from cellsense.cells import ROLES
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
@@ -13,6 +13,7 @@ from cellsense.structure.window import Window
 
 # A box is a `Range` over the lines that the window's samples list.
 _FILLED, _SURE, _FILLED_INSIDE, _INSIDE, _EDGES = range(5)
+_WIDEST_GAP = 30  # blank lines; the network sees only the first two of a run
 
 
 def find_tables(sheet: Sheet, window: Window, scores: Scores) -> list[tuple[Range, float]]:
@@ -24,15 +25,30 @@ def find_tables(sheet: Sheet, window: Window, scores: Scores) -> list[tuple[Rang
         area = Range(
             rows[box.top], columns[box.left], rows[box.bottom - 1] + 1, columns[box.right - 1] + 1
         )
-        if len(cells := sheet.cells_in(area)) > 1:
+        if len(cells := _without_banners(sheet, area)) > 1:
             across = sheet.columns[cells]
             bounds = sheet.rows[cells[0]], across.min(), sheet.rows[cells[-1]] + 1, across.max() + 1
             found.append((Range(*map(int, bounds)), confidence))
     return sorted(found)
 
 
+def _without_banners(sheet: Sheet, area: Range) -> Ints:
+    """List an area's cells, less any first ones merged over stub and data alike: those are titles."""
+    cells = sheet.cells_in(area)
+    merges = sheet.merges_in(area)
+    banners = (
+        merges[(merges[:, 1] == area.left) & (merges[:, 3] == area.right), 0]
+        if area.width > 1
+        else ()
+    )
+    while len(cells) > 4 and sheet.rows[cells[0]] in banners:
+        cells = cells[1:]
+    return cells
+
+
 class _Cutter:
     def __init__(self, window: Window, scores: Scores) -> None:
+        self._lines = window.rows.lines, window.columns.lines
         self._stand_ins = window.rows.stand_ins, window.columns.stand_ins
         filled, inside = window.grid >= 0, scores.zones[..., : len(ROLES)].sum(-1)
         self._evidence = np.dstack(
@@ -52,6 +68,12 @@ class _Cutter:
         if not len(used[0]):
             return
         breaks = [_breaks(profiles[axis], used[axis], axis) for axis in (0, 1)]
+        for axis in (0, 1):
+            steps = np.diff(self._lines[axis][box[axis] : box[axis + 2]], append=0)
+            if len(breaks[axis]):
+                breaks[axis][
+                    np.maximum.reduceat(steps[: used[axis][-1]], used[axis][:-1]) > _WIDEST_GAP
+                ] = 1
         axis = int(breaks[1].max(initial=0) > breaks[0].max(initial=0))
         confidence = min(
             confidence, float(np.maximum(breaks[axis], 1 - breaks[axis]).min(initial=1))
@@ -64,22 +86,20 @@ class _Cutter:
             yield from self.split(_narrowed(box, axis, run[0], run[-1] + 1), confidence)
 
     def _trim(self, box: Range, confidence: float) -> Iterator[tuple[Range, float]]:
-        """Drop the border lines whose cells are mostly outside the table."""
-        for axis in (1, 0):
-            profile = self._profile(box, axis)
-            # A column's titles and notes say nothing against its few cells inside the table.
-            weight = profile[:, _FILLED] if axis == 0 else np.minimum(profile[:, _FILLED], 2)
-            shares = np.minimum(profile[:, _FILLED_INSIDE] / np.maximum(weight, 1), 1)
-            kept = np.flatnonzero(
-                (shares > 0.5) & (profile[:, _SURE] > 0) if axis == 0 else profile[:, _SURE]
-            )
-            if not len(kept):
-                return
-            start, stop = kept[0], kept[-1] + 1
-            doubts = [*shares[:start], *shares[stop:], 1 - shares[start], 1 - shares[stop - 1]]
-            confidence = min(confidence, 1 - min(float(max(doubts)), 0.5))
-            box = _narrowed(box, axis, start, stop)
-        yield box, confidence
+        """Drop the border rows whose cells are mostly outside the table."""
+        profile = self._profile(box, 0)
+        shares = profile[:, _FILLED_INSIDE] / np.maximum(profile[:, _FILLED], 1)
+        rows = np.flatnonzero(shares > 0.5)
+        if not len(rows):
+            return
+        start, stop = rows[0], rows[-1] + 1
+        doubts = [*shares[:start], *shares[stop:], 1 - shares[start], 1 - shares[stop - 1]]
+        box = _narrowed(box, 0, start, stop)
+        columns = np.flatnonzero(self._profile(box, 1)[:, _SURE])
+        yield (
+            _narrowed(box, 1, columns[0], columns[-1] + 1),
+            min(confidence, 1 - float(max(doubts))),
+        )
 
     def _profile(self, box: Range, axis: int) -> Floats:
         """Sum the evidence over each row (axis 0) or column of a box."""
@@ -97,7 +117,7 @@ def _narrowed(box: Range, axis: int, start: int, stop: int) -> Range:
     return Range(*bounds)
 
 
-def _breaks(profile: Floats, used: Floats, axis: int) -> Floats:
+def _breaks(profile: Floats, used: Ints, axis: int) -> Floats:
     """Give the chance that a table ends between each line in use and the next."""
     inside = profile[:, _INSIDE]
     before, after = used[:-1], used[1:]

@@ -4,8 +4,6 @@ Whole rows and columns vote, so that one doubtful cell cannot break a table. Onl
 roles do not run in lines, does each cell keep its own verdict.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from cellsense.arrays import Bools, Floats, Ints
@@ -21,14 +19,14 @@ from cellsense.cells import (
 from cellsense.errors import LimitError
 from cellsense.sheet import Kind
 from cellsense.structure.cues import Cue, cues_of
-from cellsense.structure.draft import Draft
+from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft
 from cellsense.structure.hints import Hint
 from cellsense.structure.model import Scores
+from cellsense.structure.overrides import with_roles_of
 from cellsense.structure.window import Window
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
-_MOST_SLOTS_OF_A_FORM = 6000
 _BLANK_VOTE = 0.15
 _KINDS = tuple(TableKind)
 
@@ -69,7 +67,7 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
     )
 
     is_regular = True
-    if grid.size <= _MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None:
+    if grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None:
         own, sureness = spread(chances.argmax(-1)), spread(chances.max(-1))
         differs = (own != roles) & (grid >= 0)
         allowed = 0.02 if kind == TableKind.COMPLEX else 0.12
@@ -105,7 +103,7 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
         ),
         confidence=float(lines.min(initial=1) if is_regular else confidence[grid >= 0].mean() ** 4),
     )
-    return _corrected(draft, hint)
+    return with_roles_of(hint, draft)
 
 
 def _pooled(chances: Floats, cells: Ints) -> Floats:
@@ -143,8 +141,11 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
     sections = np.flatnonzero(roles == SECTION)
     cells = grid[sections]
     starts = (cells >= 0) & (np.diff(cells, prepend=-1) != 0)
-    amounts = starts & (values.kinds[cells] != Kind.TEXT) & (starts.cumsum(1) > 1)
+    amounts = starts & (values.kinds[cells] != Kind.TEXT.value) & (starts.cumsum(1) > 1)
     roles[sections[amounts.any(1) | (starts.sum(1) > 3)]] = DATA
+    for row, start in zip(sections.tolist(), starts.argmax(1).tolist(), strict=True):
+        if row and roles[row - 1] == DATA and values.label(grid[row - 1, start]).endswith(","):
+            roles[row] = DATA  # the second line of a label
     heads = np.flatnonzero(roles == COLUMN_HEADER)
     top = heads[heads < body[0]]
     if len(top):
@@ -175,6 +176,10 @@ def _settle_columns(
     )
     if end == 1 < width - 2 and _is_serial(values, body[:, 0]) and _is_naming(values, body[:, 1]):
         end = 2
+    # Once a column names each record, those after it describe the record and are data.
+    if (row_roles == COLUMN_HEADER).any():
+        labelled = body[(body[:, :end] >= 0).any(1)]
+        end = next((c + 1 for c in range(end - 1) if _is_key(values, labelled[:, c])), end)
     is_stub = np.arange(width) < end
     if end and voted[end:-1].any():
         head = grid[np.flatnonzero(row_roles == COLUMN_HEADER)[:6]]
@@ -191,10 +196,20 @@ def _is_serial(values: Values, cells: Ints) -> bool:
     return len(numbers) > 1 and bool((np.diff(numbers) == 1).mean() >= 0.5 and numbers[0] in (0, 1))
 
 
+def _is_key(values: Values, cells: Ints) -> bool:
+    """Say whether cells are all distinct names: words, and not codes."""
+    names = values.labels(cells)
+    is_name = [
+        any(map(str.isalpha, name)) and not name.isupper() and not name[-1].isdigit()
+        for name in names
+    ]
+    return len(set(names) - {""}) == len(names) > 2 and sum(is_name) > 0.8 * len(names)
+
+
 def _is_naming(values: Values, cells: Ints, distinct: float = 0.7) -> bool:
     """Say whether cells are mostly text, and at least a share of them distinct."""
     cells = cells[cells >= 0]
-    texts = values.sheet.string_ids[cells[values.kinds[cells] == Kind.TEXT]]
+    texts = values.sheet.string_ids[cells[values.kinds[cells] == Kind.TEXT.value]]
     return len(texts) >= 0.7 * len(cells) and len(set(texts.tolist())) > distinct * len(cells)
 
 
@@ -206,46 +221,11 @@ def _mark_labels_among_values(
     if not is_stub.any() or not len(rows):
         return
     sample = grid[np.flatnonzero(is_body)[:200]]
-    is_numeric = ((values.kinds[sample] == Kind.NUMBER) & (sample >= 0)).mean(0) > 0.4
+    is_numeric = ((values.kinds[sample] == Kind.NUMBER.value) & (sample >= 0)).mean(0) > 0.4
     for row in rows.tolist():
         cells = grid[row][grid[row] >= 0]
         column = int((grid[row] >= 0).argmax())
-        if len(cells) and cells[0] != cells[-1] and values.kinds[cells[0]] == Kind.TEXT:
+        if len(cells) and cells[0] != cells[-1] and values.kinds[cells[0]] == Kind.TEXT.value:
             cues = cues_of(values.label(cells[0]))
             if is_numeric[column] or cues & (Cue.TOTAL_WORD | Cue.SUMMARY):
                 roles[row, column] = ROW_HEADER
-
-
-def _corrected(draft: Draft, hint: Hint) -> Draft:
-    """Apply the roles that the user set, and restate those of the rows and columns."""
-    if not hint.roles and hint.header_rows is hint.header_columns is None:
-        return draft
-    roles, row_roles, is_stub = draft.roles, draft.row_roles, draft.is_stub
-    is_regular = draft.is_regular
-    for area, role in hint.roles:
-        top, left, bottom, right = np.maximum(np.subtract(area, draft.range[:2] * 2), 0).tolist()
-        rows, columns, code = slice(top, bottom), slice(left, right), ROLES.index(role)
-        filled, chosen = draft.grid >= 0, np.zeros(draft.grid.shape, bool)
-        chosen[rows, columns] = True
-        whole_rows = not (filled & ~chosen)[rows][:, ~is_stub | (code != COLUMN_HEADER)].any()
-        whole_columns = not (filled & ~chosen)[row_roles == DATA, columns].any()
-        if draft.is_regular and whole_columns and code in (ROW_HEADER, DATA) and not whole_rows:
-            is_stub[columns] = code == ROW_HEADER
-            rows = np.s_[row_roles == DATA]
-            roles[rows, columns] = code
-        elif draft.is_regular and whole_rows:
-            row_roles[rows] = DATA if code == ROW_HEADER else code
-            roles[rows] = (
-                np.where(is_stub, ROW_HEADER, DATA) if code in (DATA, ROW_HEADER) else code
-            )
-        else:
-            is_regular &= (
-                bool((roles[rows, columns] == code).all()) or roles.size > _MOST_SLOTS_OF_A_FORM
-            )
-            roles[rows, columns] = code
-        draft.cell_confidence[rows, columns] = 1
-    if hint.header_rows is not None:
-        draft.cell_confidence[row_roles == COLUMN_HEADER] = 1
-    if hint.header_columns is not None:
-        draft.cell_confidence[:, is_stub] = 1
-    return replace(draft, is_regular=is_regular, confidence=1.0)

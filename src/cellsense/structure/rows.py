@@ -7,10 +7,14 @@ import numpy as np
 from cellsense.arrays import Bools, Ints
 from cellsense.cells import DATA, ROW_HEADER, SECTION
 from cellsense.layout import Total
+from cellsense.structure.cues import Cue
 from cellsense.structure.draft import Draft
-from cellsense.structure.hierarchy import Outline, find_parents, read_outline
-from cellsense.structure.spans import fill_stubs
+from cellsense.structure.hierarchy import find_parents
+from cellsense.structure.outline import Outline, indents_of, read_outline
+from cellsense.structure.spans import fill_stubs, is_per_row
 from cellsense.values import Values
+
+_SAMPLE = 500
 
 
 class Stub:
@@ -18,83 +22,91 @@ class Stub:
 
     def __init__(self, values: Values, draft: Draft, stubs: Ints, columns: Ints) -> None:
         self.values, self.stubs = values, stubs
-        own = draft.grid[:, np.r_[stubs, columns]]
-        self.rows = np.flatnonzero((draft.row_roles == DATA) & (own >= 0).any(1))
-        self.written = draft.grid[:, stubs][self.rows]
+        own = slice(*(np.r_[stubs, columns][[0, -1]] + (0, 1)))
+        self.rows = np.flatnonzero((draft.row_roles == DATA) & (draft.grid[:, own] >= 0).any(1))
         # Rows start afresh after a section or a header.
         self.groups = np.cumsum(draft.row_roles != DATA)[self.rows]
-        is_label = draft.roles[:, columns][self.rows] == ROW_HEADER
-        strays = np.flatnonzero(is_label.any(1) & (self.written < 0).all(1))
-        if len(stubs):
-            self.written[strays, 0] = draft.grid[
-                self.rows[strays], columns[is_label[strays].argmax(1)]
-            ]
-        self.cells = fill_stubs(self.written, np.diff(self.groups, prepend=-1) > 0)
-        self._sections = np.flatnonzero(draft.row_roles == SECTION)
-        lines = np.c_[own[self._sections], draft.grid[self._sections]]
-        self._section_cells = lines[:, : own.shape[1]] if len(draft.segments) > 1 else lines
-        self.level = self._tree_level()
-        self.outline = self._outline()
+        self.written = draft.grid[:, stubs][self.rows]
+        if len(stubs) and len(columns):
+            unlabelled = np.flatnonzero((self.written < 0).all(1))
+            slots = np.ix_(self.rows[unlabelled], columns)
+            self.written[unlabelled, 0] = np.where(
+                draft.roles[slots] == ROW_HEADER, draft.grid[slots], -1
+            ).max(1)
+        self.cells = fill_stubs(values, self.written, np.diff(self.groups, prepend=-1) > 0)
+        self.level, self._is_lone = self._tree_level()
+        self.outline = self._outline(draft, own)
 
-    def _tree_level(self) -> int:
-        """Choose the stub column that may hold a hierarchy: the indented one, or the only one."""
+    def _tree_level(self) -> tuple[int, bool]:
+        """Choose the stub column that may hold a hierarchy, and say if no other groups the rows."""
+        sample = self.written[:_SAMPLE]
         for level in range(len(self.stubs) - 1, 0, -1):
-            labels = self.written[:500, level]
-            labels = labels[labels >= 0]
-            plain = np.zeros(len(labels), int)
-            if (
-                np.ptp(np.r_[read_outline(self.values, plain, labels, plain > 0, plain).indents, 0])
-                > 1
-            ):
-                first = read_outline(self.values, plain, labels, plain > 0, plain).indents
-                if np.ptp(first) > 1:
-                    return level
-        return 0
+            labels = sample[:, level][sample[:, level] >= 0]
+            if len(labels) and np.ptp(indents_of(self.values, labels)) > 1:
+                return level, False
+        if len(self.stubs) == 2 and all(is_per_row(self.values, labels) for labels in sample.T):
+            lengths = [len("".join(self.values.labels(labels[:20]))) for labels in sample.T]
+            return int(lengths[1] > lengths[0]), True  # the name, beside a code
+        return 0, len(self.stubs) < 2
 
-    def _outline(self) -> Outline:
-        cells = self._section_cells
+    def _outline(self, draft: Draft, own: slice) -> Outline:
+        sections = np.flatnonzero(draft.row_roles == SECTION)
+        cells = draft.grid[sections]
+        # Side by side tables may have a section each, or share one.
+        cells = np.c_[cells[:, own], cells]
         firsts = (cells >= 0).argmax(1)
-        # Of a code and a name, the name labels the section.
-        in_tree = (firsts < self.level) & (cells[:, self.level] >= 0)
-        firsts[in_tree] = self.level
-        heads = cells[np.arange(len(cells)), firsts]
-        labels = self.cells[:, self.level] if len(self.stubs) else np.full(len(self.rows), -1)
+        is_coded = (firsts < self.level) & (cells[:, self.level] >= 0)
+        firsts[is_coded & (cells[:, self.level] != cells[:, 0])] = self.level
+        labels = self.cells.max(1, initial=-1)
+        offsets = np.zeros(len(labels), int)
         if len(self.stubs):
-            labels = np.where(labels >= 0, labels, self.cells.max(1))
+            labels = np.where(self.cells[:, self.level] >= 0, self.cells[:, self.level], labels)
         # A section typed over the data columns heads a whole panel.
-        offsets = np.where(firsts >= max(len(self.stubs), 1), -1, np.where(self.level, 0, firsts))
-        rows = np.r_[self.rows, self._sections]
-        order = np.argsort(rows)
-        labels = np.r_[labels, heads][order]
-        is_section = order >= len(self.rows)
-        offsets = np.r_[np.zeros(len(self.rows), int), np.minimum(offsets, 0)][order]
-        kept = labels >= 0
-        return read_outline(
-            self.values, rows[order][kept], labels[kept], is_section[kept], offsets[kept]
+        section_offsets = np.where(firsts >= max(len(self.stubs), 1), -1, firsts * (not self.level))
+        if section_offsets.max(initial=0) > 0:
+            offsets = (self.written >= 0).argmax(1)
+        rows, labels = (
+            np.r_[self.rows, sections],
+            np.r_[labels, cells[np.arange(len(cells)), firsts]],
         )
+        order = np.argsort(rows, kind="stable")
+        order = order[labels[order] >= 0]
+        offsets = np.r_[offsets, section_offsets][order]
+        return read_outline(
+            self.values, rows[order], labels[order], order >= len(self.rows), offsets
+        )
+
+    def section_totals(self) -> Ints:
+        """Give each row the label of its section if that is a bare "Total", and else -1."""
+        outline = self.outline
+        labels = np.where(outline.cues & Cue.TOTAL_ALONE > 0, outline.labels, -1)[
+            outline.is_section
+        ]
+        if len(labels) < 2:
+            return np.full(len(self.rows), -1)
+        return np.r_[-1, labels][outline.rows[outline.is_section].searchsorted(self.rows)]
 
     def parents(self, totals: Sequence[Total]) -> Ints:
         """Give the parent of each row of the outline, as a place in it."""
         outline = self.outline
         parents = find_parents(outline, totals)
-        if len(self.stubs) > 1 and not np.ptp(outline.indents[~outline.is_section]):
-            # With a column for each level, a row is the child of sections only.
-            while (is_plain := (parents >= 0) & ~outline.is_section[parents]).any():
-                parents = np.where(is_plain, parents[parents], parents)
-        return parents
+        indents = indents_of(self.values, outline.labels[~outline.is_section][:_SAMPLE])
+        if self._is_lone or (len(indents) and np.ptp(indents)):
+            return parents
+        # With a column for each level, a row is the child of sections only.
+        return _nearest(parents, outline.is_section)
 
-    def in_body(self, parents: Ints) -> Ints:
-        """Restate parents between the rows of the body, passing over sections; -1 for none."""
+    def families(self, parents: Ints) -> dict[int, Ints]:
+        """List the children of each row of the body, passing over sections. All count in `rows`."""
         outline = self.outline
-        nearest = parents.copy()
-        while (is_section := (nearest >= 0) & outline.is_section[nearest]).any():
-            nearest = np.where(is_section, parents[nearest], nearest)
-        has = (nearest >= 0) & ~outline.is_section
-        lines = np.full(len(self.rows), -1)
-        lines[self.rows.searchsorted(outline.rows[has])] = self.rows.searchsorted(
-            outline.rows[nearest[has]]
-        )
-        return lines
+        nearest = _nearest(parents, ~outline.is_section)
+        children = np.flatnonzero((nearest >= 0) & ~outline.is_section)
+        if not len(children):
+            return {}
+        children = children[np.argsort(nearest[children], kind="stable")]
+        heads, lines = self.rows.searchsorted(outline.rows[np.array([nearest[children], children])])
+        starts = np.flatnonzero(np.diff(heads, prepend=-1))
+        return dict(zip(heads[starts].tolist(), np.split(lines, starts[1:]), strict=True))
 
     def paths(self, parents: Ints, totals: Sequence[Total]) -> tuple[Ints, tuple[int, ...]]:
         """Give each body row's path, and the column that each level comes from; -1 for sections.
@@ -102,10 +114,17 @@ class Stub:
         Sections take the outer levels. Then each depth of the hierarchy has a level, so a parent's
         label lines up with the same label in its children's paths.
         """
-        outline, cells = self.outline, self._without_false_groups(totals)
-        if not (parents >= 0).any():
-            return cells, tuple(self.stubs.tolist())
+        outline, cells, stubs = (
+            self.outline,
+            self._without_false_groups(totals),
+            self.stubs.tolist(),
+        )
+        if not len(stubs):
+            heads = np.r_[-1, outline.labels][outline.rows.searchsorted(self.rows)]
+            return heads[:, None], (-1,)
         body = np.flatnonzero(~outline.is_section)
+        if not (parents[body] >= 0).any():
+            return cells, tuple(stubs)
         chain = [body]
         while (chain[-1] >= 0).any():
             chain.append(np.where(chain[-1] >= 0, parents[chain[-1]], -1))
@@ -123,30 +142,34 @@ class Stub:
         is_labelled = np.zeros(len(cells), bool)
         is_labelled[lines] = True
         sections = sections[np.maximum.accumulate(np.arange(len(cells)) * is_labelled)]
-        if not len(self.stubs) or tree.shape[1] < 2:
-            return np.c_[sections, cells], (-1,) * sections.shape[1] + tuple(self.stubs.tolist())
-        tree[(cells[:, self.level] < 0)] = -1
-        before, after = self.stubs[: self.level].tolist(), self.stubs[self.level + 1 :].tolist()
+        level = self.level
+        tree[cells[:, level] < 0] = -1
         levels = (
             [-1] * sections.shape[1]
-            + before
-            + [int(self.stubs[self.level])] * tree.shape[1]
-            + after
+            + stubs[:level]
+            + [stubs[level]] * tree.shape[1]
+            + stubs[level + 1 :]
         )
-        return np.c_[sections, cells[:, : self.level], tree, cells[:, self.level + 1 :]], tuple(
-            levels
-        )
+        return np.c_[sections, cells[:, :level], tree, cells[:, level + 1 :]], tuple(levels)
 
     def _without_false_groups(self, totals: Sequence[Total]) -> Ints:
         """Take inherited labels off a total that sums more than the group before it."""
         cells = self.cells.copy()
-        for total in totals:
-            line = int(self.rows.searchsorted(total.line))
-            inherited = (self.written[line] < 0) & (cells[line] >= 0)
-            if len(total.parts) and inherited.any():
-                first = self.rows.searchsorted(total.parts[0])
-                cells[line, inherited & (self.cells[first] != cells[line])] = -1
+        pairs = [(total.line, total.parts[0]) for total in totals if len(total.parts)]
+        lines, firsts = self.rows.searchsorted(np.array(pairs, int).reshape(-1, 2)).T
+        is_false = (
+            (self.written[lines] < 0) & (cells[firsts] != cells[lines]) & (firsts < lines)[:, None]
+        )
+        cells[lines] = np.where(is_false, -1, cells[lines])
         return cells
+
+
+def _nearest(parents: Ints, is_wanted: Bools) -> Ints:
+    """Give each row's nearest ancestor among the wanted rows, or -1."""
+    nearest = parents
+    while (passed := (nearest >= 0) & ~is_wanted[nearest]).any():
+        nearest = np.where(passed, parents[nearest], nearest)
+    return nearest
 
 
 def _packed(cells: Ints, lines: Ints, count: int) -> Ints:

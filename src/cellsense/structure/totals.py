@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -12,13 +11,15 @@ from cellsense.errors import CellsenseError
 from cellsense.layout import Total
 from cellsense.ranges import Range
 from cellsense.sheet import Kind
-from cellsense.structure.arithmetic import agree, evidence, find_runs, resolutions
+from cellsense.structure.arithmetic import evidence, find_runs, resolutions
 from cellsense.structure.cues import Cue
 from cellsense.values import Values
 
 _WITNESSES = 24
 _MOST_LEVELS = 8
-_MOST_RECURRING_LABELS = 12
+_MOST_RECURRING_LABELS = 40
+_MOST_FORMULAS = 300
+_REACH = 256
 _AREA = r"\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?"
 _SUM = re.compile(rf"\+?(?:SUM\(|SUBTOTAL\((?:10)?9,|(?={_AREA}\+))({_AREA}(?:[,+]{_AREA})*)\)?")
 
@@ -40,7 +41,7 @@ class Lines:
 def numbers_of(values: Values, cells: Ints) -> Floats:
     """Give the number in each cell, and NaN where there is none."""
     return np.where(
-        (cells >= 0) & (values.kinds[cells] == Kind.NUMBER), values.numbers[cells], np.nan
+        (cells >= 0) & (values.kinds[cells] == Kind.NUMBER.value), values.numbers[cells], np.nan
     )
 
 
@@ -61,7 +62,9 @@ class TotalFinder:
         self._needed = np.select([self._is_cued, lines.stands_out], [2.0, 8.0], by_chance)
         self._needed[lines.cues & Cue.TOTAL_ALONE > 0] = 0
         # A line leaves the search once it is a part: its total stands for it from then on.
-        self._is_free = (self._matrix == self._matrix).any(1) & (lines.cues & Cue.OF_WHICH == 0)
+        self._has_numbers = (self._matrix == self._matrix).any(1)
+        self._is_free = self._has_numbers & (lines.cues & Cue.OF_WHICH == 0)
+        self._is_spent = np.zeros(len(lines.cells), bool)  # a total or a part
 
     def find(self) -> None:
         """Find totals that are proven, then those that are only stated, then totals of those."""
@@ -71,21 +74,17 @@ class TotalFinder:
         if self._accept_stated():
             self._search()
 
-    def check_parents(self, parents: Ints) -> None:
-        """Accept each line that sums its children; `parents` has each line's parent, or -1."""
-        children = np.flatnonzero(parents >= 0)
-        if not len(children):
+    def check_parents(self, families: dict[int, Ints]) -> None:
+        """Accept each line that sums its children."""
+        if not families:
             return
-        children = children[np.argsort(parents[children], kind="stable")]
-        heads, starts = np.unique(parents[children], return_index=True)
+        heads, children = list(families), np.concatenate(list(families.values()))
+        starts = np.cumsum([0, *map(len, families.values())])[:-1]
         parts = np.nan_to_num(self._matrix[children])
         sums, counts = (np.add.reduceat(array, starts) for array in (parts, 1 * (parts != 0)))
         adds_up = evidence(self._matrix[heads], sums, counts, self._steps) >= 0
-        is_of_which = np.logical_or.reduceat(self.lines.cues[children] & Cue.OF_WHICH > 0, starts)
-        for line, group, holds, partial in zip(
-            heads.tolist(), np.split(children, starts[1:]), adds_up, is_of_which, strict=True
-        ):
-            if holds and not (partial and len(group) == 1):
+        for (line, group), holds in zip(families.items(), adds_up, strict=True):
+            if holds and not (len(group) == 1 and self.lines.cues[group[0]] & Cue.OF_WHICH):
                 self._accept(line, group, proven=True)
             elif line in self.parts and line not in self.proven:
                 self.parts[line] = group
@@ -95,6 +94,7 @@ class TotalFinder:
         for line in np.flatnonzero(self.lines.places == place).tolist():
             if not is_total:
                 self.parts.pop(line, None)
+                self.proven.discard(line)
             elif line not in self.parts:
                 self._accept(line, self._natural_parts(line), proven=False)
 
@@ -109,6 +109,7 @@ class TotalFinder:
     def _accept(self, line: int, parts: Ints, *, proven: bool) -> None:
         self.parts[line] = parts
         self._is_free[parts] = False
+        self._is_spent[parts] = self._is_spent[line] = True
         if proven:
             self.proven.add(line)
 
@@ -122,8 +123,13 @@ class TotalFinder:
             cells = self.lines.cells[:, witness]
             filled = np.flatnonzero(cells >= 0)
             positions = along[cells[filled]]
-            for line, cell in enumerate(cells.tolist()):
-                areas = _summed_areas(sheet.formulas[cell]) if cell in sheet.formulas else []
+            computed = [line for line, cell in enumerate(cells.tolist()) if cell in sheet.formulas]
+            if len(computed) > _MOST_FORMULAS:  # a computed column, whose totals stand out
+                computed = [
+                    line for line in computed if self._is_cued[line] or self.lines.stands_out[line]
+                ]
+            for line, cell in zip(computed, cells[computed].tolist(), strict=True):
+                areas = _summed_areas(sheet.formulas[cell])
                 in_line = all(a[1 - axis] == a[3 - axis] - 1 == across[cell] for a in areas)
                 if areas and in_line and line not in self.parts:
                     spans = (positions.searchsorted(area[axis::2]) for area in areas)
@@ -134,78 +140,86 @@ class TotalFinder:
 
     def _search(self) -> None:
         """Search all free lines, and those under each recurring label, as in Total > Men."""
-        labels, counts = np.unique(self.lines.leaves, return_counts=True)
-        recurring = labels[counts > 2] if 1 < len(labels) <= _MOST_RECURRING_LABELS else labels[:0]
         for _ in range(_MOST_LEVELS):
-            before = len(self.parts)
-            self._search_among(np.flatnonzero(self._is_free))
-            if len(self.parts) == before:
+            if not self._search_among(np.flatnonzero(self._is_free)):
                 break
-        for label in recurring:
-            is_alike = (self.lines.leaves == label) & (self._matrix == self._matrix).any(1)
-            self._search_among(np.flatnonzero(is_alike))
+        leaves, open_cues = self.lines.leaves, self._is_cued.copy()
+        open_cues[list(self.parts)] = False
+        for label in list(dict.fromkeys(leaves[open_cues].tolist()))[:_MOST_RECURRING_LABELS]:
+            if 2 < (alike := (leaves == label) & self._has_numbers).sum() < len(leaves):
+                self._search_among(np.flatnonzero(alike))
 
-    def _search_among(self, lines: Ints) -> None:
+    def _search_among(self, lines: Ints) -> bool:
         if len(lines) < 2:
-            return
+            return False
         needed = self._needed.copy()
         needed[list(self.parts)] = np.inf
-        for run in find_runs(self._matrix[lines], self._steps, needed[lines], self._is_cued[lines]):
+        runs = find_runs(self._matrix[lines], self._steps, needed[lines], self._is_cued[lines])
+        # Takings, Costs, Result: a lone, plain line before two that add up to it is a subtraction.
+        is_marked = (self._is_cued | self.lines.stands_out)[lines]
+        if len(runs) == 1 and runs[0].stop == runs[0].line + 3 and not is_marked[runs[0].line]:
+            return False
+        for run in runs:
             self._accept(int(lines[run.line]), lines[run.start : run.stop], proven=True)
+        return bool(runs)
 
     def _accept_stated(self) -> bool:
-        """Accept the lines that say they are totals, unless their numbers say otherwise."""
+        """Accept the lines that look like totals, unless their numbers say otherwise."""
         lines, before = self.lines, len(self.parts)
         is_alone = lines.cues & Cue.TOTAL_ALONE > 0
-        is_worded = (lines.cues & Cue.TOTAL_WORD > 0) & (lines.chances > 0.5)
-        is_worded |= (lines.cues & Cue.ALL > 0) & (lines.chances > 0.8)
-        for line in np.flatnonzero(is_alone | is_worded).tolist():
+        is_worded = lines.cues & (Cue.TOTAL_WORD | Cue.ALL) > 0
+        # A column called "Total" is as often a product, such as an invoice's quantity by price.
+        least = np.select([is_alone, is_worded], [0.5 * lines.axis, 0.5], 0.8)
+        for line in np.flatnonzero(lines.chances >= least).tolist():
             if line in self.parts:
                 continue
             parts = self._natural_parts(line)
-            own, others = np.abs(self._matrix[line]), np.abs(self._matrix[parts])
-            largest = np.fmax.reduce(others, 0, initial=0)
+            own = np.abs(self._matrix[line])
+            largest = np.fmax.reduce(np.abs(self._matrix[parts]), 0, initial=0)
             dominates = len(parts) > 0 and (own >= largest).sum() > (own < largest).sum()
-            at_edge = line in (0, len(is_alone) - 1)
-            if dominates or (is_alone[line] and (at_edge or lines.chances[line] > 0.3)):
+            stands_apart = line in (0, len(least) - 1) or lines.stands_out[line]
+            is_clear = (
+                stands_apart or lines.chances[line] > 0.3
+                if is_alone[line]
+                else stands_apart and lines.chances[line] > 0.85
+            )
+            if dominates or is_clear:
                 self._accept(line, parts, proven=False)
         return len(self.parts) > before
 
     def _natural_parts(self, line: int) -> Ints:
-        """Take the lines back to the last total, or else on to the next, or else those totals."""
-        cues, groups, count = self.lines.cues, self.lines.groups, len(self._is_free)
-        for lines in (range(line - 1, -1, -1), range(line + 1, count)):
-            parts = []
-            for other in lines:
-                if other in self.parts or cues[other] & Cue.TOTAL_ALONE:
-                    break
-                if self._is_free[other]:
-                    parts.append(other)
-                elif self._matrix[other].any(where=self._matrix[other] == self._matrix[other]):
-                    if not cues[other] & Cue.OF_WHICH:
-                        break
-            near = [other for other in parts if groups[other] == groups[line]]
-            if parts and (near or line in (0, count - 1) or groups[line - 1] != groups[line]):
-                return np.array(sorted(near or parts))
-        free = np.flatnonzero(self._is_free)
-        return free[free != line] if line in (0, count - 1) else free[:0]
+        """Take the lines with its label in other groups, or else the free run beside it."""
+        cues, groups, leaves = self.lines.cues, self.lines.groups, self.lines.leaves
+        near = slice(max(line - 1, 0), line + 2)
+        if ((cues[near] & Cue.TOTAL_ALONE > 0) & (groups[near] == groups[line])).sum() > 1:
+            around = slice(max(line - _REACH, 0), line + _REACH)
+            alike = (leaves[around] == leaves[line]) & (cues[around] & Cue.TOTAL_ALONE == 0)
+            if alike.any():
+                return np.flatnonzero(alike) + around.start
+        at_edge = line in (0, len(cues) - 1)
+        for step in (-1, 1):
+            parts = self._free_run(line, step)
+            own = parts[groups[parts] == groups[line]]
+            starts_group = step < 0 and not at_edge and groups[line + 1] == groups[line]
+            if len(own) or (len(parts) and not starts_group):
+                return own if len(own) and not at_edge else parts
+        free = np.flatnonzero(self._is_free if at_edge else False)
+        return free[free != line]
 
-    def compare(self, groups: dict[int, Ints]) -> tuple[Floats, Floats, Bools, Bools]:
-        """Set lines against their parts in every witness.
-
-        Returns their numbers, the sums, where the two agree, and where a part is missing.
-        """
-        cells, sizes = self.lines.cells, np.array([len(parts) for parts in groups.values()])
-        part_cells = cells[np.fromiter(chain.from_iterable(groups.values()), np.intp)]
-        parts, stated = (
-            numbers_of(self.values, part_cells),
-            numbers_of(self.values, cells[list(groups)]),
-        )
-        starts = sizes.cumsum() - sizes
-        sums = np.add.reduceat(np.nan_to_num(parts), starts)
-        steps = np.maximum(resolutions(parts), resolutions(stated.T)[:, None] * self.lines.axis)
-        is_missing = np.logical_or.reduceat((parts != parts) & (part_cells >= 0), starts)
-        return stated, sums, agree(stated, sums, sizes[:, None], steps), is_missing
+    def _free_run(self, line: int, step: int) -> Ints:
+        """List the free lines from `line` back (-1) or on (1), up to another total or its parts."""
+        reach = _REACH
+        while True:
+            lines = (
+                np.arange(max(line - reach, 0), line)[::-1]
+                if step < 0
+                else np.arange(line + 1, min(line + reach, len(self._is_free)))
+            )
+            is_stop = self._is_spent[lines] | (self.lines.cues[lines] & Cue.TOTAL_ALONE > 0)
+            if is_stop.any() or len(lines) < reach - 1:
+                lines = lines[: is_stop.argmax()] if is_stop.any() else lines
+                return lines[self._is_free[lines]][::step]
+            reach *= 16
 
 
 def _summed_areas(formula: str) -> list[Range]:

@@ -14,7 +14,7 @@ import numpy as np
 from cellsense.arrays import Bools, Floats, Ints
 from cellsense.ranges import Range
 from cellsense.sheet import Kind, Sheet
-from cellsense.structure.cues import total_cues, typed_texts
+from cellsense.structure.wording import label_cues
 from cellsense.values import Values
 
 BUDGET = (96, 40)  # the rows and columns that a window aims to stay within
@@ -105,19 +105,18 @@ def _signatures(values: Values, cells: Ints, line_of: Ints, across: Ints, count:
     sheet, kinds = values.sheet, values.kinds[cells]
     filled, texts, years = (
         np.bincount(line_of[chosen], minlength=count)
-        for chosen in (slice(None), kinds == Kind.TEXT, is_year(values.numbers[cells]))
+        for chosen in (slice(None), kinds == Kind.TEXT.value, is_year(values.numbers[cells]))
     )
     first = _first_of_each(line_of, count)
-    labels, places = typed_texts(values, cells[first])
     emphasis = np.array([style.bold + 2 * style.italic for style in sheet.styles])
     traits = (
         np.minimum(filled, 3),
         (texts > 0) + 2 * (texts == filled),
         2 * years > filled,
         np.minimum(across[first] - across.min(), 4),
-        kinds[first] == Kind.TEXT,
+        kinds[first] == Kind.TEXT.value,
         emphasis[sheet.style_ids[cells[first]]],
-        total_cues(labels)[places],
+        label_cues(values, cells[first]),
     )
     signatures = np.zeros(count, np.int64)
     for trait in traits:

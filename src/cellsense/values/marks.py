@@ -29,6 +29,11 @@ _LETTER = re.compile(r"[^\W\d]")
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ère|ème|nde")
 _LEADERS = re.compile(r"^(?:[.·] ?){2,}|^\.(?=[^\W\d_][a-z])|^…+|(?: ?[.·]){2,}$| ?…[… .]*$")
 _BRACKETED_MARK = re.compile(r"(?<=\S) ?\[(?:(?:[Nn]ote )?\d{1,2}|[a-z])\]|(?<=\w) ?[†‡]+$")
+# Line breaks inside Chinese text, and the spaces that stretch a short word to fill its cell.
+_HAN = "[\u4e00-\u9fff]"
+_CHINESE_PADDING = re.compile(
+    rf"(?<={_HAN}) *\n\s*(?={_HAN})|(?<={_HAN})(?<!{_HAN}{{2}})\s+(?={_HAN}(?!{_HAN}))"
+)
 
 Runs = Sequence[tuple[int, int]]
 
@@ -93,5 +98,5 @@ def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Arra
 @lru_cache(maxsize=4096)
 def as_label(bare: str) -> str:
     """Fold white space, and drop leader dots and marks such as ``[1]``."""
-    folded = " ".join(bare.split())
+    folded = " ".join(_CHINESE_PADDING.sub("", bare).split())
     return _LEADERS.sub("", _BRACKETED_MARK.sub("", folded)).strip() or folded

@@ -13,7 +13,7 @@ from cellsense.training.structure.corpus import SHARES, Corpus
 from cellsense.training.structure.network import GridNetwork, Size
 from cellsense.training.structure.train import load_network, save_network, train
 
-_SAMPLES_A_ROUND = 4500
+_SAMPLES_A_ROUND = 3200
 
 
 def _data_hash(corpus: Corpus) -> str:
@@ -39,7 +39,7 @@ def main(
     torch.manual_seed(seed)
     network = load_network(start) if start else GridNetwork(Size())
     corpus, checkpoint = Corpus.load(data), folder / "checkpoint.pt"
-    schedule = Schedule(steps, learning_rate, warm_up=0.03, weight_decay=0.05, seed=seed)
+    schedule = Schedule(steps, learning_rate, warm_up=0.03, weight_decay=0.05, seed=seed, muon=True)
     train(
         network,
         lambda rng: [corpus.draw(rng) for _ in range(_SAMPLES_A_ROUND)],

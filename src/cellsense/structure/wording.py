@@ -1,0 +1,77 @@
+"""What the labels of a sheet say about totals and hierarchy, worked out once for each text."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow.compute as pc
+
+from cellsense.arrays import Ints
+from cellsense.arrow import from_numpy, to_numpy
+from cellsense.sheet import Kind, Sheet
+from cellsense.structure.cues import Cue, cues_of, leading_spaces
+from cellsense.values import Values
+
+_KEPT = Cue.TOTAL_WORD | Cue.TOTAL_ALONE | Cue.ALL | Cue.OF_WHICH | Cue.BULLET
+# A big sheet has few texts with one of those cues or an indent, and only they need a closer look.
+_WORTH_A_LOOK = (
+    r"(?i)tot|sum|i alt|yhte|altog|gesamt|zusam|ensem|ого|его|[计計总総]"
+    r"|^(?:[^\pL\pN]|all|both|over|to[ud]|全|of |o/|incl|there|dont|daru|其)"
+)
+_FEW = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    """Arrays by string id, with a last entry of 0 for blanks and numbers."""
+
+    cues: Ints  # only those that bear on totals and hierarchy
+    spaces: Ints
+
+
+_known: WeakKeyDictionary[Sheet, Wording] = WeakKeyDictionary()
+
+
+def string_ids(values: Values, cells: Ints) -> Ints:
+    """Give the string id of each cell that holds text, and -1 for the others."""
+    is_text = (cells >= 0) & (values.kinds[cells] == Kind.TEXT.value)
+    return np.where(is_text, values.sheet.string_ids[cells], -1)
+
+
+def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
+    """List the distinct texts of `cells` as typed, then "", and give each cell's place in the list.
+
+    Blanks and cells that hold no text point at the "".
+    """
+    ids = string_ids(values, cells)
+    distinct = np.array(sorted(set(ids[ids >= 0].tolist())), np.int32)
+    places = np.where(ids >= 0, np.searchsorted(distinct, ids), len(distinct))
+    return [*values.sheet.strings.take(from_numpy(distinct)).to_pylist(), ""], places
+
+
+def label_cues(values: Values, cells: Ints) -> Ints:
+    """Give the cues of labels that bear on totals and hierarchy."""
+    return _wording(values).cues[string_ids(values, cells)]
+
+
+def label_spaces(values: Values, cells: Ints) -> Ints:
+    """Measure the indentation typed into labels."""
+    return _wording(values).spaces[string_ids(values, cells)]
+
+
+def _wording(values: Values) -> Wording:
+    sheet = values.sheet
+    if sheet not in _known:
+        is_text = np.zeros(len(sheet.strings) + 1, bool)
+        is_text[sheet.string_ids[values.kinds == Kind.TEXT.value]] = True
+        ids = np.flatnonzero(is_text[:-1])
+        texts = sheet.strings.take(from_numpy(ids))
+        if len(ids) > _FEW:
+            chosen = pc.match_substring_regex(texts, _WORTH_A_LOOK)
+            ids, texts = ids[to_numpy(chosen, bool)], texts.filter(chosen)
+        cues, spaces = np.zeros((2, len(is_text)), np.int32)
+        listed = texts.to_pylist()
+        cues[ids] = [cues_of(text.strip()) & _KEPT for text in listed]
+        spaces[ids] = list(map(leading_spaces, listed))
+        _known[sheet] = Wording(cues, spaces)
+    return _known[sheet]
