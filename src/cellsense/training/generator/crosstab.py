@@ -81,6 +81,7 @@ class CrossTable:
         self._measure = draw_measure(author, "money" if rows.plan == "statement" else None)
         self._places = self._place_columns()
         self._traits = [f"{rows.plan} rows", f"{self._stub.way} stub", f"{plan} columns"]
+        self._traits += ["column beside the labels"] * (self._stub.beside != "none")
         self._traits += ["wrapped header"] * self._wrapped + ["bilingual"] * self._bilingual
 
     def _word_header(self) -> None:

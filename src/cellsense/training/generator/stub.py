@@ -55,7 +55,7 @@ class Stub:
         self._leaders = not author.ideographic and author.chance(0.04)
         self._centred = self.way == "plain" and author.chance(0.25)
         self._code = author.choose(none=80, serial=9, code=9) if rows.headings[0].text else "none"
-        self._beside = (
+        self.beside = (
             "translation"
             if bilingual
             else author.choose(
@@ -64,7 +64,7 @@ class Stub:
         )
         self._left = int(self._code != "none")
         self._levels = self._depth if rows.in_columns or self.way == "offset" else 1
-        self.width = self._left + self._levels + (self._beside != "none")
+        self.width = self._left + self._levels + (self.beside != "none")
         self.lines = self._list_lines()
         self.paths: dict[Heading, tuple[str, ...]] = {}  # filled by `draw`
         if self.way in ("numbered", "capitals"):
@@ -141,10 +141,10 @@ class Stub:
         if self._left:
             name = author.say(f"{self._code}_name") if first.text and author.chance(0.8) else ""
             corner.insert(0, Heading(name, INDEX_NAME))
-        if self._beside == "translation":
+        if self.beside == "translation":
             corner.append(Heading(first.text and translation(author, first), INDEX_NAME))
-        elif self._beside != "none":
-            corner.append(Heading(author.say(f"{self._beside}_name"), INDEX_NAME))
+        elif self.beside != "none":
+            corner.append(Heading(author.say(f"{self.beside}_name"), INDEX_NAME))
         return corner
 
     def draw(self, width: int) -> Block:
@@ -160,7 +160,7 @@ class Stub:
             if line.is_section:
                 block.paint(Range(row, 0, row + 1, width), Label(SECTION))
                 self._put_nested(block, row, line, width)
-                if self._beside == "translation" and not self._centred:
+                if self.beside == "translation" and not self._centred:
                     self._put_beside(block, row, line, Label(SECTION))
                 continue
             label = Label(ROW_HEADER, total_row=line.total)
@@ -180,11 +180,11 @@ class Stub:
     def _put_beside(self, block: Block, row: int, line: Line, label: Label) -> list[str]:
         """Fill the last column of the stub, and list what was written."""
         last, measure = line.path[-1], measure_of(line.path)
-        if self._beside == "unit" and measure:
+        if self.beside == "unit" and measure:
             text, role = measure.unit, VALUE_NAME
-        elif self._beside == "translation" and last.text:
+        elif self.beside == "translation" and last.text:
             text, role = translation(self._author, last), last.role
-        elif self._beside == "line":
+        elif self.beside == "line":
             text, role = str(row + 1), INDEX
         else:
             return []
