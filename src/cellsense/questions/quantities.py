@@ -1,0 +1,78 @@
+"""A table's cells as numbers and days, for comparing and for arithmetic."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from cellsense.arrays import Bools, Floats, Ints
+from cellsense.cells import DATA, TableKind
+from cellsense.layout import Layout
+from cellsense.questions import words
+from cellsense.questions.conditions import Condition, month_number
+from cellsense.sheet import Kind
+
+_WITH_UNIT = re.compile(rf"([^0-9]{{0,3}}?)(-?{words.NUMERAL}) ?([^0-9]{{0,8}})")
+_EPOCH = np.datetime64("1899-12-30")
+
+
+@lru_cache(1 << 12)
+def read_quantity(text: str) -> tuple[float, str]:
+    """Read "65 kg", "3月" or "March" as a number and its unit; the number is NaN for other text."""
+    text = words.fold(text).strip()
+    if match := _WITH_UNIT.fullmatch(text):
+        return float(match[2].replace(",", "")), match[1] + match[3]
+    return month_number(text), text
+
+
+class Quantities:
+    """Arrays with one entry for each slot of a table."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.kinds: Ints = np.where(layout.grid >= 0, layout.values.kinds[layout.grid], -1)
+        self._raw = layout.values.numbers[layout.grid]
+        self.numbers: Floats = np.where(self.kinds == Kind.NUMBER, self._raw, np.nan)
+
+    @cached_property
+    def days(self) -> Floats:
+        """Each date as the number yyyymmdd, and NaN elsewhere."""
+        is_date = self.kinds == Kind.DATE
+        dates = _EPOCH + self._raw[is_date].astype("timedelta64[D]")
+        months = dates.astype("datetime64[M]")
+        year, month = np.divmod(months.astype(int), 12)
+        days = np.full(is_date.shape, np.nan)
+        days[is_date] = (
+            (year + 1970) * 10_000 + (month + 1) * 100 + (dates - months).astype(int) + 1
+        )
+        return days
+
+    @cached_property
+    def typical(self) -> Floats:
+        """The median size of the numbers in each slot's field."""
+        axis = int(self.layout.kind == TableKind.HORIZONTAL)
+        sizes = np.where(self.layout.roles == DATA, np.abs(self.numbers), np.nan)
+        with warnings.catch_warnings(action="ignore"):  # a field may hold no number
+            return np.broadcast_to(np.nanmedian(sizes, axis, keepdims=True), sizes.shape)
+
+    def amounts(self, where: tuple[Ints, Ints]) -> Floats:
+        """Give the numbers at some slots, reading those that carry a unit from their text."""
+        amounts, is_text = self.numbers[where], self.kinds[where] == Kind.TEXT
+        texts = self.layout.values.labels(self.layout.grid[where][is_text])
+        amounts[is_text] = [read_quantity(text)[0] if len(text) < 24 else np.nan for text in texts]
+        return amounts
+
+    def order(self, where: tuple[Ints, Ints]) -> Floats:
+        """Give what the slots sort by: their amount, date or time."""
+        is_time = np.isin(self.kinds[where], (Kind.DATE, Kind.TIME))
+        return np.where(is_time, self._raw[where], self.amounts(where))
+
+    def meet(
+        self, condition: Condition, where: tuple[Ints | slice | int, ...], amounts: Floats
+    ) -> Bools:
+        """Test the slots, whose `amounts` the caller has at hand, against a condition."""
+        typical = self.typical[where] if condition.scale != 1 else amounts
+        return condition.holds(amounts, self.days[where], typical)

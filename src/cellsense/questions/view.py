@@ -1,0 +1,203 @@
+"""The part of a table that the network sees, with the features that no question changes."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from itertools import chain
+
+import numpy as np
+
+from cellsense.arrays import Bools, Floats, Ints
+from cellsense.cells import DATA, ROLES
+from cellsense.layout import Paths
+from cellsense.questions import words
+from cellsense.questions.cues import CUES, PERCENT, TOTAL, find_cues
+from cellsense.questions.programs import slots_of
+from cellsense.questions.quantities import Quantities
+from cellsense.questions.shortlist import title_stems
+from cellsense.sheet import Kind
+from cellsense.vocabulary import unit_length
+
+LEVELS = 4  # of a header path, counted from the innermost
+_UNITS_A_TEXT = 160
+_ASIDE = re.compile(
+    r"\([^()]*\)|\[[^\[\]]*\]|^\(?[0-9一二三四五六七八九十]{1,2}[、.)](?![0-9])|^其中:|^[加减]:"
+)
+_CUED_LENGTH = 80  # cues are sought in the start of each text that is not a plain number
+
+
+class Texts:
+    """The distinct texts of a view, as one run of tokens. Text 0 is the blank one.
+
+    A text counts once for each role that it has. A token is one unit of one text.
+    """
+
+    def __init__(self, labels: list[str], roles: Ints) -> None:
+        self.labels, self.roles = labels, roles
+        folded = [words.fold(label) for label in labels]
+        split = [words.UNIT.findall(text)[:_UNITS_A_TEXT] or ["?"] for text in folded]
+        self.lengths = np.array([len(units) for units in split])
+        self.starts = self.lengths.cumsum() - self.lengths
+        self.owners = np.repeat(np.arange(len(split)), self.lengths)
+        units = list(chain.from_iterable(split))
+        self.form_ids, self.forms = _number(units)
+        self.stem_ids, self.stems = _number([words.stem(unit) for unit in units])
+        senses = chain.from_iterable(words.senses(units) for units in split)
+        sense_ids, self.senses = _number(["0" if words.is_numeral(s) else s for s in senses])
+        self.meanings, self.spellings = words.describe(list(sense_ids))
+        self.is_numeral: Bools = self.senses == sense_ids.get("0", -1)
+        self.is_content = np.array([unit not in words.STOP_WORDS for unit in units])
+        self.is_core = np.fromiter(chain.from_iterable(map(_core, folded, split)), bool)
+        self.cues = np.zeros((len(labels), CUES), bool)
+        for text in np.flatnonzero(self.total(~self.is_numeral)).tolist():
+            self.cues[text, [cue[0] for cue in find_cues(folded[text][:_CUED_LENGTH])]] = True
+        self.says_total, self.says_percent = self.cues[:, TOTAL], self.cues[:, PERCENT]
+        self._by_start = defaultdict(list)
+        for stem in self.stem_ids:
+            self._by_start[stem[:3]].append(stem)
+        self.initials = [_initials(units) for units in split]
+        pairs = np.unique(self.stems * len(split) + self.owners)
+        self.rarity: Floats = np.bincount(pairs // len(split))[self.stems] ** -0.5
+        self.vectors = unit_length(self.total(self.meanings[self.senses]))
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def stems_like(self, stem: str) -> list[int]:
+        """List the stems that begin with this one, or that it begins with."""
+        others = self._by_start.get(stem[:3], ())
+        return [
+            self.stem_ids[s] for s in others if s[:6].startswith(stem[:6]) or stem.startswith(s)
+        ]
+
+    def total(self, by_token: np.ndarray) -> Floats:
+        """Add up over the tokens of each text."""
+        return np.add.reduceat(by_token.astype(np.float32, copy=False), self.starts)
+
+
+def _number(keys: list[str]) -> tuple[dict[str, int], Ints]:
+    ids: dict[str, int] = {}
+    return ids, np.array([ids.setdefault(key, len(ids)) for key in keys])
+
+
+def _core(text: str, units: list[str]) -> list[bool]:
+    """Mark the units outside brackets and numbering, which people leave out when they ask."""
+    asides = [match.span() for match in _ASIDE.finditer(text)]
+    starts = [match.start() for match in words.UNIT.finditer(text)] if asides else []
+    core = [not any(a <= start < b for a, b in asides) for start in starts[: len(units)]]
+    return core if any(core) else [True] * len(units)
+
+
+def _initials(units: list[str]) -> str:
+    letters = [unit[0] for unit in units if unit not in words.STOP_WORDS and unit.isalpha()]
+    return "".join(letters) if 2 <= len(letters) <= 6 else ""
+
+
+class View:
+    """Some rows and columns of a table. Arrays have one entry for each slot shown."""
+
+    def __init__(self, quantities: Quantities, rows: Ints, columns: Ints) -> None:
+        self.quantities, self.layout = quantities, quantities.layout
+        self.rows, self.columns = rows, columns
+        self.where: tuple[Ints, Ints] = rows[:, None], columns[None, :]
+        layout = self.layout
+        self.cells = layout.grid[self.where]
+        self.slots: Ints = self.where[0] * layout.grid.shape[1] + self.where[1]
+        self.roles = layout.roles[self.where]
+        self.amounts = quantities.amounts(self.where)
+        self.order = quantities.order(self.where)
+        paths = [self._innermost(paths) for paths in (layout.row_paths, layout.column_paths)]
+        # [rows, columns, 1 + 2 * LEVELS]: the slot's own cell, its row path and its column path
+        self.linked_cells: Ints = np.concatenate([self.cells[..., None], *paths], -1)
+        self.links, self.texts = self._link(self.linked_cells)  # the same, as texts
+        # A merged cell is one choice, known by its first slot. Each blank is a choice of its own.
+        positions = np.arange(self.cells.size)
+        keys = np.where(self.cells.ravel() >= 0, self.cells.ravel(), -1 - positions)
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        self.anchors: Ints = firsts[groups]
+        self.title_stems = title_stems(layout)
+        self.features = np.stack(
+            np.broadcast_arrays(*self._content(), *self._place(0), *self._place(1)), -1
+        ).astype(np.float32)
+
+    @classmethod
+    def whole(cls, quantities: Quantities) -> View:
+        """Show all of a table."""
+        return cls(quantities, *map(np.arange, quantities.layout.grid.shape))
+
+    def _innermost(self, paths: Paths) -> Ints:
+        cells = np.pad(
+            paths.cells[paths.ids[self.where]], ((0, 0), (0, 0), (LEVELS, 0)), constant_values=-1
+        )
+        cells = cells[..., ::-1]
+        return np.take_along_axis(cells, np.argsort(cells < 0, -1, stable=True), -1)[..., :LEVELS]
+
+    def _link(self, linked: Ints) -> tuple[Ints, Texts]:
+        layout = self.layout
+        cells, positions = np.unique(linked, return_inverse=True)
+        shown = cells[cells >= 0]
+        roles = layout.roles.flat[slots_of(layout, shown)].tolist()
+        keys = zip(layout.values.labels(shown), roles, strict=True)
+        ids = {("", -1): 0}
+        text_ids = [0] * (len(cells) - len(shown)) + [ids.setdefault(key, len(ids)) for key in keys]
+        texts = Texts([label for label, _ in ids], np.array([role for _, role in ids]))
+        return np.array(text_ids, np.int16)[positions].reshape(linked.shape), texts
+
+    def _content(self) -> list[np.ndarray]:
+        layout, where, text = self.layout, self.where, self.links[..., 0]
+        kinds, amounts = self.quantities.kinds[where], np.nan_to_num(self.amounts)
+        is_whole = ~np.isnan(self.amounts) & (amounts == np.round(amounts))
+        return [
+            *(self.roles == role for role in range(len(ROLES))),
+            layout.header_types[where] > 2,  # an index: a header that is a datum too
+            *(kinds == kind for kind in (-1, Kind.TEXT, Kind.NUMBER, Kind.DATE, Kind.MISSING)),
+            ~np.isnan(self.amounts),
+            is_whole,
+            is_whole & (amounts >= 1800) & (amounts <= 2100),
+            amounts < 0,
+            self.amounts == 0,
+            self.amounts == 100,
+            np.abs(self.amounts) <= 100,
+            np.log10(1 + np.abs(amounts)).clip(0, 8) / 8,
+            self.texts.says_percent[text],
+            self.texts.says_percent[self.links].any(-1),
+            np.log(self.texts.lengths[text]) / np.log(_UNITS_A_TEXT),
+            layout.is_total[where],
+            *(is_counted[where] for is_counted in layout.set_aside),
+        ]
+
+    def _place(self, axis: int) -> list[np.ndarray]:
+        """Describe each slot among those of its column (axis 0) or row (axis 1)."""
+        line, size = self.where[axis], self.layout.grid.shape[axis]
+        is_data = (self.roles == DATA) & (self.cells >= 0)
+        counted = is_data & ~self.layout.is_total[self.where]
+        place, text = counted.cumsum(axis), self.links[..., 0]
+        count = counted.sum(axis, keepdims=True)
+        # A value is ranked among values, and a header, such as a year, among headers.
+        ranked = np.stack(
+            [np.where(mask, self.order, np.nan) for mask in (counted, self.roles != DATA)]
+        )
+        rivals = np.where(np.expand_dims(is_data, axis + 1), *np.expand_dims(ranked, axis + 1))
+        above = (rivals > np.expand_dims(self.order, axis + 1)).sum(axis + 1)
+        below = (rivals < np.expand_dims(self.order, axis + 1)).sum(axis + 1)
+        sizes = np.nan_to_num(np.abs(self.order) * is_data)
+        twins = (np.expand_dims(text, axis) == np.expand_dims(text, axis + 1)).sum(axis + 1)
+        spans = (np.expand_dims(self.cells, axis) == np.expand_dims(self.cells, axis + 1)).sum(
+            axis + 1
+        )
+        depth = (self.links[..., 1 + axis * LEVELS :][..., :LEVELS] > 0).sum(-1)
+        return [
+            line == 0,
+            line == size - 1,
+            line / size,
+            counted / np.maximum(place, 1),
+            counted / (count - place + 1),
+            (below > 0) / (1 + above),
+            (above > 0) / (1 + below),
+            (text > 0) / twins,
+            sizes / (sizes.sum(axis, keepdims=True) + 1e-9),
+            (spans > 1) & (self.cells >= 0),
+            depth / LEVELS,
+            1 / np.maximum(count, 1),
+        ]

@@ -1,0 +1,135 @@
+"""Splits text into units (words, numbers and Chinese characters) and says how they may match."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from cellsense.arrays import Floats
+from cellsense.vocabulary import WIDTH, load_vocabulary, unit_length
+
+_HAN = "\u3400-\u9fff"
+NUMERAL = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?"
+UNIT = re.compile(rf"[{_HAN}]|{NUMERAL}|[^\W0-9_{_HAN}]+|[%$€£¥<>≤≥#&]")
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_SPELLING_WIDTH = 128
+_CACHED_UNITS = 1 << 16
+
+# Each word of a line matches the first.
+_SYNONYMS = """
+    1 one first 一; 2 two second 二 两; 3 three third 三; 4 four fourth 四; 5 five fifth 五
+    6 six sixth 六; 7 seven seventh 七; 8 eight eighth 八; 9 nine ninth 九; 10 ten tenth 十
+    percent % percentage percentages pct proportion proportions; number # numbers count num
+    female females woman women girl girls; male males man men boy boys; and &; dollar $ dollars usd
+    child children kids; person people persons individuals; total overall; average avg mean
+    q quarter quarters qtr quarterly; year yr years annual yearly fy; quantity qty; amount amt
+    expense expenses cost costs expenditure expenditures spending spent spend
+    revenue revenues sales turnover; employee employees staff headcount workers worker
+    appearance appearances apps app; point points pts; goal goals gls; yard yards yds
+    touchdown touchdowns td tds; reception receptions rec; attempt attempts att; no not non without
+    minimum min; maximum max; phone telephone tel; canada canadian canadians; sex gender
+    previous prior last preceding; beginning opening start; end ending closing
+"""
+_STOP_WORDS = """
+    a an the of in on at to for by with from as is are was were be been do does did has have had
+    what which who whom whose when where how many much s and or that this these those it its there
+    their they me i you please tell show give list can could would about than among between during
+    的 了 是 吗 呢 呀 啊 么 什 哪 多 少 请 问 有 在 和 与 及 为 我 你 该 这 那 些 个 下 告 诉 谁 几
+"""
+_SUFFIX = re.compile(
+    r"(?<=...)(?:ations?|ments?|ings?|ions?|(?<=.....)ers?|ies|ied|ly|ed|es|(?<!s)s|e|y)$"
+)
+_CANONICAL = (
+    {
+        word: group.split()[0]
+        for group in re.split(r"[;\n]", _SYNONYMS)
+        for word in group.split()  #
+    }
+    | {month: month[:3] for month in MONTHS}
+)
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+
+def fold(text: str) -> str:
+    """Remove the differences of case and width."""
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def split(text: str) -> list[str]:
+    """List the units of a text. Punctuation is dropped."""
+    return UNIT.findall(fold(text))
+
+
+def is_numeral(unit: str) -> bool:
+    """Say whether a unit is written in digits."""
+    return "0" <= unit[0] <= "9"
+
+
+def is_han(unit: str) -> bool:
+    """Say whether a unit is a Chinese character."""
+    return "\u3400" <= unit[0] <= "\u9fff"
+
+
+@lru_cache(_CACHED_UNITS)
+def stem(unit: str) -> str:
+    """Give the key that a unit shares with its inflections and synonyms, as 1,200.50 and 1200.5."""
+    if is_numeral(unit):
+        whole, _, decimals = unit.replace(",", "").partition(".")
+        return f"{whole.lstrip('0') or '0'}.{decimals}".rstrip("0").rstrip(".")
+    word = unicodedata.normalize("NFKD", _CANONICAL.get(unit, unit))
+    return _SUFFIX.sub("", "".join(c for c in word if not unicodedata.combining(c)) or unit)
+
+
+def senses(units: Sequence[str]) -> list[str]:
+    """Replace each Chinese character by the two-character word that it belongs to, if any."""
+    words, position = list(units), 0
+    while position + 1 < len(units):
+        first, second = units[position : position + 2]
+        if is_han(first) and is_han(second) and _is_word(first + second):
+            words[position] = words[position + 1] = first + second
+            position += 1
+        position += 1
+    return words
+
+
+@lru_cache(_CACHED_UNITS)
+def _is_word(pair: str) -> bool:
+    # The full stop keeps the tokenizer's start-of-word mark away from the characters.
+    both, last = load_vocabulary().tokenize([f"。{pair}", f"。{pair[1]}"])
+    return len(both) == len(last)
+
+
+def describe(words: Sequence[str]) -> tuple[Floats, Floats]:
+    """Give a vector of each word's meaning and one of its spelling. Numerals have neither."""
+    vectors = np.array([_describe("0" if is_numeral(word) else word) for word in words], np.float32)
+    vectors = vectors.reshape(len(words), WIDTH + _SPELLING_WIDTH)
+    return vectors[:, :WIDTH], vectors[:, WIDTH:]
+
+
+@lru_cache(_CACHED_UNITS)
+def _describe(word: str) -> Floats:
+    vocabulary = load_vocabulary()
+    meaning, spelling = np.zeros(WIDTH, np.float32), np.zeros(_SPELLING_WIDTH, np.float32)
+    if is_han(word):
+        meaning = vocabulary.vectors(vocabulary.tokenize([f"。{word}"])[0][-1:])[0]
+    elif not is_numeral(word):
+        meaning = vocabulary.embed([word])[0]
+        marked = f"^{word}$"
+        for start in range(len(marked) - 1):
+            for gram in (marked[start : start + 2], marked[start : start + 3 : 2]):
+                code = checksum(gram)
+                spelling[code % _SPELLING_WIDTH] += 1 if code & 1 << 20 else -1
+    return np.concatenate([meaning, unit_length(spelling)])
+
+
+def checksum(text: str) -> int:
+    """Hash a text to the same number in every process."""
+    return zlib.crc32(text.encode("utf-8", "replace"))

@@ -1,0 +1,1 @@
+"""Trains the answer network: `python -m cellsense.training.answers --help`."""

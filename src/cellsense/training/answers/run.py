@@ -1,0 +1,69 @@
+"""One training run of the answer network, from lessons to a model folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from cellsense.questions.decoding import Scores
+from cellsense.training.answers.lessons import Curriculum, Lesson, collate, log_likelihoods
+from cellsense.training.answers.network import AnswerNetwork, Sizes
+from cellsense.training.export import export_network
+from cellsense.training.loop import DEVICE, Schedule, fit
+
+# The share of each batch that each group of lessons fills, in percent.
+SHARES = {
+    "imtqa": 21,
+    "hitab": 17,
+    "wtq": 4,
+    "tatqa": 2,
+    "hitab, computed": 10,
+    "wtq, computed": 3,
+    "tatqa, computed": 1.5,
+    "imtqa, generated": 6,
+    "hitab, generated": 7,
+    "wtq, generated": 7,
+    "tatqa, generated": 5,
+    "invented, generated": 16.5,
+}
+_AXES = {
+    "buckets": {1: "units"},
+    "units": {1: "units"},
+    "texts": {1: "texts"},
+    "pairs": {1: "texts", 2: "units"},
+    **{name: {1: "rows", 2: "columns"} for name in ("slots", "links", "mask", "odds")},
+}
+
+
+def build_network(lesson: Lesson, seed: int, **sizes: int) -> AnswerNetwork:
+    """Make an untrained network that fits the lesson's features."""
+    torch.manual_seed(seed)
+    return AnswerNetwork(Sizes(*(array.shape[-1] for array in lesson.inputs[1:5]), **sizes))
+
+
+def train(
+    network: AnswerNetwork,
+    groups: Mapping[str, Sequence[Lesson]],
+    schedule: Schedule,
+    checkpoint: Path | None = None,
+    after_step: Callable[[int], None] | None = None,
+) -> AnswerNetwork:
+    """Maximise the likelihood of the lessons' programs."""
+    curriculum = Curriculum(groups, SHARES, schedule.seed)
+
+    def loss_at(step: int) -> Tensor:
+        lessons = curriculum.batch(step)
+        with torch.autocast(DEVICE.type, torch.bfloat16):
+            outputs = network(**collate(lessons, is_training=True))
+        return -log_likelihoods(outputs, lessons).mean()
+
+    return fit(network, loss_at, schedule, checkpoint=checkpoint, after_step=after_step)
+
+
+def export(network: AnswerNetwork, lesson: Lesson, folder: Path) -> None:
+    """Write the network's weights, traced on a lesson, into a model folder."""
+    inputs = {name: tensor.cpu() for name, tensor in collate([lesson]).items()}
+    export_network(network, inputs, Scores._fields, _AXES, folder)

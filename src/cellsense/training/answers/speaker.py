@@ -1,0 +1,131 @@
+"""Words a generated question as people do: loosely, with slips and with words to spare."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Sequence
+from functools import reduce
+
+from cellsense.questions import words
+from cellsense.training.answers.wording import paraphrases, write
+from cellsense.training.sources.imtqa import Language
+
+_OTHER_WORDS = paraphrases()
+_PARAPHRASED = re.compile("|".join(w if words.is_han(w) else rf"\b{w}\b" for w in _OTHER_WORDS))
+_TRIMMINGS = re.compile(
+    r"[(（][^()（）]*[)）]|^[0-9一二三四五六七八九十]{1,2}[、.](?![0-9])|^(其中|加|减)[:：]|[:：*]+$"
+)
+TIME = re.compile(
+    rf"(19|20)\d\d|\d月|季度|\bq[1-4]\b|\b({'|'.join(words.MONTHS)})\b", re.IGNORECASE
+)
+_LONG = {"en": 7, "zh": 12}  # units, past which a text is seldom said in full
+
+
+class Speaker:
+    """Writes the questions on one table, in one language."""
+
+    def __init__(self, labels: Sequence[str], language: Language, rng: random.Random) -> None:
+        self.language, self.rng = language, rng
+        self._stems = [_stems(label) for label in labels]
+        self.stranger: str | None = None  # said in place of the next key, which leaves no answer
+
+    def write(self, pattern: str, **fillers: str) -> str:
+        """Draw a wording of a pattern."""
+        return write(pattern, self.language, self.rng, **fillers)
+
+    def key(self, label: str) -> str:
+        """Say a text that the answer depends on."""
+        if self.stranger is None:
+            return self.say(label)
+        stranger, self.stranger = self.stranger, None
+        if numerals := re.findall(r"\d+", label):  # a year or a code that is near, but not there
+            near = label.replace(
+                numerals[-1], str(int(numerals[-1]) + self.rng.choice((7, 11, 23)))
+            )
+            if not self.is_shown(near):
+                return near
+        return stranger
+
+    def is_shown(self, text: str) -> bool:
+        """Say whether one of the table's texts has every word of this one."""
+        stems = _stems(text)
+        return any(stems <= label for label in self._stems)
+
+    def shares_a_word(self, text: str) -> bool:
+        """Say whether any of the table's texts has a word of this one."""
+        stems = _stems(text)
+        return not stems or any(stems & label for label in self._stems)
+
+    def say(self, label: str) -> str:
+        """Say a text in some way that still tells it from the table's others."""
+        rng, text = self.rng, label
+        if rng.random() < 0.75:
+            text = _TRIMMINGS.sub("", text).strip() or text
+        if rng.random() < 0.2:
+            text = _PARAPHRASED.sub(
+                lambda match: rng.choice(_OTHER_WORDS[match[0]]), text.lower(), 1
+            )
+        is_han = any(map(words.is_han, text))
+        units = words.split(text) if is_han else text.split()
+        if len(units) > _LONG["zh" if is_han else "en"] or rng.random() < 0.25:
+            text = ("" if is_han else " ").join(self._loosen(units, is_han))
+        said, meant = _stems(text), _stems(label)
+        kept = said & meant
+        is_vague = any(
+            kept <= other and not meant <= other and len(other) <= len(meant)
+            for other in self._stems
+        )
+        return label[:80] if not said or (kept and kept != meant and is_vague) else text
+
+    def _loosen(self, units: list[str], is_han: bool) -> list[str]:
+        rng, long = self.rng, _LONG["zh" if is_han else "en"]
+        if len(units) > long:
+            start = rng.choice((0, 0, rng.randrange(len(units) - long + 1)))
+            return units[start : start + rng.randint(long // 2 + 1, long + 2)]
+        at, slip = rng.randrange(len(units)), rng.random()
+        if slip < 0.4 and len(units) > 2 + is_han:
+            return [
+                u for i, u in enumerate(units) if not at <= i <= at + is_han or words.is_numeral(u)
+            ]
+        if slip < 0.6 and at > 0 and not words.is_numeral(units[at - 1]):
+            if is_han:
+                return [*units[:at], "的", *units[at:]]
+            return [*units[at:], rng.choice(("of", "for")), *units[:at]]
+        word = units[at]
+        if slip < 0.66 and len(units) > 2 and all(unit.isalpha() for unit in units) and not is_han:
+            return ["".join(unit[0] for unit in units if unit not in words.STOP_WORDS) or word]
+        if len(word) > 4 and word.isalpha():
+            cut = rng.randrange(1, len(word) - 1)
+            head, letter, tail = word[:cut], word[cut], word[cut + 1 :]
+            units[at] = rng.choice(
+                (head + tail, head + tail[0] + letter + tail[1:], word + "s", word.rstrip("s"))
+            )
+        return units
+
+    def phrase(self, parts: Sequence[str]) -> str:
+        """Join the headers of a value, innermost first, with any time last."""
+        parts = sorted(filter(None, parts), key=lambda part: bool(TIME.search(part)))
+        return reduce(
+            lambda a, b: self.write("when" if TIME.search(b) else "pair", a=a, b=b), parts or [""]
+        )
+
+    def listing(self, parts: Sequence[str]) -> str:
+        """Join texts as "a, b and c"."""
+        head = reduce(lambda a, b: self.write("comma", a=a, b=b), parts[:-1] or parts)
+        return self.write("and", a=head, b=parts[-1]) if len(parts) > 1 else head
+
+    def finish(self, question: str, title: str) -> str:
+        """Add words that match no cell, such as the table's title, and the question mark."""
+        rng = self.rng
+        if title and rng.random() < 0.6:
+            question = self.write("context", q=question, c=title)
+        elif rng.random() < 0.2:
+            question = self.write("context", q=question, c=self.write("company"))
+        if rng.random() < 0.2:
+            question = self.write("opening", q=question)
+        return question + rng.choice(("", "?", "?", "?", "."))
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(map(words.stem, words.split(text)))
