@@ -47,7 +47,7 @@ def predicted():
 
 def test_right_labels_give_plain_tables_back_exactly(decoded):
     plain = [fault for truth, fault in decoded if set(truth.traits) <= PLAIN_TRAITS]
-    assert len(plain) > 30
+    assert len(plain) > 25
     assert [fault for fault in plain if fault] == []
 
 

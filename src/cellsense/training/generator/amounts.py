@@ -55,4 +55,5 @@ def draw_amounts(
     wholes = across[down.diagonal() == 1].sum(axis=0)
     means = sums / np.outer(down.sum(axis=1), along.sum(axis=1))
     percentages = 100 * sums / np.where(wholes, wholes, 1)
-    return np.where(additive, sums, np.where(shares, percentages, means))
+    results: Floats = np.where(additive, sums, np.where(shares, percentages, means))
+    return results

@@ -122,7 +122,9 @@ class CrossTable:
             self._add_panels(table, columns)
         else:
             table.append(header.block)
-            table.append(self._draw_body(columns), gap=author.pick((0,) * 20 + (1, 1, 1, 2)))
+            body, gap = self._draw_body(columns), author.pick((0,) * 20 + (1, 1, 1, 2))
+            table.append(body, gap)
+            self._traits += ["blank rows under the header"] * (gap > 0)
         if author.merges and not self._has_totals and author.chance(0.08):
             self._traits.append("merged values")
             table.merge_values(self._content)
