@@ -17,8 +17,8 @@ from cellsense.training.structure.corpus import FIRST_TRAINING_SEED
 from cellsense.training.structure.samples import Sample, make_sample
 from cellsense.training.structure.train import load_network, save_network, train
 
-_LEARNING_RATE = 3e-4
-_SAMPLES = 200  # of the user's sheets, and as many generated ones so that nothing is forgotten
+_LEARNING_RATE = 5e-4
+_SAMPLES = 200  # variations of the user's sheets, all told
 _LIMITS = ((24, 10), (40, 14), (60, 20))  # rows and columns that a sheet is cut down to
 
 
@@ -67,11 +67,17 @@ def teach(
 
 
 def _draw(examples: Sequence[Example], steps: int, rng: random.Random) -> list[Sample]:
-    """Vary each of the user's sheets a few times, and add as many generated sheets."""
+    """Vary each of the user's sheets a few times, and add generated sheets against forgetting.
+
+    The loss is a sum over slots, so the two halves are balanced by slots, not by sheets.
+    """
     repeats = -(-min(_SAMPLES, steps) // len(examples))
-    own = [_varied(example, rng) for example in examples for _ in range(repeats)]
-    seeds = (rng.randrange(FIRST_TRAINING_SEED, 1 << 40) for _ in own)
-    return own + [make_sample(generate(seed).example) for seed in seeds]
+    samples = [_varied(example, rng) for example in examples for _ in range(repeats)]
+    owed = sum(sample.targets.size for sample in samples)
+    while owed > 0:
+        samples.append(make_sample(generate(rng.randrange(FIRST_TRAINING_SEED, 1 << 40)).example))
+        owed -= samples[-1].targets.size
+    return samples
 
 
 def _varied(example: Example, rng: random.Random) -> Sample:
