@@ -126,7 +126,7 @@ class Document:
         layouts = defaultdict(list)
         for table in self.tables:
             layouts[table.layout.sheet].append(table.layout)
-        loose = []
+        loose: list[tuple[Values, Ints]] = []
         for sheet in self.sheets:
             is_loose = np.ones(len(sheet), bool)
             for layout in layouts[sheet]:
@@ -194,7 +194,7 @@ def read(
         from cellsense.corrections import hints_for
 
         hints = hints_for(corrections, workbook.sheets, partial=sheet is not None)
-    if range is header_rows is header_columns is None:
+    if (range, header_rows, header_columns) == (None, None, None):
         layouts = [
             layout
             for one, given in zip(workbook.sheets, hints, strict=True)
@@ -213,7 +213,7 @@ def from_grid(
     *,
     model: Folder | None = None,
 ) -> Document:
-    """Work out the one table that fills a grid. ``rows[0][0]`` is A1; a merge is like ``"B1:C1"``."""
+    """Work out the one table that fills a grid from A1. A merge is given as ``"B1:C1"``."""
     lines = [
         row if isinstance(row, str | bytes) or not isinstance(row, Iterable) else list(row)
         for row in rows

@@ -1,8 +1,10 @@
 """Turns a block of rows and data columns into records."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cellsense.arrays import Bools, Ints
 from cellsense.cells import INDEX, VALUE_NAME, TableKind
@@ -67,7 +69,7 @@ class BlockReader:
         records = self._by_rows(block, labels, plan, taken)
         members = np.array([group.members for group in plan.groups], np.int32)
         for level, name, cells in zip(plan.levels, plan.index_names, members.T, strict=True):
-            name = name or self._namer.for_labels(cells) or (level in taken and corner[level])
+            name = name or self._namer.for_labels(cells) or corner[level] * (level in taken)
             records.add(
                 Part.INDEX, name or self._namer.word("Category"), np.tile(cells, len(labels))
             )
@@ -131,9 +133,9 @@ class BlockReader:
             places.shape
         )
 
-        def pick(array: Bools) -> Bools:
+        def pick(array: NDArray[Any]) -> NDArray[Any]:
             """Give [measures, lines, groups] of an array by slot."""
-            return (array if axis else array.T)[across[places]][..., lines].transpose(0, 2, 1)
+            return np.swapaxes((array if axis else array.T)[across[places]][..., lines], 1, 2)
 
         cells = np.where(pick(layout.is_data) & (places >= 0)[:, None], pick(layout.grid), -1)
         aside = pick(layout.set_aside[axis])

@@ -8,9 +8,10 @@ from cellsense.arrays import Ints
 from cellsense.layout import Layout
 from cellsense.sheet import Kind
 from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.wording import typed_texts
 from cellsense.values import Values
 
-TIMES = {Cue.YEAR: "Year", Cue.QUARTER: "Quarter", Cue.MONTH: "Month"}
+_TIMES = {Cue.YEAR: "Year", Cue.QUARTER: "Quarter", Cue.MONTH: "Month"}
 _CHINESE = {
     "Year": "年份",
     "Quarter": "季度",
@@ -27,9 +28,10 @@ _SAMPLE = 8
 
 def time_name(values: Values, cell: int) -> str | None:
     """Say what kind of time a label is, if it is one."""
+    if values.kinds.item(cell) == Kind.DATE:
+        return "Date"
     cues = cues_of(values.label(cell))
-    name = next((name for cue, name in TIMES.items() if cues & cue), None)
-    return name or ("Date" if values.kinds[cell] == Kind.DATE.value else None)
+    return next((name for cue, name in _TIMES.items() if cues & cue), None)
 
 
 def as_name(label: str) -> str:
@@ -45,7 +47,7 @@ class Namer:
 
     @cached_property
     def _is_chinese(self) -> bool:
-        text = "".join(self._layout.values.labels(self._layout.grid[:_SAMPLE, :3].ravel()))
+        text = "".join(typed_texts(self._layout.values, self._layout.grid[:_SAMPLE, :3])[0])
         return bool(_HAN.search(text)) and not _KANA.search(text)
 
     def word(self, english: str) -> str:

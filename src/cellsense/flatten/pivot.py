@@ -51,7 +51,7 @@ def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Piv
     """Make each column a measure of its own. `headers` are cells [columns, levels]."""
     labels = _labels(layout, headers)
     names = [_joined(path) for path in labels]
-    units = {}
+    units: dict[str, str] = {}
     if with_units and labels:
         names, units = _measure_names(labels, [()] * len(labels))
     names = [name and unique for name, unique in zip(names, unique_names(names), strict=True)]
@@ -159,7 +159,7 @@ def _index_name(labels: list[list[str]], roles: Ints, is_member: Ints, level: in
 
 
 def _adopt_neighbours(labels: list[list[str]], members: Ints, levels: list[int]) -> None:
-    """Give a label that recurs beside each member, as "Share %" does beside years, to that member."""
+    """Give a label that recurs beside each member, like "Share %" beside years, to that member."""
     for level in levels:
         owners: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
         owner = -1
@@ -184,7 +184,7 @@ def _joined(path: Sequence[str]) -> str:
 def _measure_names(
     paths: list[list[str]], keys: Sequence[tuple[str, ...]]
 ) -> tuple[list[str], dict[str, str]]:
-    """Name each column's measure, distinctly within its group, and set units apart if that holds."""
+    """Name each column's measure, distinctly within its group, and set its unit apart."""
     paths = [[text for text in path if text] for path in paths]
     if len(paths[0]) > _MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
         paths = [path[:1] for path in paths]  # the rest describe a series: unit, frequency, code
@@ -209,7 +209,7 @@ def _measure_names(
 def _groups(
     keys: list[tuple[str, ...]], members: list[list[int]], measures: list[str]
 ) -> list[Group]:
-    """Group columns by their members. A column with too few, like "% Change", joins all that fit."""
+    """Group columns by their members. One with too few, like "% Change", joins all that fit."""
     groups: dict[tuple[str, ...], Group] = {}
     for place, key in enumerate(keys):
         measures[place] = measures[place] or ("" if any(key) else f"\0{place}")

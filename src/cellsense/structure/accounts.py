@@ -27,7 +27,7 @@ class Accounts:
     def enter(self, finder: TotalFinder, across: Ints, families: dict[int, Ints]) -> None:
         """Record the totals of lines whose witnesses lie at the slots `across`.
 
-        `families` has the children of each parent. Under one that is no total they are "of which" rows.
+        `families` has the children of each parent. Those of no total are "of which" rows.
         """
         lines, masks = (
             finder.lines,

@@ -95,31 +95,41 @@ def find_runs(matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools) -> 
     return runs
 
 
-def _candidates(
-    known: Floats, running: Floats, steps: Floats, is_cued: Bools
-) -> tuple[Ints, Ints, Ints]:
-    """List the lines and runs that agree in at least one of a few well-filled witnesses."""
+def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -> Ints:
+    """List the lines, starts and stops of the runs that agree in one of a few big witnesses."""
     count, cued = len(known), np.flatnonzero(is_cued)
-    sample = np.abs(known[:: count // 200 + 1])
-    pivots = np.argsort(-np.log1p(sample).sum(0), kind="stable")
-    pivots = np.unique(np.r_[pivots[: _PIVOTS - 1], pivots[len(pivots) // 2]])
-    # A cued line is tried with each short run, and with all up to the next cued line or the edge.
-    near = cued[:, None] + np.r_[-_RUNS_TRIED[: count - 1], 1 + _RUNS_TRIED[: count - 1]]
-    far = np.c_[np.r_[0, cued + 1][:-1], np.r_[cued, count][1:], 0 * cued, 0 * cued + count]
-    tried = np.c_[near, far]
-    index, found = np.arange(count), []
-    for pivot in pivots.tolist():
-        sizes = np.abs(known[:, pivot])
-        rising = np.r_[0, sizes.cumsum()]
-        middles = (rising[1:] + rising[:-1]) / 2
-        back = np.searchsorted(middles, rising[:-1] - sizes)
-        forth = np.searchsorted(middles, rising[1:] + sizes)
-        lines = np.r_[index, index, np.repeat(cued, tried.shape[1])]
-        ends = np.r_[back, forth, np.clip(tried.ravel(), 0, count)]
-        starts, stops = np.where(ends > lines, lines + 1, ends), np.where(ends > lines, ends, lines)
-        sums = running[stops, pivot] - running[starts, pivot]
-        hit = agree(known[lines, pivot], sums, stops - starts, steps[pivot])
-        hit &= (stops - starts > 1 - is_cued[lines]) & (sizes[lines] > 0)
-        found.append(np.c_[lines[hit], starts[hit], stops[hit]])
-    lines, starts, stops = np.concatenate(found).T
-    return lines, starts, stops
+    by_size = np.argsort(-np.log1p(np.abs(known[:: count // 200 + 1])).sum(0), kind="stable")
+    pivots = list({*by_size[: _PIVOTS - 1].tolist(), int(by_size[len(by_size) // 2])})
+    # Among positive numbers, a running sum shows where the one run that could fit has to end.
+    sizes = np.abs(known[:, pivots]).T
+    after = sizes.cumsum(1)
+    aims = np.hstack([after - 2 * sizes, after + sizes])
+    ends = np.array(list(map(np.searchsorted, after - sizes / 2, aims)))
+    lines = np.arange(2 * count) % count
+    if len(cued):
+        # A cued line is tried with each short run, and all up to the next cued line or the edge.
+        reach = _RUNS_TRIED[: count - 1]
+        far = np.append(0, cued + 1)[:-1], np.append(cued, count)[1:], 0 * cued, 0 * cued + count
+        tried = np.hstack([cued[:, None] - reach, cued[:, None] + 1 + reach, np.array(far).T])
+        lines = np.append(lines, cued.repeat(tried.shape[1]))
+        ends = np.hstack([ends, np.tile(tried.clip(0, count).ravel(), (len(pivots), 1))])
+    starts, stops = np.where(ends > lines, lines + 1, ends), np.maximum(ends, lines)
+    which, tries = np.nonzero((stops - starts > 1 - is_cued[lines]) & (sizes[:, lines] > 0))
+    witnesses = np.array(pivots)[which]
+    lines, starts, stops = found = np.array(
+        [lines[tries], starts[which, tries], stops[which, tries]]
+    )
+    sums = running[stops, witnesses] - running[starts, witnesses]
+    return found.compress(agree(known[lines, witnesses], sums, stops - starts, steps[witnesses]), 1)
+
+
+def find_scattered_parts(total: Floats, others: Floats, steps: Floats) -> tuple[Ints, float]:
+    """Find which of `others` add up to `total`, wherever they lie, and give the bits of evidence.
+
+    Least squares weighs each of them, which takes more witnesses than there are others.
+    """
+    weights = np.linalg.lstsq(others.T, np.nan_to_num(total), rcond=1e-9)[0]
+    parts = np.flatnonzero(weights > 0.5)
+    chosen = others[parts]
+    counts = (chosen != 0).sum(0, keepdims=True)
+    return parts, float(evidence(total[None], chosen.sum(0, keepdims=True), counts, steps)[0])

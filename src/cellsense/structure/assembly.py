@@ -69,7 +69,8 @@ class _Assembly:
         """Cross each run of stub columns with each header."""
         draft, (height, width) = self.draft, self.draft.grid.shape
         panels = find_panels(self.values, draft)
-        row_ids, row_cells, blocks = [], [np.empty((1, 0), np.int32)], []
+        row_cells: list[Ints] = [np.empty((1, 0), np.int32)]
+        row_ids, blocks = [], []
         for stubs, columns in draft.segments:
             stub = Stub(self.values, draft, stubs, columns)
             cells, levels = self._rows(stub, columns)
@@ -125,7 +126,7 @@ class _Assembly:
     def _finder(
         self, axis: int, places: Ints, across: Ints, labels: Ints, groups: Ints
     ) -> TotalFinder:
-        """Look for totals among some lines, whose `labels` [lines, levels] have a level at least."""
+        """Look for totals among some lines. The first level of `labels` is for their sections."""
         values, sheet = self.values, self.values.sheet
         innermost = labels.shape[1] - 1 - (labels[:, ::-1] >= 0).argmax(1)
         leaves = labels[np.arange(len(places)), innermost]

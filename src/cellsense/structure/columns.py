@@ -29,8 +29,8 @@ class Panel:
 def find_panels(values: Values, draft: Draft) -> list[Panel]:
     """Split a table at each header, and fill in the spans of its labels."""
     height, width = draft.grid.shape
-    starts, headers, names = [0], [np.empty((width, 0), np.int32)], None
-    has_body = False
+    headers: list[Ints] = [np.empty((width, 0), np.int32)]
+    starts, names, has_body = [0], None, False
     for start, stop in _header_runs(draft):
         cells = draft.grid[start:stop].T
         cells = _without_rulers(values, cells[:, (cells >= 0).any(0)], ~draft.is_stub)
@@ -83,5 +83,5 @@ def _under(values: Values, first: Ints, later: Ints, is_data: Bools) -> Ints:
         return all(cues_of(text) & Cue.UNIT for text in values.labels(cells[cells >= 0]))
 
     if first.shape[1] and is_units(later[is_data]):
-        return np.c_[first[:, :-1] if is_units(first[is_data, -1]) else first, later]
-    return np.c_[first[:, : max(first.shape[1] - later.shape[1], 0)], later]
+        return np.hstack([first[:, :-1] if is_units(first[is_data, -1]) else first, later])
+    return np.hstack([first[:, : max(first.shape[1] - later.shape[1], 0)], later])

@@ -25,7 +25,8 @@ class Cue:
 
 _TOTAL = (
     r"\b(?:sub-? ?|sous-|grand )?(?:totals?|totale?s?|totaal|totalt|totaux|sum|summe|insgesamt|"
-    r"gesamt(?:summe)?|zusammen|ensemble|i alt|yhteensä|altogether|итого|всего)\b|[合总小共總] *[计計]|总 *[数额和]|総 *[数計額]|汇总|^[计計]$"
+    r"gesamt(?:summe)?|zusammen|ensemble|i alt|yhteensä|altogether|итого|всего)\b|"
+    r"[合总小共總] *[计計]|总 *[数额和]|総 *[数計額]|汇总|^[计計]$"
 )
 _MEASURE = (
     r"%|[$€£¥]|per ?cent(?:age)?s?|numbers?|thousands?|millions?|billions?|dollars?|euros?|yuan|"
@@ -35,19 +36,29 @@ _MEASURE = (
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _PATTERNS = {
     Cue.TOTAL_WORD: _TOTAL,
-    Cue.TOTAL_ALONE: rf"^\W*(?:{_TOTAL}|all|alle|tous|tot|全 *[部体])(?: g[eé]n[eé]ral| due)?\W*(?:\(.*\)|（.*）|\d)?\W*$",
+    Cue.TOTAL_ALONE: (
+        rf"^\W*(?:{_TOTAL}|all|alle|tous|tot|全 *[部体])"
+        r"(?: g[eé]n[eé]ral| due)?\W*(?:\(.*\)|（.*）|\d)?\W*$"
+    ),
     Cue.ALL: r"^(?:all|both|overall|alle|tous|toutes|todos)\b|^全[部国省市县区体]",
     Cue.OF_WHICH: r"^\W*(?:of which|o/w|including|incl\.|thereof|dont|darunter)\b|^\W*其 *中|^#\D",
-    Cue.SUMMARY: r"\b(?:average|avg|mean|median|change|difference|variance)\b|平均|均值|增[长减]|差[额异]",
+    Cue.SUMMARY: (
+        r"\b(?:average|avg|mean|median|change|difference|variance)\b|平均|均值|增[长减]|差[额异]"
+    ),
     Cue.UNIT: (
         rf"^\W*(?:units?|unité|einheit|(?:金额|计量|货币)?[单單単] *位) *[:：]"
         rf"|^[(\[（]?(?:(?:amounts|figures|dollars|values) )?(?:in |en )?"
         rf"(?:(?:{_MEASURE})(?: of| in)? ?){{1,3}}(?:, except.*)?[)\]）]?\.?$"
     ),
     Cue.CAPTION: r"^(?:table|tableau|tabelle|tabla|figure|chart|exhibit|annex|附?表)\W*[a-z]?\W?\d",
-    Cue.NOTE: r"^\W*(?:notes?|sources?|quelle|fuente|footnotes?|备? *注|说明|资料来源|数据来源)\W|^[*†]",
+    Cue.NOTE: (
+        r"^\W*(?:notes?|sources?|quelle|fuente|footnotes?|备? *注|说明|资料来源|数据来源)\W|^[*†]"
+    ),
     Cue.YEAR: r"^(?:[fc]y ?)?(?:1[89]|20)\d\d(?:[-–/](?:\d\d){1,2})?(?: ?年度?| ?\(?[a-z*]\)?)?$",
-    Cue.MONTH: rf"^(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\W*\d*$|^\w{{1,2}}月份?$",
+    Cue.MONTH: (
+        rf"^(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\W*\d*$"
+        r"|^[\d一二三四五六七八九十]{1,2} ?月份?$"
+    ),
     Cue.QUARTER: r"^(?:\d{4}\W?)?(?:q[1-4]|[1-4]q)(?:\W?\d{2,4})?$|^第?[一二三四1-4]季度$",
     Cue.NUMBERED: r"^(?:[(（]?(?:\d{1,2}|[a-z]|[ivx]+|[一二三四五六七八九十]+)[.)）、])",
     Cue.BULLET: r"^[-–—•·*] ?[^\d\s]",

@@ -54,8 +54,8 @@ def form_paths(draft: Draft) -> tuple[Paths, Paths, list[Block]]:
 
 
 def _keys(grid: list[list[int]], roles: list[int], row: int, column: int) -> Iterator[int]:
-    """List the columns of the nearest run of keys to the left, after any merged groups around it."""
-    cells, keys, in_run, past_run = grid[row], [], False, False
+    """List the columns of the nearest keys to the left, after any merged groups around them."""
+    cells, keys, in_run, past_run = grid[row], list[int](), False, False
     for other in range(column - 1, -1, -1):
         cell = cells[other]
         if roles[other] != ROW_HEADER:
@@ -79,7 +79,7 @@ def _is_taller(grid: list[list[int]], row: int, column: int, than: int) -> bool:
 def _headers(
     grid: list[list[int]], cells: list[int], roles: list[int], row: int, column: int
 ) -> Path:
-    """Give the nearest run of headers above a slot, unless another part of the form lies between."""
+    """Give the nearest headers above a slot, unless another part of the form lies between."""
     found: list[int] = []
     for other in range(row - 1, -1, -1):
         cell, role = cells[other], roles[other]

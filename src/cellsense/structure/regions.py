@@ -8,6 +8,7 @@ from cellsense.arrays import Floats, Ints
 from cellsense.cells import ROLES
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
+from cellsense.structure.bounds import settle_bounds
 from cellsense.structure.model import Scores
 from cellsense.structure.window import Window
 
@@ -18,32 +19,14 @@ _WIDEST_GAP = 30  # blank lines; the network sees only the first two of a run
 
 def find_tables(sheet: Sheet, window: Window, scores: Scores) -> list[tuple[Range, float]]:
     """List the tables in reading order, each with the confidence in its bounds. None overlap."""
-    cutter = _Cutter(window, scores)
     rows, columns = window.rows.lines, window.columns.lines
-    found = []
-    for box, confidence in cutter.split(Range(0, 0, len(rows), len(columns)), 1.0):
-        area = Range(
-            rows[box.top], columns[box.left], rows[box.bottom - 1] + 1, columns[box.right - 1] + 1
-        )
-        if len(cells := _without_banners(sheet, area)) > 1:
-            across = sheet.columns[cells]
-            bounds = sheet.rows[cells[0]], across.min(), sheet.rows[cells[-1]] + 1, across.max() + 1
-            found.append((Range(*map(int, bounds)), confidence))
-    return sorted(found)
-
-
-def _without_banners(sheet: Sheet, area: Range) -> Ints:
-    """List an area's cells, less any first ones merged over stub and data alike: those are titles."""
-    cells = sheet.cells_in(area)
-    merges = sheet.merges_in(area)
-    banners = (
-        merges[(merges[:, 1] == area.left) & (merges[:, 3] == area.right), 0]
-        if area.width > 1
-        else ()
-    )
-    while len(cells) > 4 and sheet.rows[cells[0]] in banners:
-        cells = cells[1:]
-    return cells
+    found = {}
+    for box, confidence in _Cutter(window, scores).split(Range(0, 0, len(rows), len(columns)), 1.0):
+        last = rows[box.bottom - 1] + 1, columns[box.right - 1] + 1
+        found[Range(*map(int, (rows[box.top], columns[box.left], *last)))] = confidence
+    tops = {area.top for area in found}
+    settled = ((settle_bounds(sheet, area, tops), sure) for area, sure in found.items())
+    return sorted((area, confidence) for area, confidence in settled if area)
 
 
 class _Cutter:

@@ -57,6 +57,10 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
     row_votes = _mean(chances, weights, 1)
     row_votes[:, DATA] += row_votes[:, ROW_HEADER]
     row_votes[:, ROW_HEADER] = 0
+    # Taking a record for a header loses it, so a header inside the body has to be a clear one.
+    is_inside = np.logical_or.accumulate((row_votes.argmax(1) == DATA) & (seen >= 0).any(1))
+    is_unclear = is_inside & (row_votes[:, COLUMN_HEADER] < 0.8)
+    row_votes[is_unclear, COLUMN_HEADER] = 0
     is_body = row_votes.argmax(1) == DATA
     column_votes = _mean(chances, weights * (is_body[:, None] + 1e-3), 0)
     stub_votes = column_votes[:, ROW_HEADER] / (column_votes[:, ROW_HEADER] + column_votes[:, DATA])
@@ -70,7 +74,7 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
     if grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None:
         own, sureness = spread(chances.argmax(-1)), spread(chances.max(-1))
         differs = (own != roles) & (grid >= 0)
-        allowed = 0.02 if kind == TableKind.COMPLEX else 0.12
+        allowed = {TableKind.COMPLEX: 0.02, TableKind.VERTICAL: 0.25}.get(kind, 0.12)
         is_regular = bool((differs & (sureness > 0.85)).sum() <= allowed * (grid >= 0).sum())
         if not is_regular:
             roles = np.where(sureness > 0.5, own, roles).astype(np.int8)
@@ -117,7 +121,8 @@ def _pooled(chances: Floats, cells: Ints) -> Floats:
     _, groups, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
     sums = np.zeros((len(sizes), chances.shape[-1]), np.float32)
     np.add.at(sums, groups, chances.reshape(cells.size, -1))
-    return (sums / sizes[:, None].astype(np.float32))[groups].reshape(chances.shape)
+    sums /= sizes[:, None]
+    return sums[groups].reshape(chances.shape)
 
 
 def _mean(chances: Floats, weights: Floats, axis: int) -> Floats:
@@ -126,7 +131,7 @@ def _mean(chances: Floats, weights: Floats, axis: int) -> Floats:
 
 
 def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
-    """Keep only the headers and sections that can be such: they head something, and hide no data."""
+    """Keep only the headers and sections that head something, and that hide no data."""
     filled = (grid >= 0).any(1)
     if hint.header_rows is not None:
         roles[roles == COLUMN_HEADER] = DATA
@@ -172,7 +177,7 @@ def _settle_columns(
     end = (
         int(data[data >= first][0])
         if (data >= first).any()
-        else int(filled.nonzero()[0].max(initial=0))
+        else int(np.flatnonzero(filled).max(initial=0))
     )
     if end == 1 < width - 2 and _is_serial(values, body[:, 0]) and _is_naming(values, body[:, 1]):
         end = 2

@@ -84,7 +84,7 @@ class Stub:
         ]
         if len(labels) < 2:
             return np.full(len(self.rows), -1)
-        return np.r_[-1, labels][outline.rows[outline.is_section].searchsorted(self.rows)]
+        return np.append(-1, labels).take(outline.rows[outline.is_section].searchsorted(self.rows))
 
     def parents(self, totals: Sequence[Total]) -> Ints:
         """Give the parent of each row of the outline, as a place in it."""

@@ -44,7 +44,7 @@ def _is_merged(labels: Ints) -> bool:
 
 def fill_stubs(values: Values, cells: Ints, restarts: Bools) -> Ints:
     """Carry group labels [rows, stub columns] down to the rows that leave them blank."""
-    cells, groups = without_repeats(cells), []
+    cells, groups = without_repeats(cells), list[int]()
     for level, labels in enumerate(cells.T):
         is_last = level == cells.shape[1] - 1
         if (labels >= 0).sum() < _MOST_FILLED * len(labels) and not _is_merged(labels):

@@ -11,11 +11,12 @@ from cellsense.errors import CellsenseError
 from cellsense.layout import Total
 from cellsense.ranges import Range
 from cellsense.sheet import Kind
-from cellsense.structure.arithmetic import evidence, find_runs, resolutions
+from cellsense.structure.arithmetic import evidence, find_runs, find_scattered_parts, resolutions
 from cellsense.structure.cues import Cue
 from cellsense.values import Values
 
-_WITNESSES = 24
+_WITNESSES = 32
+_LEAST_WITNESSES, _MOST_SCATTERED = 12, 80
 _MOST_LEVELS = 8
 _MOST_RECURRING_LABELS = 40
 _MOST_FORMULAS = 300
@@ -71,6 +72,8 @@ class TotalFinder:
         for line, parts in self._formulas():
             self._accept(line, parts, proven=True)
         self._search()
+        if self.lines.axis == 1:
+            self._search_scattered()
         if self._accept_stated():
             self._search()
 
@@ -163,6 +166,21 @@ class TotalFinder:
             self._accept(int(lines[run.line]), lines[run.start : run.stop], proven=True)
         return bool(runs)
 
+    def _search_scattered(self) -> None:
+        """Find the columns whose parts are not side by side, the smallest totals first."""
+        known = np.nan_to_num(self._matrix)
+        if known.shape[1] < _LEAST_WITNESSES or not 3 < len(known) < _MOST_SCATTERED:
+            return
+        is_below = (known[None] <= known[:, None]).mean(2) > 0.9
+        np.fill_diagonal(is_below, False)
+        for line in np.argsort(known.sum(1)).tolist():
+            others = np.flatnonzero(is_below[line] & self._is_free & known.any(1))
+            if line in self.parts or not 1 < len(others) < known.shape[1] - 3:
+                continue
+            parts, bits = find_scattered_parts(self._matrix[line], known[others], self._steps)
+            if bits > 40 and len(parts) > 2 - self._is_cued[line]:
+                self._accept(line, others[parts], proven=True)
+
     def _accept_stated(self) -> bool:
         """Accept the lines that look like totals, unless their numbers say otherwise."""
         lines, before = self.lines, len(self.parts)
@@ -183,7 +201,7 @@ class TotalFinder:
                 if is_alone[line]
                 else stands_apart and lines.chances[line] > 0.85
             )
-            if dominates or is_clear:
+            if dominates or (is_clear and not lines.axis):
                 self._accept(line, parts, proven=False)
         return len(self.parts) > before
 
@@ -204,7 +222,7 @@ class TotalFinder:
             if len(own) or (len(parts) and not starts_group):
                 return own if len(own) and not at_edge else parts
         free = np.flatnonzero(self._is_free if at_edge else False)
-        return free[free != line]
+        return np.compress(free != line, free)
 
     def _free_run(self, line: int, step: int) -> Ints:
         """List the free lines from `line` back (-1) or on (1), up to another total or its parts."""
@@ -218,7 +236,7 @@ class TotalFinder:
             is_stop = self._is_spent[lines] | (self.lines.cues[lines] & Cue.TOTAL_ALONE > 0)
             if is_stop.any() or len(lines) < reach - 1:
                 lines = lines[: is_stop.argmax()] if is_stop.any() else lines
-                return lines[self._is_free[lines]][::step]
+                return np.compress(self._is_free[lines], lines)[::step]
             reach *= 16
 
 

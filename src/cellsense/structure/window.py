@@ -151,7 +151,7 @@ def _grid(sheet: Sheet, area: Range, rows: Ints, columns: Ints) -> Ints:
     merges = sheet.merges_in(area)
     spans = np.c_[rows.searchsorted(merges[:, ::2]), columns.searchsorted(merges[:, 1::2])]
     seen = (spans[:, 0] < spans[:, 1]) & (spans[:, 2] < spans[:, 3])
-    for (top, bottom, left, right), merge in zip(spans[seen], merges[seen].tolist(), strict=True):
-        for cell in sheet.cells_in(Range(*merge[:2], merge[0] + 1, merge[1] + 1)):
+    for top, bottom, left, right, row, column in np.c_[spans, merges[:, :2]][seen].tolist():
+        for cell in sheet.cells_in(Range(row, column, row + 1, column + 1)):
             grid[top:bottom, left:right] = cell
     return grid

@@ -166,10 +166,15 @@ def caption(example: Example, texts: dict[int, list[str]], rng: random.Random) -
 
 def _lines(texts: list[str], zone: int, width: int, rng: random.Random) -> Example:
     builder, zones = SheetBuilder("lines"), np.full((len(texts), width), OUTSIDE, np.int8)
-    span = rng.choice((1, 1, width))
+    left = rng.choice((0, 0, 0, 0, 1, width // 2)) * (zone == TITLE and width > 1)
+    right = rng.choice((left + 1, left + 1, width if not left else left + 1))
     style = Style(bold=rng.random() < (0.5 if zone == TITLE else 0.05))
     for row, text in enumerate(texts):
-        builder.add(row, 0, text, style=style)
-        builder.merge(Range(row, 0, row + 1, span))
-        zones[row, :span] = zone
+        if zone == TITLE and not left and rng.random() < 0.3:  # a short title, or a subtitle
+            text = rng.choice(("{}", "{}", "({})")).format(
+                " ".join(text.split()[-rng.randint(1, 4) :])
+            )
+        builder.add(row, left, text, style=style)
+        builder.merge(Range(row, left, row + 1, right))
+        zones[row, left:right] = zone
     return Example("lines", "", builder.build(), (), zones)

@@ -31,12 +31,12 @@ def train(
     checkpoint: Path | None = None,
     progress: bool = False,
 ) -> GridNetwork:
-    """Train in rounds, each on the samples that `draw_round` gives, gone over as often as need be."""
+    """Train in rounds, each going over the samples from `draw_round` as often as need be."""
 
     @lru_cache(maxsize=1)
     def batches_of(round_: int) -> list[list[Sample]]:
         rng = random.Random(f"{schedule.seed}/{round_}")
-        samples, batches = draw_round(rng), []
+        samples, batches = draw_round(rng), list[list[Sample]]()
         while len(batches) < STEPS_A_ROUND:
             batches += plan_batches(samples, _SLOTS_A_BATCH, rng)
         return batches

@@ -1,0 +1,36 @@
+import pytest
+from grids import column_paths, stated
+
+LEAVES = [None, "Men", "Women", "All ages", "Men", "Women", "All ages"]
+BODY = ["Oslo", 17, 31, 77, 12, 56, 91]
+
+
+@pytest.mark.parametrize("shift", [0, 1, 2])
+def test_an_unmerged_label_spans_its_group_wherever_it_is_typed(shift):
+    top = ["City"] + [None] * 6
+    top[1 + shift], top[4 + shift] = 2024, 2025
+    paths = column_paths(stated([top, LEAVES, BODY], header_rows=2))
+    assert [path[0] for path in paths] == ["2024"] * 3 + ["2025"] * 3
+
+
+def test_a_last_column_outside_the_groups_joins_none():
+    rows = [["City", 2024, None, 2025], [None, "Men", "Women", "Men", "Women", "Area"], BODY[:6]]
+    assert column_paths(stated(rows, header_rows=2))[-2:] == [("2025", "Women"), ("Area",)]
+
+
+def test_the_first_line_of_a_wrapped_name_spans_nothing():
+    rows = [[None, "Natural"], ["Year", "gas", "Nuclear"], [2020, 17, 31]]
+    assert column_paths(stated(rows, header_rows=2)) == [("Natural", "gas"), ("Nuclear",)]
+
+
+def test_column_numbers_are_no_part_of_a_path_but_months_are():
+    numbered = [["City", "Men", "Women"], ["(1)", "(2)", "(3)"], BODY[:3]]
+    assert column_paths(stated(numbered, header_rows=2)) == [("Men",), ("Women",)]
+    months = stated([["City", 2024], [None, 1, 2], BODY[:3]], header_rows=2, merges=["B1:C1"])
+    assert column_paths(months) == [("2024", "1"), ("2024", "2")]
+
+
+def test_a_merged_value_is_a_fact_in_each_row_and_under_each_header():
+    rows = [["Town", "Staff", "Guests"], ["Oslo", 95], ["Bergen", 40, 46], ["Bodø", 38]]
+    table = stated(rows, merges=["B2:C2", "C3:C4"])
+    assert [fact.ref for fact in table.facts()] == ["B2", "B2", "B3", "C3", "B4", "C3"]

@@ -1,0 +1,60 @@
+import pytest
+from grids import row_paths, stated
+
+HEAD = ["Trade", "Starts"]
+
+
+@pytest.mark.parametrize("lead", ["  ", "\xa0\xa0", "\u3000", "...."])
+def test_a_typed_indent_makes_a_child(lead):
+    table = stated([HEAD, ["Building", 91], [lead + "Roofing", 17], ["Vehicles", 55]])
+    assert row_paths(table) == [("Building",), ("Building", "Roofing"), ("Vehicles",)]
+
+
+def test_a_section_heads_the_rows_up_to_the_next():
+    rows = [HEAD, ["North"], ["Roofing", 17], ["Joinery", 23], ["South"], ["Roofing", 11]]
+    paths = row_paths(stated(rows, sections=[2, 5]))
+    assert paths == [("North", "Roofing"), ("North", "Joinery"), ("South", "Roofing")]
+
+
+def test_of_two_sections_in_a_row_the_first_is_the_outer():
+    rows = [HEAD, ["Men"], ["North"], ["Roofing", 17], ["South"], ["Roofing", 11]]
+    rows += [["Women"], ["North"], ["Roofing", 5]]
+    assert row_paths(stated(rows, sections=[2, 3, 5, 7, 8])) == [
+        ("Men", "North", "Roofing"),
+        ("Men", "South", "Roofing"),
+        ("Women", "North", "Roofing"),
+    ]
+
+
+def test_a_grand_total_leaves_the_last_section():
+    rows = [HEAD, ["North"], ["Roofing", 171], ["Joinery", 233], ["South"], ["Roofing", 118]]
+    table = stated([*rows, ["Total", 522]], sections=[2, 5])
+    assert row_paths(table)[-1] == ("Total",)
+
+
+def test_a_total_set_in_further_than_its_parts_is_no_child_of_the_last():
+    table = stated([HEAD, ["Roofing", 171], ["Joinery", 233], ["    Total trades", 404]])
+    assert row_paths(table)[-1] == ("Total trades",)
+
+
+def test_bold_rows_head_the_plain_ones_only_where_the_table_opens_with_one():
+    rows = [HEAD, ["Assets", 50], ["Cash", 20], ["Debts", 35], ["Loans", 12]]
+    assert row_paths(stated(rows, bold=[2, 4]))[3] == ("Debts", "Loans")
+    assert row_paths(stated(rows, bold=[4]))[3] == ("Loans",)
+
+
+def test_numbering_gives_levels():
+    rows = [
+        ["项目", "金额"],
+        ["一、收入", 90],
+        ["（一）税收", 61],
+        ["二、支出", 75],
+        ["（一）教育", 18],
+    ]
+    assert row_paths(stated(rows))[3] == ("二、支出", "（一）教育")
+
+
+def test_a_group_named_once_holds_for_its_rows_beside_a_serial_number():
+    rows = [["No.", "Depot", "Crop", "Sold"], [1, "North", "Figs", 7], [2, None, "Plums", 12]]
+    rows += [[3, "South", "Figs", 31], [4, None, "Plums", 5]]
+    assert row_paths(stated(rows, header_columns=3))[1] == ("2", "North", "Plums")
