@@ -8,6 +8,7 @@ import json
 import random
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -22,20 +23,20 @@ SHEETS_TAUGHT = 10
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--publisher", default="oecd", show_default=True)
-@click.option("--seed", "seeds", multiple=True, default=(0, 1, 2), show_default=True)
-def main(data: Path, publisher: str, seeds: tuple[int, ...]) -> None:
-    """Print the scores before and after teaching, for each draw of ten sheets."""
+@click.option("--seed", default=0, show_default=True, help="Draws the ten sheets.")
+def main(data: Path, seed: int) -> None:
+    """Print each publisher's scores before and after teaching."""
     records = map(json.loads, (data / "statsheets" / INDEX).read_text("utf-8").splitlines())
-    pairs = zip(records, statsheets_examples(data, INDEX), strict=True)
-    examples = [example for record, example in pairs if record["source"].startswith(publisher)]
-    for seed in seeds:
-        shuffled = random.Random(seed).sample(examples, len(examples))
-        taught, others = shuffled[:SHEETS_TAUGHT], shuffled[SHEETS_TAUGHT:]
+    publishers = defaultdict(list)
+    for record, example in zip(records, statsheets_examples(data, INDEX), strict=True):
+        publishers[record["source"]].append(example)
+    for publisher, examples in publishers.items():
+        random.Random(seed).shuffle(examples)
+        taught, others = examples[:SHEETS_TAUGHT], examples[SHEETS_TAUGHT:]
         start = time.process_time()
         with tempfile.TemporaryDirectory() as folder:
             lesson = teach(taught, others, Path(folder), seed=seed)
-        print(f"Seed {seed}: {len(others)} sheets, {time.process_time() - start:.0f} CPU seconds")
+        print(f"{publisher}: {len(others)} sheets, {time.process_time() - start:.0f} CPU seconds")
         print_scores({"Before": lesson.before, "After": lesson.after})
 
 
