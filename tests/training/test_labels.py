@@ -3,6 +3,8 @@ from itertools import combinations
 from cellsense.cells import FieldRole
 from cellsense.training.labels import load_field_roles
 
+SOURCES = {"aggrecol", "hitab", "imtqa", "saus", "statsheets", "tablesense", "tatqa", "wtq"}
+
 
 def test_each_cell_has_one_role_and_lies_in_the_labelled_area():
     for key, (area, roles) in load_field_roles().items():
@@ -16,5 +18,5 @@ def test_every_source_shows_every_role():
     seen = {}
     for (source, _), (_, roles) in load_field_roles().items():
         seen.setdefault(source, set()).update(role for _, role in roles)
-    assert seen.keys() == {"hitab", "imtqa", "statsheets", "tablesense", "tatqa", "wtq"}
+    assert seen.keys() == SOURCES
     assert all(roles == set(FieldRole) - {FieldRole.OTHER} for roles in seen.values())

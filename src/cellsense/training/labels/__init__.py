@@ -5,6 +5,7 @@ its source names it:
 
 - ``hitab``: the stem of its file, ``imtqa``: its ``table_id``, ``tatqa``: the table's ``uid``;
 - ``wtq``: the path of its ``.tsv`` in the archive, without the extension;
+- ``aggrecol`` and ``saus``: the ``file_name``, with addresses in the ``table_array``;
 - ``statsheets`` and ``tablesense``: ``file#sheet``, as in their indexes.
 """
 
