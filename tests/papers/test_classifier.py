@@ -27,8 +27,8 @@ SAMPLES = [
 
 
 @pytest.fixture(scope="module")
-def vectors(tiny_bert):
-    return CellVectors(tiny_bert)
+def vectors(tiny_preset):
+    return CellVectors(tiny_preset.tabularnet)
 
 
 def loss_of(classifier, samples=SAMPLES):
@@ -111,13 +111,17 @@ def test_a_faulty_folder_is_refused(name, old, new, message, tiny_preset, vector
         Classifier.load(tmp_path)
 
 
-def test_cell_vectors_are_computed_once(tiny_bert, tmp_path, monkeypatch):
-    first = CellVectors(tiny_bert, tmp_path)(["ann", "", "age 4", "ann"])
+def test_cell_vectors_are_computed_once(tiny_preset, tmp_path, monkeypatch):
+    first = CellVectors(tiny_preset.rgcn, tmp_path)(["ann", "", "age 4", "ann"])
     monkeypatch.delattr(CellVectors, "_encode")
-    assert torch.equal(CellVectors(tiny_bert, tmp_path)(["age 4", "ann"]), first[2:])
+    assert torch.equal(CellVectors(tiny_preset.rgcn, tmp_path)(["age 4", "ann"]), first[2:])
     assert not torch.equal(first[0], first[2])
 
 
-def test_a_missing_encoder_is_named(tmp_path):
+def test_tabularnet_gives_zeros_to_a_cell_without_text(vectors):
+    assert vectors(["", "ann"]).any(1).tolist() == [False, True]
+
+
+def test_a_missing_encoder_is_named(tiny_preset, tmp_path):
     with pytest.raises(ModelError, match="cannot load the pretrained model"):
-        CellVectors(str(tmp_path))(["ann"])
+        CellVectors(replace(tiny_preset.rgcn, text_encoder=str(tmp_path)))(["ann"])

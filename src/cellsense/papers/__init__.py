@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from cellsense.papers.answering import RCIAnswerModel
     from cellsense.papers.structuring import PaperStructureModel
 
-RCI_ARCHITECTURE = "rgcn-rci"
-
 
 def load_structure_model(folder: Path) -> PaperStructureModel:
     """Load a trained TabularNet, RGCN or baseline for `cellsense.read`."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.papers import RCI_ARCHITECTURE
 from cellsense.papers.classifier import Classifier
 from cellsense.papers.imtqa_features import imtqa_sample, number_cells
 from cellsense.papers.line_texts import FORMS, TypedTable
@@ -13,9 +12,12 @@ from cellsense.papers.rci import CELL_TYPER, RCI, Query
 from cellsense.papers.samples import first_slots
 from cellsense.questions.decoding import Guess
 from cellsense.questions.features import Match
+from cellsense.questions.model import RCI_ARCHITECTURE
 from cellsense.questions.programs import Operation, Program, execute
 from cellsense.questions.shortlist import Shortlist
 from cellsense.questions.view import View
+
+_UNREAD_LINES = 0.4  # the most confidence in an answer from a table that was not read whole
 
 
 class RCIAnswerModel:
@@ -35,10 +37,12 @@ class RCIAnswerModel:
         Where the paper would give no answer, the likeliest line is taken, and is not sure.
         """
         view = match.view
-        (by_axis,) = self._rci.score([Query(self._typed(view), match.question.text)])
+        (by_axis,) = self._rci.score([Query(self._typed(view), match.question.original)])
         chosen = [(lines > 0.5) | (np.arange(len(lines)) == lines.argmax()) for lines in by_axis]
         lines = np.concatenate(by_axis)
         confidence = float(np.where(np.concatenate(chosen), lines, 1 - lines).prod())
+        if any(shortlist.classes is not None for shortlist in shortlists):
+            confidence *= _UNREAD_LINES
         program = Program(Operation.LOOKUP, view.slots[np.ix_(*chosen)].ravel())
         result = execute(program, view.quantities)
         assert result is not None  # a lookup cannot fail

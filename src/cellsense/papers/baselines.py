@@ -131,10 +131,12 @@ class RelationAwareLayer(nn.Module):
         down, right = (places[:, None] - places[..., None]).clip(-_REACH, _REACH) + _REACH
         pairs = torch.tensor(down * (2 * _REACH + 1) + right, device=projected.device)
         pairs = pairs.expand(_HEADS, -1, -1)
-        queries, keys, values = projected.unflatten(1, (3, _HEADS, -1)).permute(1, 2, 0, 3)
+        queries, keys, values = projected.view(len(projected), 3, _HEADS, -1).permute(1, 2, 0, 3)
         relation_keys, relation_values = self.relations.weight.chunk(2, 1)
         scores = queries @ keys.mT + (queries @ relation_keys.T).gather(2, pairs)
         weights = (scores / queries.shape[-1] ** 0.5).softmax(-1)
         by_relation = weights.new_zeros(*pairs.shape[:2], len(relation_values))
-        mixed = weights @ values + by_relation.scatter_add(2, pairs, weights) @ relation_values
+        mixed: Tensor = (
+            weights @ values + by_relation.scatter_add(2, pairs, weights) @ relation_values
+        )
         return mixed.transpose(0, 1).flatten(1)

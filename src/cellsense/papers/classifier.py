@@ -41,7 +41,7 @@ class Classifier:
     def load(cls, folder: Path, vectors: CellVectors | None = None) -> "Classifier":
         """Read a folder that `save` wrote."""
         settings, config = storage.read_settings(folder, Settings)
-        classifier = cls(settings, vectors or CellVectors(settings.text_encoder), config["widths"])
+        classifier = cls(settings, vectors or CellVectors(settings), config["widths"])
         storage.load_weights(classifier.network, folder)
         return classifier
 
@@ -52,10 +52,7 @@ class Classifier:
 
     def batch(self, samples: Sequence[Sample]) -> Batch:
         """Give the samples their text vectors and their graph."""
-        texts = [text for sample in samples for text in sample.texts]
-        vectors = self.vectors(texts)
-        if self.settings.paper == "tabularnet":  # appendix A: zeros for a cell without text
-            vectors[[not text for text in texts]] = 0
+        vectors = self.vectors([text for sample in samples for text in sample.texts])
         return Batch(samples, vectors, [sample.edges(self.settings.graph) for sample in samples])
 
     def predict(self, samples: Sequence[Sample]) -> dict[str, list[Floats]]:

@@ -16,6 +16,7 @@ from transformers.utils import logging
 from cellsense.arrays import Floats
 from cellsense.atomic import staged
 from cellsense.errors import ModelError
+from cellsense.papers.settings import Settings
 from cellsense.training.loop import DEVICE
 
 _TEXTS_PER_FILE = 4096
@@ -55,12 +56,16 @@ def padded_batches(tokenizer: Any, tokens: Any) -> Iterator[tuple[list[int], Any
 
 
 class CellVectors:
-    """A frozen BERT's pooler output for each text alone, computed once and kept in `cache`."""
+    """A frozen BERT's vector for each text alone, computed once and kept in `cache`.
 
-    def __init__(self, name: str, cache: Path | None = None) -> None:
+    IM-TQA takes the pooler's output. TabularNet does not say, and gets the mean over the tokens,
+    with zeros for a cell without text (appendix A).
+    """
+
+    def __init__(self, settings: Settings, cache: Path | None = None) -> None:
         """Read what earlier runs computed. The encoder is loaded only if a text is new."""
-        self.name = name
-        self._folder = cache and cache / short_hash(name)
+        self.name, self._uses_pooler = settings.text_encoder, settings.paper == "im-tqa"
+        self._folder = cache and cache / settings.paper / short_hash(self.name)
         self._known: dict[str, Floats] = {}
         for path in sorted(self._folder.glob("*.npz")) if self._folder else ():
             with np.load(path) as stored:
@@ -96,7 +101,11 @@ class CellVectors:
         vectors = torch.empty(len(texts), network.config.hidden_size, dtype=torch.float16)
         with torch.no_grad(), half_precision():
             for batch, inputs in padded_batches(tokenizer, tokens):
-                vectors[batch] = network(**inputs).pooler_output.half().cpu()
+                output, mask = network(**inputs), inputs["attention_mask"][..., None]
+                mean = (output.last_hidden_state * mask).sum(1) / mask.sum(1)
+                vectors[batch] = (output.pooler_output if self._uses_pooler else mean).half().cpu()
+        if not self._uses_pooler:
+            vectors[[not text for text in texts]] = 0
         return vectors.numpy()
 
 
@@ -107,8 +116,8 @@ def short_hash(text: str) -> str:
 
 def _load(factory: Any, name: str, **settings: Any) -> Any:
     # Weights are left out on purpose, which the library would report at length.
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    logging.set_verbosity(logging.ERROR)
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         return factory.from_pretrained(name, **settings)
     except (OSError, ValueError) as error:

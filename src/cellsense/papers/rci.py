@@ -14,7 +14,7 @@ from torch.nn import functional
 from transformers import AutoModelForSequenceClassification
 
 from cellsense.arrays import Floats, Ints
-from cellsense.papers import RCI_ARCHITECTURE, storage
+from cellsense.papers import storage
 from cellsense.papers.line_texts import FORMS, TypedTable
 from cellsense.papers.pretrained import (
     half_precision,
@@ -24,6 +24,7 @@ from cellsense.papers.pretrained import (
 )
 from cellsense.papers.samples import COLUMNS, ROWS
 from cellsense.papers.settings import RCISettings
+from cellsense.questions.model import RCI_ARCHITECTURE, TASK
 from cellsense.training.loop import DEVICE, Schedule, fit
 
 CELL_TYPER = "cells"  # the RGCN inside the folder of a model that reads predicted headers
@@ -103,7 +104,7 @@ class RCI(nn.Module):
     def pairs(self, query: Query, axis: int) -> list[Pair]:
         """Pair a question with each line. A merged answer marks every line that it spans."""
         texts = FORMS[self.settings.form].write(query.table, axis)
-        holds = np.isin(query.table.cell_ids, query.answer).any(1 - axis).tolist()
+        holds = [not set(line).isdisjoint(query.answer) for line in query.table.lines(axis)]
         return [Pair(query.text, *line) for line in zip(texts, holds, strict=True)]
 
     def score(self, queries: Sequence[Query]) -> list[tuple[Floats, Floats]]:
@@ -130,7 +131,7 @@ def train_rci(settings: RCISettings, queries: Sequence[Query], folder: Path) -> 
         axes = (ROWS, COLUMNS) if settings.shared else (position,)
         pairs = [pair for query in queries for axis in axes for pair in model.pairs(query, axis)]
         _train(classifier, pairs, settings, folder / f"{position}-{storage.CHECKPOINT}")
-    config = {"task": "answers", "architecture": RCI_ARCHITECTURE, "settings": asdict(settings)}
+    config = {"task": TASK, "architecture": RCI_ARCHITECTURE, "settings": asdict(settings)}
     storage.save(folder, model, config)
     return model
 

@@ -68,7 +68,7 @@ class Experiments:
         folder = data / "imtqa" if (data / "imtqa").is_dir() else data
         self.tables = {split: load_imtqa(folder, split) for split in _SPLITS}
         self.test = self.tables["test"]
-        self.vectors = CellVectors(preset.rgcn.text_encoder, cache)
+        self.vectors = CellVectors(preset.rgcn, cache)
         tables = [table for split in self.tables.values() for table in split]
         self.data_hash = short_hash(
             repr([(t.texts, t.header_types.tolist(), t.questions) for t in tables])

@@ -63,8 +63,8 @@ SMALL = Preset(
         pairs_per_step=32,
         learning_rate=2e-4,
     ),
-    tabularnet=replace(TABULARNET, epochs=12),
-    tables=150,
+    tabularnet=replace(TABULARNET, epochs=16, tables_per_step=5),
+    tables=100,
     training_shape=(16, 8),
 )
 PRESETS = {"small": SMALL, "published": PUBLISHED}

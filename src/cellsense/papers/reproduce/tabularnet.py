@@ -90,7 +90,7 @@ class Experiments:
         self.preset, self.runs = preset, runs
         runs.check_names(models(preset))
         self.corpus = corpus = load_corpus(data, tasi, preset.tables)
-        self.vectors = CellVectors(preset.tabularnet.text_encoder, cache)
+        self.vectors = CellVectors(preset.tabularnet, cache)
         splits = corpus.train, corpus.dev, *corpus.tests.values()
         cases = [(case.name, case.slots.tobytes()) for split in splits for case in split]
         self.data_hash = short_hash(repr((cases, preset.training_shape)))
@@ -186,10 +186,11 @@ def plot_embeddings(classifier: Classifier, samples: Sequence[Sample], path: Pat
     )
     projection = TSNE(perplexity=min(30, len(drawn) - 1), random_state=0)
     points = projection.fit_transform(classifier.embed(samples)[drawn])
-    figure = Figure(figsize=(6, 4.5), layout="constrained")
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.add_subplot(xticks=[], yticks=[])
     for role, name in enumerate(FIELD_ROLES):
-        axes.scatter(*points[roles[drawn] == role].T, s=6, label=name.replace("_", " "))
+        x, y = points[roles[drawn] == role].T
+        axes.scatter(x, y, s=6, label=name.replace("_", " "))
     figure.legend(loc="outside lower center", ncols=len(FIELD_ROLES), markerscale=2, frameon=False)
     figure.savefig(path, dpi=110)
 
