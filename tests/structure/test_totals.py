@@ -66,3 +66,10 @@ def test_an_of_which_row_is_set_aside_and_its_parent_is_no_total():
 def test_the_user_has_the_last_word():
     rows = [HEAD, *PARTS, ["Total", *SUMS]]
     assert total_refs(stated(rows, totals=[("A5:C5", False), ("A2:C2", True)])) == ["B2", "C2"]
+
+
+def test_of_two_breakdowns_the_finer_counts_in_a_sum():
+    layout = stated(
+        [HEAD, ["Total", *SUMS], ["Home", 9000, 1020], ["Export", 8691, 2000], *PARTS]
+    ).layout
+    assert layout.set_aside[0][1:, 1].tolist() == [True] * 3 + [False] * 3

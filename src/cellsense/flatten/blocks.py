@@ -115,7 +115,10 @@ class BlockReader:
             corner = [text for i, text in enumerate(self._corner(block, column)) if i not in taken]
             if sum(map(bool, corner)) > _MOST_NAME_LEVELS:
                 corner = []  # they label the header's rows, not this column
-            if (cells >= 0).any() or any(corner):
+            widens = level and self._corner(block, block.stubs[level - 1]) == self._corner(
+                block, column
+            )
+            if (cells >= 0).any() or (any(corner) and not widens):
                 name = self._label_name(
                     block, level, cells, " ".join(dict.fromkeys(filter(None, corner)))
                 )

@@ -11,6 +11,7 @@ from cellsense.structure.cues import Cue
 from cellsense.structure.totals import TotalFinder, numbers_of
 
 _MOST_WARNINGS = 5
+_FAR_OFF = 0.3
 _SLIP = 0.1  # a total this close to complete parts is mistyped, not the total of further parts
 
 
@@ -36,6 +37,8 @@ class Accounts:
         is_total, is_redundant, set_aside = (mask.T if lines.axis else mask for mask in masks)
         self.totals += finder.totals()
         is_total[lines.places[list(finder.parts), None], across] = True
+        for parts in finder.other_breakdowns:
+            set_aside[lines.places[parts, None], across] = True
         groups = {line: parts for line, parts in finder.parts.items() if len(parts)}
         groups |= {head: parts for head, parts in families.items() if head not in finder.parts}
         if not groups:
@@ -62,10 +65,12 @@ class Accounts:
         is_counted = is_short | (agrees & ~is_flagged)
         set_aside[lines.places[parts, None], across] |= np.repeat(is_counted, sizes, 0)
 
-        is_claimed = (lines.cues[heads] & Cue.TOTAL_WORD > 0) | [
-            line in finder.proven for line in groups
-        ]
-        is_wrong = is_flagged & is_claimed[:, None] & is_amount & ~agrees & ~is_missing
+        # Where a total is far off everywhere, it is more likely that its parts were mistaken.
+        is_claimed = (lines.cues[heads] & Cue.TOTAL_WORD > 0)[:, None] & (
+            np.abs(stated - sums) < _FAR_OFF * np.abs(stated)
+        )
+        is_claimed |= np.array([line in finder.proven for line in groups])[:, None]
+        is_wrong = is_flagged & is_claimed & is_amount & ~agrees & ~is_missing
         sheet = finder.values.sheet
         for index, witness in np.argwhere(is_wrong)[:_MOST_WARNINGS]:
             cell = int(lines.cells[heads[index], witness])

@@ -14,7 +14,7 @@ from cellsense.arrays import Bools, Floats, Ints
 
 _PIVOTS = 3
 _RUNS_TRIED = np.arange(1, 41)
-_MOST_ROUNDING = 0.03  # as a share of the total
+_LEAST_ROUNDING, _MOST_ROUNDING = 1.5e-4, 0.03  # as shares of the total
 _BITS_FOR_A_WHOLE_RUN = 9.0
 
 
@@ -29,7 +29,9 @@ def resolutions(matrix: Floats) -> Floats:
 def agree(totals: Floats, sums: Floats, parts: Ints, steps: Floats) -> Bools:
     """Say where totals equal the sums of `parts` rounded numbers, within their rounding."""
     slack = np.minimum(steps * (0.5 + 0.6 * np.sqrt(parts)), _MOST_ROUNDING * np.abs(totals))
-    within: Bools = np.abs(totals - sums) <= slack + 1e-9 * np.abs(totals) + 1e-9
+    within: Bools = (
+        np.abs(totals - sums) <= np.maximum(slack, _LEAST_ROUNDING * np.abs(totals)) + 1e-9
+    )
     return within
 
 
@@ -38,7 +40,11 @@ def evidence(totals: Floats, sums: Floats, counts: Ints, steps: Floats) -> Float
     comparable = (np.abs(totals) > 0) & (counts > 0)
     hits = agree(totals, sums, counts, steps) & comparable
     is_exact = np.abs(totals - sums) < 0.01 * steps + 1e-12 * np.abs(totals)
-    width = np.where(is_exact, 1, 2 + np.sqrt(counts)) * steps
+    width = np.where(
+        is_exact,
+        steps,
+        np.maximum((2 + np.sqrt(counts)) * steps, 2 * _LEAST_ROUNDING * np.abs(totals)),
+    )
     bits = np.log2(np.fmax(np.abs(totals) / width, 1)) * np.where(counts > 1, 1, 0.25)
     misses = comparable & ~hits
     against = misses & (np.abs(totals) > 0.75 * np.abs(sums))

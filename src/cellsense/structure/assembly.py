@@ -80,11 +80,9 @@ class _Assembly:
             row_cells.append(cells)
             for panel in panels:
                 rows = stub.rows[slice(*stub.rows.searchsorted([panel.start, panel.stop]))]
-                is_used = (draft.grid[rows][:, columns] >= 0).any(0) | (
-                    panel.cells[columns] >= 0
-                ).any(1)
-                blocks.append(Block(rows, columns[is_used], levels))
-                self._find_totals(1, columns[is_used], rows, panel.cells[columns[is_used]])
+                used = _used_columns(draft.grid[rows], panel.cells, columns)
+                blocks.append(Block(rows, used, levels))
+                self._find_totals(1, used, rows, panel.cells[used])
         row_paths = Paths(
             np.hstack(row_ids) if len(row_ids) > 1 else row_ids[0], _stacked(row_cells)
         )
@@ -156,6 +154,14 @@ class _Assembly:
                 for place in range(area[axis], area[axis + 2]):
                     finder.override(place - origin[axis], is_total)
         self.accounts.enter(finder, across, families)
+
+
+def _used_columns(body: Ints, headers: Ints, columns: Ints) -> Ints:
+    """Leave out the spacer columns, and those that only widen the merged cells before them."""
+    cells = np.vstack([headers.T, body])
+    is_own = cells >= 0
+    is_own[:, 1:] &= cells[:, 1:] != cells[:, :-1]
+    return np.compress(is_own.any(0)[columns], columns)
 
 
 def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:

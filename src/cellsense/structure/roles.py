@@ -76,6 +76,7 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
         differs = (own != roles) & (grid >= 0)
         allowed = {TableKind.COMPLEX: 0.02, TableKind.VERTICAL: 0.25}.get(kind, 0.12)
         is_regular = bool((differs & (sureness > 0.85)).sum() <= allowed * (grid >= 0).sum())
+        is_regular |= not (own[grid >= 0] == DATA).any()
         if not is_regular:
             roles = np.where(sureness > 0.5, own, roles).astype(np.int8)
     if is_regular:

@@ -65,6 +65,7 @@ class Stub:
         section_offsets = np.where(firsts >= max(len(self.stubs), 1), -1, firsts * (not self.level))
         if section_offsets.max(initial=0) > 0:
             offsets = (self.written >= 0).argmax(1)
+            section_offsets = np.minimum(section_offsets, offsets.max(initial=0))
         rows, labels = (
             np.r_[self.rows, sections],
             np.r_[labels, cells[np.arange(len(cells)), firsts]],

@@ -48,7 +48,7 @@ def fill_stubs(values: Values, cells: Ints, restarts: Bools) -> Ints:
     for level, labels in enumerate(cells.T):
         is_last = level == cells.shape[1] - 1
         if (labels >= 0).sum() < _MOST_FILLED * len(labels) and not _is_merged(labels):
-            may_inherit = (cells[:, level + 1 :] >= 0).any(1) | (is_last and not level)
+            may_inherit = (cells[:, level + 1 :] >= 0).any(1) | (is_last and not groups)
             labels[may_inherit] = labels[_sources(labels, cells[:, groups], restarts)][may_inherit]
         if not is_last and not is_per_row(values, labels):
             groups.append(level)

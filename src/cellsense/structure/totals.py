@@ -20,6 +20,7 @@ _LEAST_WITNESSES, _MOST_SCATTERED = 12, 80
 _MOST_LEVELS = 8
 _MOST_RECURRING_LABELS = 40
 _MOST_FORMULAS = 300
+_BITS_FOR_ANOTHER = 7.0
 _REACH = 256
 _AREA = r"\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?"
 _SUM = re.compile(rf"\+?(?:SUM\(|SUBTOTAL\((?:10)?9,|(?={_AREA}\+))({_AREA}(?:[,+]{_AREA})*)\)?")
@@ -53,6 +54,7 @@ class TotalFinder:
         self.values, self.lines = values, lines
         self.parts: dict[int, Ints] = {}
         self.proven: set[int] = set()
+        self.other_breakdowns: list[Ints] = []
         sample = numbers_of(values, lines.cells[:: len(lines.cells) // 50 + 1])
         usable = np.flatnonzero((sample == sample).any(0))
         self._witnesses = usable[:: len(usable) // _WITNESSES + 1]
@@ -144,7 +146,7 @@ class TotalFinder:
     def _search(self) -> None:
         """Search all free lines, and those under each recurring label, as in Total > Men."""
         for _ in range(_MOST_LEVELS):
-            if not self._search_among(np.flatnonzero(self._is_free)):
+            if not self._search_among(np.flatnonzero(self._is_free), again=True):
                 break
         leaves, open_cues = self.lines.leaves, self._is_cued.copy()
         open_cues[list(self.parts)] = False
@@ -152,18 +154,26 @@ class TotalFinder:
             if 2 < (alike := (leaves == label) & self._has_numbers).sum() < len(leaves):
                 self._search_among(np.flatnonzero(alike))
 
-    def _search_among(self, lines: Ints) -> bool:
+    def _search_among(self, lines: Ints, *, again: bool = False) -> bool:
         if len(lines) < 2:
             return False
         needed = self._needed.copy()
         needed[list(self.parts)] = np.inf
+        if again:
+            needed[[line for line in self.proven if self.parts[line][0] > line]] = _BITS_FOR_ANOTHER
         runs = find_runs(self._matrix[lines], self._steps, needed[lines], self._is_cued[lines])
         # Takings, Costs, Result: a lone, plain line before two that add up to it is a subtraction.
         is_marked = (self._is_cued | self.lines.stands_out)[lines]
         if len(runs) == 1 and runs[0].stop == runs[0].line + 3 and not is_marked[runs[0].line]:
             return False
         for run in runs:
-            self._accept(int(lines[run.line]), lines[run.start : run.stop], proven=True)
+            line, parts = int(lines[run.line]), lines[run.start : run.stop]
+            if line not in self.parts:
+                self._accept(line, parts, proven=True)
+            elif parts[0] > line:  # by sex, then by age: the finest breakdown counts as its parts
+                self._is_free[parts], self._is_spent[parts] = False, True
+                other, self.parts[line] = sorted((parts, self.parts[line]), key=len)
+                self.other_breakdowns.append(other)
         return bool(runs)
 
     def _search_scattered(self) -> None:
@@ -194,7 +204,7 @@ class TotalFinder:
             parts = self._natural_parts(line)
             own = np.abs(self._matrix[line])
             largest = np.fmax.reduce(np.abs(self._matrix[parts]), 0, initial=0)
-            dominates = len(parts) > 0 and (own >= largest).sum() > (own < largest).sum()
+            dominates = len(parts) > lines.axis and (own >= largest).sum() > (own < largest).sum()
             stands_apart = line in (0, len(least) - 1) or lines.stands_out[line]
             is_clear = (
                 stands_apart or lines.chances[line] > 0.3
@@ -209,9 +219,9 @@ class TotalFinder:
         """Take the lines with its label in other groups, or else the free run beside it."""
         cues, groups, leaves = self.lines.cues, self.lines.groups, self.lines.leaves
         near = slice(max(line - 1, 0), line + 2)
-        if ((cues[near] & Cue.TOTAL_ALONE > 0) & (groups[near] == groups[line])).sum() > 1:
+        if ((cues[near] & Cue.TOTAL_WORD > 0) & (groups[near] == groups[line])).sum() > 1:
             around = slice(max(line - _REACH, 0), line + _REACH)
-            alike = (leaves[around] == leaves[line]) & (cues[around] & Cue.TOTAL_ALONE == 0)
+            alike = (leaves[around] == leaves[line]) & (cues[around] & Cue.TOTAL_WORD == 0)
             if alike.any():
                 return np.flatnonzero(alike) + around.start
         at_edge = line in (0, len(cues) - 1)
