@@ -72,6 +72,20 @@ def _index_over_index(author: Author) -> list[Heading]:
     return [Heading(outer.name, INDEX_NAME, headings)] if author.chance(0.15) else headings
 
 
+def _versions(author: Author) -> list[Heading]:
+    """Planned beside actual: two members of an index set, and perhaps their difference."""
+    headings = [Heading(text) for text in author.say("version_set").split("~")]
+    if author.chance(0.6):
+        headings.append(
+            Heading(author.say("difference"), AGGREGATION, parts=headings[:1], factor=0.1)
+        )
+    if author.chance(0.3):
+        headings.append(measure_heading(author, author.pick(("share", "change"))))
+    if author.chance(0.5):
+        return cross(index_set(author, author.size(2, 4), time=0.8).headings, headings)
+    return headings
+
+
 def _three_levels(author: Author) -> list[Heading]:
     last = measures(author, 2) if author.chance(0.6) else categories(author, 2)
     inner = cross(with_total(author, categories(author, author.size(2, 3)), 0.25), last.headings)
@@ -131,6 +145,7 @@ _PLANS: dict[str, Callable[[Author], list[Heading]]] = {
     "index_over_measures": _index_over_measures,
     "measures_over_index": _measures_over_index,
     "index_over_index": _index_over_index,
+    "versions": _versions,
     "three_levels": _three_levels,
     "years_beside_measures": _years_beside_measures,
     "ragged": _ragged,
@@ -142,6 +157,7 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
     plan = author.choose(
         index=30,
         index_over_index=9,
+        versions=4,
         measures=21 * with_measures,
         index_over_measures=13 * with_measures,
         measures_over_index=8 * with_measures,

@@ -74,7 +74,7 @@ class CrossTable:
             for *_, heading in leaves(self._headings):
                 heading.remarks = key
         # These can be tidied in more than one good way.
-        self._has_records = plan not in ("ragged", "words") and not rows.has_measures
+        self._has_records = plan not in ("ragged", "versions", "words") and not rows.has_measures
         self._corner = self._stub.corner()
         self._word_header()
         self._columns = leaves(self._headings)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cellsense.training.generator.author import Author
@@ -91,6 +92,20 @@ class Fields:
             fields.append(Field(name, list(map(self.notation.label, drawn)), is_index=True))
             stride *= len(headings)
         return fields[::-1]
+
+    def readings(self, count: int) -> list[Field]:
+        """Draw what an instrument logs: a steadily rising quantity, then others."""
+        author = self._author
+        names = author.distinct(author.words.phrases["symbol"], count)
+        fields = [self.numbers(name, draw_measure(author, "rate")) for name in names]
+        step, rising = (
+            author.pick((0.001, 0.01, 0.05, 0.1, 0.25, 2.5)),
+            draw_measure(author, "rate"),
+        )
+        steps = (
+            self.notation.number(replace(rising, decimals=3), step * n) for n in range(self._count)
+        )
+        return [Field(author.say("scale_name"), list(steps)), *fields]
 
     def parts_and_total(self) -> list[Field]:
         """Draw a few measures, and then their sum."""

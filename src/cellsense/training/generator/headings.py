@@ -156,7 +156,7 @@ def periods(author: Author, count: int) -> Level:
     if kind == "steps":
         first, stride = (
             author.pick((0, 0, 1, 10, 45, 100)),
-            author.pick((1, 1, 0.5, 0.25, 5, 10, 100)),
+            author.pick((1, 1, 5, 10, 100)),
         )
         texts = [f"{first + stride * n:g}" for n in range(count)]
         return _level(author.say("scale_name"), texts, summable=False)
@@ -195,6 +195,11 @@ def measures(author: Author, count: int) -> Level:
         headings = [
             Heading(text, VALUE_NAME, measure=second if at else first)
             for at, text in enumerate(texts)
+        ]
+    elif author.language == "en" and author.chance(0.12):
+        texts = author.distinct(author.words.phrases["symbol"], count)
+        headings = [
+            Heading(text, VALUE_NAME, measure=draw_measure(author, "rate")) for text in texts
         ]
     else:
         with_unit = author.chance(0.3)

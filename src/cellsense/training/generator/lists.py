@@ -167,7 +167,7 @@ class RecordList:
 
 
 def _draw_keys(author: Author, fields: Fields) -> list[Field]:
-    way = author.choose(key=44, serial=16, code=14, date=12, group=10, none=5, crossed=7)
+    way = author.choose(key=44, serial=16, code=14, date=12, group=10, none=10, crossed=7)
     if way == "crossed":
         return fields.crossed(author.between(2, 4))
     if way == "none":
@@ -185,6 +185,8 @@ def _draw_keys(author: Author, fields: Fields) -> list[Field]:
 
 
 def _draw_rest(author: Author, fields: Fields, keys: list[Field], count: int) -> list[Field]:
+    if not keys and author.language == "en" and author.chance(0.65):
+        return fields.readings(count)
     numeric = author.pick((0, 0.15, 0.3, 0.5, 0.8)) if keys else 1
     if len(keys) > 1 and keys[-1].is_index:
         numeric, count = 1, min(count, 3)

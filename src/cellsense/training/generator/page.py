@@ -32,6 +32,9 @@ def _add_line(
 def _title(author: Author, content: Author, width: int) -> Block:
     block, span = Block(), width if author.chance(0.4) else 1
     left = author.between(0, width // 2) if span == 1 and author.chance(0.12) else 0
+    if author.chance(0.12):
+        _add_line(block, [content.say("short_title")], TITLE, "title")
+        return block
     way = author.choose(plain=50, numbered=32, number_above=8, number_beside=6 * (span == 1))
     number, title = content.say("table_number"), content.say("title")
     if author.chance(0.1):
@@ -165,6 +168,8 @@ def _scattered(author: Author) -> Block:
         pile = Block()
         for part in _several(author, author.between(1, 2), titled=0.5):
             pile.append(part, author.size(1, 5))
+        if author.chance(0.5):
+            pile.append(draw_form(author, short=True), author.size(1, 3))
         _add_strays(author, pile)
         block.paste(pile, 0, block.width + (block.width > 0))
     return block
@@ -194,7 +199,7 @@ def _add_strays(author: Author, block: Block) -> None:
 
 def draw_page(author: Author) -> Block:
     """Draw everything on one sheet."""
-    way = author.choose(single=74, stacked=16, side_by_side=7, scattered=2, prose=1.5)
+    way = author.choose(single=74, stacked=16, side_by_side=7, scattered=4, prose=1.5)
     if way == "single":
         content = _framed(author, author, _draw_kind(author))
     else:
@@ -211,7 +216,7 @@ def draw_page(author: Author) -> Block:
     if way != "prose" and author.chance(0.04):
         aside = _prose(author) if author.chance(0.5) else _notes(author, author, 1)
         block.paste(aside, author.size(0, block.height), block.width + author.size(1, 2))
-    if author.chance(0.09):
+    if author.chance(0.12):
         _add_strays(author, block)
     page = Block()
     page.paste(

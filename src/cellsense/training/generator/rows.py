@@ -198,7 +198,7 @@ def _add_grand_total(author: Author, rows: Rows) -> None:
 def plan_rows(author: Author) -> Rows:
     """Draw the headings of the rows."""
     plan = author.choose(
-        flat=27, periods=12, single=1.5, tree=20, crossed=20, survey=6, indicators=9, statement=6
+        flat=27, periods=12, single=1.5, tree=20, crossed=20, survey=6, indicators=12, statement=6
     )
     count = author.size(2, 16) if author.chance(0.92) else author.between(17, 50)
     if plan in ("flat", "periods"):

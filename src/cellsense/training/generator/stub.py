@@ -130,7 +130,7 @@ class Stub:
     def corner(self) -> list[Heading]:
         """Give the heading of each column of the stub."""
         author, names = self._author, self._rows.names
-        way = author.choose(named=54, blank=27, general=10, unit=4, slashed=2, year=2, title=2)
+        way = author.choose(named=54, blank=27, general=10, unit=4, slashed=2, year=2, title=6)
         first = Heading(names[0], INDEX_NAME)
         if way != "named":
             text = "" if way == "blank" else author.say(f"corner_{way}", name=names[0])
