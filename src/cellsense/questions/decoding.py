@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.arrays import Floats, Ints
-from cellsense.cells import Value
+from cellsense.cells import COLUMN_HEADER, ROW_HEADER, Value
 from cellsense.questions import programs
+from cellsense.questions.contests import Contests
 from cellsense.questions.programs import Operation, Program, Result
 from cellsense.questions.shortlist import Shortlist
 from cellsense.questions.view import View
@@ -18,9 +19,8 @@ from cellsense.questions.view import View
 SIZE_WEIGHT = 0.5  # of the network's guess at a lookup's size, against its scores of the cells
 _OPERATIONS_TRIED = 4
 _NEGLIGIBLE = 0.02  # an operation this unlikely, next to the best answer so far, is not tried
-_RIVAL_MARGIN = 1.5  # a ranking with no clear rivals takes those within this score of its best
+_OUT_OF_LINE = 2.5  # in log odds, against two operands that share neither row nor column
 _UNCLEAR = 0.2  # the chance that a choice is right if it could not be extended to all rows
-_EXTREMES = Operation.MAXIMUM, Operation.MINIMUM, *programs.RANKINGS[:2]
 
 
 class Scores(NamedTuple):
@@ -69,113 +69,124 @@ class Decoder:
             if chances[choice] < _NEGLIGIBLE * best:
                 return
             operation = programs.OPERATIONS[choice + 1]
-            program, chance = self._program(operation)
-            if result := programs.execute(program, self.view.quantities):
-                best = max(best, chances[choice] * chance)
-                yield Guess(operation, result, float(chances[choice] * chance))
+            for program, chance in self._programs(operation):
+                is_worth_it = chances[choice] * chance >= _NEGLIGIBLE * best
+                if is_worth_it and (result := programs.execute(program, self.view.quantities)):
+                    best = max(best, chances[choice] * chance)
+                    yield Guess(operation, result, float(chances[choice] * chance))
 
-    def _program(self, operation: Operation) -> tuple[Program, float]:
+    def _programs(self, operation: Operation) -> Iterator[tuple[Program, float]]:
+        use = programs.uses(operation)[0]
         place = int(self.scores.places.argmax()) if operation in programs.RANKED else 0
-        use, *other = programs.uses(operation)
-        chosen, chance = self._choose(use, operation)
-        slots, is_clear = self._spread(chosen)
-        others = slots[:0]
+        prior = math.exp(self.scores.places[place]) if operation in programs.RANKED else 1
         if operation in programs.BINARY:
-            second, second_chance = self._choose(other[0], operation, unlike=chosen)
-            others, is_also_clear = self._spread(second)
-            chance, is_clear = chance * second_chance, is_clear and is_also_clear
-        elif operation in programs.RANKINGS:
-            others, label_chance = self._labels(chosen, slots)
-            chance *= label_chance
-        if operation in programs.RANKED:
-            chance *= math.exp(self.scores.places[place])
-        program = Program(operation, slots, others, programs.PLACES[place])
-        return program, chance * (1 if is_clear else _UNCLEAR)
-
-    def _choose(
-        self, use: int, operation: Operation, unlike: Ints | None = None
-    ) -> tuple[Ints, float]:
-        """Give the likeliest set of positions in the view, and its probability."""
-        view, odds = self.view, self._odds[:, use]
-        order = np.argsort(-odds, stable=True)
-        order = order[np.sort(np.unique(view.anchors[order], return_index=True)[1])]
-        every = float(np.logaddexp(0, odds[order]).sum())
-        normaliser = every + math.log(-math.expm1(-max(every, 1e-300)))
-        if unlike is not None and len(unlike) == 1 and len(order) > 1 and odds[order[1]] < 0:
-            order = order[order != unlike[0]]
-        totals = odds[order].cumsum()
-        if use == programs.SELECTED:
-            sizes = self.scores.sizes[np.minimum(np.arange(len(order)), programs.SIZES - 1)]
-            size = int((totals + SIZE_WEIGHT * sizes).argmax()) + 1
+            *sides, chance = self._pair()
+            (first, first_chance), (second, second_chance) = map(self._spread, sides)
+            yield Program(operation, first, second), chance * first_chance * second_chance
+        elif operation in programs.RANKED and operation != Operation.MOST_COMMON:
+            contests = Contests(self.view, self._odds)
+            for contest in contests.likeliest(operation, self._order(self._odds[:, use])[0]):
+                slots, chance = self._spread(contest.rivals)
+                labels = (
+                    contests.labels(contest, slots) if operation in programs.RANKINGS else slots
+                )
+                program = Program(operation, slots, labels, programs.PLACES[place])
+                yield program, prior * contest.chance * chance
         else:
-            size = max(int(totals.argmax()) + 1, 2 if operation == Operation.RANGE else 1)
-        if operation in _EXTREMES:
-            return self._rivals(order, size, operation)
-        chosen = order[:size]
-        return np.sort(chosen), math.exp(odds[chosen].sum() - normaliser)
+            odds: Floats = self._odds[:, use]
+            odds = self._by_line(odds) if operation == Operation.COUNT else odds
+            least = 1 + (operation == Operation.RANGE)
+            is_selection = use == programs.SELECTED
+            for chosen, chance in (
+                self._selections() if is_selection else [self._operands(odds, least)]
+            ):
+                slots, spread_chance = self._spread(chosen)
+                program = Program(operation, slots, places=programs.PLACES[place])
+                yield program, prior * chance * spread_chance
 
-    def _rivals(self, order: Ints, size: int, operation: Operation) -> tuple[Ints, float]:
-        """Choose values to rank. Only the winner, and any that would beat it, must be right."""
-        view, odds = self.view, self._odds[:, programs.OPERAND]
-        chosen = order[:size]
-        if size == 1:
-            row, column = np.divmod(order, len(view.columns))
-            lines = [order[line == line[0]] for line in (row, column)]
-            line = max(lines, key=lambda line: odds[line[1:2]].sum() if len(line) > 1 else -np.inf)
-            chosen = line[odds[line] >= odds[line[:2][-1]] - _RIVAL_MARGIN]
-        keys = view.order.ravel() * (1 if operation in programs.DESCENDING else -1)
-        winner = chosen[np.nan_to_num(keys[chosen], nan=-np.inf).argmax()]
-        beaters = order[keys[order] > keys[winner]]
-        doubt = np.logaddexp(0, -odds[winner]) + np.logaddexp(0, odds[beaters]).sum()
-        return np.sort(chosen), math.exp(-doubt)
+    def _by_line(self, odds: Floats) -> Floats:
+        """Move each row's chances into one column, or the reverse: a count may use any field."""
+        chances = np.exp(-np.logaddexp(0, -odds)).reshape(self.view.cells.shape)
+        axis = int(chances.sum(1).max() > chances.sum(0).max())
+        anchors = self.view.anchors.reshape(chances.shape)
+        chances, anchors, roles = (
+            np.moveaxis(a, axis, 0) for a in (chances, anchors, self.view.roles)
+        )
+        field = chances.sum(0).argmax()
+        is_record = roles[:, field] != (COLUMN_HEADER, ROW_HEADER)[axis]
+        if len(np.unique(anchors[is_record, field])) < is_record.sum():
+            return odds  # merged cells are what is counted
+        pooled = np.where(is_record, chances.sum(1), chances[:, field]).clip(1e-9, 0.998)
+        moved = np.full(chances.shape, -30.0)
+        moved[:, field] = np.log(pooled / (1 - pooled))
+        return np.moveaxis(moved, 0, axis).ravel()
 
-    def _spread(self, chosen: Ints) -> tuple[Ints, bool]:
-        """Turn positions in the view into slots of the table, with those that they stand for."""
+    def _order(self, odds: Floats) -> tuple[Ints, Floats]:
+        """Give each cell's best position, best first, and the log probability of each first few."""
+        order = np.argsort(-odds, stable=True)
+        order = order[np.sort(np.unique(self.view.anchors[order], return_index=True)[1])]
+        every = float(np.logaddexp(0, odds[order]).sum())
+        return order, odds[order].cumsum() - every - math.log(-math.expm1(-max(every, 1e-300)))
+
+    def _operands(self, odds: Floats, least: int = 1) -> tuple[Ints, float]:
+        """Give the likeliest set of positions, and its probability."""
+        order, totals = self._order(odds)
+        size = min(max(int(totals.argmax()) + 1, least), len(order))
+        return np.sort(order[:size]), math.exp(totals[size - 1] / set_weight(size))
+
+    def _selections(self) -> Iterator[tuple[Ints, float]]:
+        """Give the likeliest set of positions for a lookup, and a single cell's runner-up."""
+        odds = self._odds[:, programs.SELECTED]
+        order, totals = self._order(odds)
+        # The guess at the size rescales the chance of each size, and leaves the rest as it is.
+        by_size = _size_chances(odds[order])
+        wanted = by_size ** (1 - SIZE_WEIGHT) * np.exp(SIZE_WEIGHT * self.scores.sizes)
+        gains = np.log(wanted / wanted.sum() / by_size + 1e-300)
+        totals += gains[np.minimum(np.arange(len(order)), programs.SIZES - 1)]
+        size = int(totals.argmax()) + 1
+        yield np.sort(order[:size]), math.exp(totals[size - 1])
+        if size == 1 < len(order):
+            yield order[1:2], math.exp(totals[0] + odds[order[1]] - odds[order[0]])
+
+    def _pair(self) -> tuple[Ints, Ints, float]:
+        """Choose the two sides of an operation. Two single cells differ, and tend to be in line."""
+        sides = self._odds[:, programs.FIRST], self._odds[:, programs.SECOND]
+        (first, chance), (second, other) = map(self._operands, sides)
+        if len(first) > 1 or len(second) > 1:
+            return first, second, chance * other
+        firsts, seconds = (self._order(odds)[0][:8] for odds in sides)
+        a, b = (np.divmod(side, len(self.view.columns)) for side in (firsts[:, None], seconds))
+        odds = sides[0][firsts, None] + sides[1][seconds]
+        top = odds.max()
+        odds = (
+            odds
+            - _OUT_OF_LINE * ((a[0] == b[0]) == (a[1] == b[1]))
+            - 20 * (firsts[:, None] == seconds)
+        )
+        i, j = np.unravel_index(odds.argmax(), odds.shape)
+        return firsts[[i]], seconds[[j]], chance * other * math.exp(odds.max() - top)
+
+    def _spread(self, chosen: Ints) -> tuple[Ints, float]:
+        """Give the slots that positions stand for, and the chance that none is missed."""
         width = self.view.layout.grid.shape[1]
         at, is_clear = list(np.divmod(self.view.slots.ravel()[chosen], width)), True
         for axis, shortlist in enumerate(self.shortlists):
             at[axis], at[1 - axis], is_decided = shortlist.spread(at[axis], at[1 - axis])
             is_clear &= is_decided
-        return np.sort(at[0] * width + at[1]), is_clear
-
-    def _labels(self, chosen: Ints, slots: Ints) -> tuple[Ints, float]:
-        """Name each ranked value by a cell of its own line, or of its header path."""
-        view = self.view
-        rows, columns = np.divmod(chosen, len(view.columns))
-        axis = int(len(set(columns.tolist())) > len(set(rows.tolist())))
-        shown = view.slots.ravel()
-        by_cell = np.full(len(shown), -30.0)
-        np.maximum.at(by_cell, view.anchors, self._odds[:, programs.LABEL])
-
-        def odds(options: Ints) -> Floats:
-            positions = np.searchsorted(shown, options).clip(max=len(shown) - 1)
-            return np.where(shown[positions] == options, by_cell[view.anchors[positions]], -30)
-
-        options = self._label_options(shown[chosen], axis)
-        seen = odds(options)
-        if len(slots) > len(chosen):
-            option = int(seen.mean(0).argmax())
-            return self._label_options(slots, axis, [option])[:, 0].clip(0), _chance(
-                seen.mean(0).max()
-            )
-        best = (seen + seen.clip(-6).mean(0) / 2).argmax(1)
-        labels = options[np.arange(len(best)), best].clip(0)
-        return labels, _chance(np.median(seen.max(1)))
-
-    def _label_options(self, slots: Ints, axis: int, wanted: list[int] | None = None) -> Ints:
-        layout, across = self.view.layout, (self.view.columns, self.view.rows)[axis]
-        rows, columns = np.divmod(slots, layout.grid.shape[1])
-        paths = (layout.row_paths, layout.column_paths)[axis]
-        options = []
-        for option in wanted or range(len(across) + paths.cells.shape[1]):
-            if option >= len(across):
-                cells = paths.cells[paths.ids[rows, columns], option - len(across)]
-                options.append(np.where(cells >= 0, programs.slots_of(layout, cells), -1))
-            else:
-                at = (across[option], columns) if axis else (rows, across[option])
-                options.append(at[0] * layout.grid.shape[1] + at[1])
-        return np.stack(options, 1)
+        return np.sort(at[0] * width + at[1]), 1 if is_clear else _UNCLEAR
 
 
-def _chance(odds: float) -> float:
-    return math.exp(-np.logaddexp(0, -odds))
+def set_weight(size: int) -> float:
+    """Give what a set's log probability is divided by, since a long list is one decision."""
+    return math.sqrt(max(size / 3, 1))
+
+
+def _size_chances(odds: Floats) -> Floats:
+    """Give the chance that 1, 2, ... or `SIZES` and more cells are chosen; `odds` is best first."""
+    chances = np.ones(1)
+    for chance in np.exp(-np.logaddexp(0, -odds[:24])).tolist():
+        chances = np.convolve(chances, [1 - chance, chance])
+    chances = np.pad(chances[1:], (0, programs.SIZES))
+    chances = np.append(chances[: programs.SIZES - 1], chances[programs.SIZES - 1 :].sum())
+    by_size: Floats = chances / chances.sum() + 1e-12
+    return by_size

@@ -142,7 +142,7 @@ class Match:
         return Inputs(
             question.buckets(),
             _bytes(np.array(units, np.float32).T),
-            _bytes(np.array(self._texts(texts, soft.max(1), is_whole.any(1)), np.float32).T),
+            _bytes(np.array(self._texts(texts, soft.max(1), is_whole.max(1)), np.float32).T),
             _bytes(np.stack(pairs, -1, dtype=np.float32)),
             _bytes(slots),
             self.links,
@@ -206,7 +206,7 @@ class Match:
         """Say which slots meet each condition, and how near to it their headers are named."""
         question, view = self.question, self.view
         nothing = np.zeros(view.cells.shape)
-        features = [nothing] * (3 * COMPARISONS)
+        features: list[np.ndarray] = [nothing] * (3 * COMPARISONS)
         for number, condition in enumerate(question.comparisons[:COMPARISONS]):
             span = np.flatnonzero(question.covers(condition.start, condition.end))
             if span.size:

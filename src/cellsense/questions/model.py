@@ -35,6 +35,7 @@ class Evidence(NamedTuple):
     matched_share: float  # of the question's content words
     has_stray_number: float
     is_computed: float
+    is_several: float  # more than one value
 
 
 class AnswerModel:
@@ -58,13 +59,19 @@ class AnswerModel:
         for condition in question.comparisons + question.dates:
             is_matched |= question.covers(condition.start, condition.end)
         rival = rivals[0].probability if rivals else 0
-        chances = best.probability, 1 - best.probability, rival, 1 - unanswerable, unanswerable
         return best, Evidence(
-            1.0,
-            *(math.log(max(chance, 0) + 0.002) for chance in chances),
-            float((is_matched & question.is_content).sum() / max(question.is_content.sum(), 1)),
-            float((~is_matched & question.is_numeral).any()),
-            float(best.operation != Operation.LOOKUP),
+            constant=1.0,
+            log_probability=_log(best.probability),
+            log_doubt=_log(1 - best.probability),
+            log_rival=_log(rival),
+            log_answerable=_log(1 - unanswerable),
+            log_unanswerable=_log(unanswerable),
+            matched_share=float(
+                is_matched[question.is_content].sum() / max(question.is_content.sum(), 1)
+            ),
+            has_stray_number=float((~is_matched & question.is_numeral).any()),
+            is_computed=float(best.operation != Operation.LOOKUP),
+            is_several=float(len(best.result.values) > 1),
         )
 
     def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
@@ -75,6 +82,10 @@ class AnswerModel:
     def confidence(self, evidence: Evidence) -> float:
         """Estimate the chance that a guess is right."""
         return 1 / (1 + math.exp(-float(self._weights @ evidence)))
+
+
+def _log(chance: float) -> float:
+    return math.log(max(chance, 0) + 0.002)
 
 
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:

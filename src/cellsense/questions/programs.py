@@ -12,7 +12,7 @@ import numpy as np
 from cellsense.arrays import Bools, Floats, Ints
 from cellsense.cells import Value
 from cellsense.layout import Layout
-from cellsense.questions.quantities import Quantities, read_quantity
+from cellsense.questions.quantities import Quantities, distinct_labels, read_quantity
 from cellsense.sheet import Kind
 
 
@@ -154,7 +154,9 @@ def _at(layout: Layout, slots: Ints) -> tuple[Ints, Ints]:
 def _once(layout: Layout, slots: Ints) -> Bools:
     """Keep one slot of each merged cell."""
     cells = layout.grid[_at(layout, slots)]
-    keep: Bools = cells < 0
+    keep: Bools = (cells < 0) | (np.diff(cells) > 0).all()
+    if keep.all():
+        return keep
     keep[np.unique(cells, return_index=True)[1]] = True
     return keep
 
@@ -198,6 +200,8 @@ def _addable(quantities: Quantities, slots: Ints) -> Bools:
             keep &= ~(is_part & np.isin(across, across[is_total & ~gives_way]))
     # An "of which" row is inside the row of its parent.
     inside = np.flatnonzero(is_counted[0] & ~layout.is_total[where])
+    if not inside.size:
+        return keep
     rows, columns = (line[inside, None] for line in where)
     parents = layout.row_paths.cells[layout.row_paths.ids[where][inside]]
     parent_rows = layout.slots(parents)[0]
@@ -218,14 +222,14 @@ def _all_parts(layout: Layout, axis: int, line: int) -> Ints:
 def _share_a_unit(quantities: Quantities, slots: Ints) -> bool:
     where = _at(quantities.layout, slots)
     cells = quantities.layout.grid[where][quantities.kinds[where] == Kind.TEXT]
-    return len({read_quantity(text)[1] for text in quantities.layout.values.labels(cells)}) < 2
+    return (
+        len({read_quantity(text)[1] for text in distinct_labels(quantities.layout, cells)[0]}) < 2
+    )
 
 
 def _groups(layout: Layout, slots: Ints) -> tuple[Ints, Ints]:
     """Group slots by their text: give the first slot of each group, and the group of each slot."""
-    labels = layout.values.labels(layout.grid[_at(layout, slots)])
-    ids: dict[str, int] = {}
-    groups = np.array([ids.setdefault(label, len(ids)) for label in labels], np.intp)
+    groups = distinct_labels(layout, layout.grid[_at(layout, slots)])[1]
     return slots[np.unique(groups, return_index=True)[1]], groups
 
 
@@ -243,7 +247,7 @@ def _rank(program: Program, quantities: Quantities) -> Result | None:
     scores = quantities.order(_at(layout, slots))
     if is_grouped:
         labels, groups = _groups(layout, labels)
-        scores = np.bincount(groups, scores).round(9)
+        scores = np.bincount(groups, scores).astype(float).round(9)
     winners = labels[_best(scores, program.operation, program.places)]
     if len(scores) < 2 or not winners.size:
         return None
@@ -261,5 +265,5 @@ def _count(program: Program, layout: Layout) -> Result | None:
     firsts, groups = _groups(layout, slots)
     if program.operation == Operation.COUNT_DISTINCT:
         return Result([len(firsts)], slots, slots[:0])
-    winners = firsts[_best(np.bincount(groups), Operation.HIGHEST, program.places)]
+    winners = firsts[_best(np.bincount(groups).astype(float), Operation.HIGHEST, program.places)]
     return Result(_looked_up(layout, winners), winners, slots) if len(firsts) < len(slots) else None

@@ -28,6 +28,18 @@ def read_quantity(text: str) -> tuple[float, str]:
     return month_number(text), text
 
 
+def distinct_labels(layout: Layout, cells: Ints) -> tuple[list[str], Ints]:
+    """Read each stored value among some cells once: give the labels, and each cell's among them."""
+    sheet = layout.sheet
+    stored = np.where(cells >= 0, sheet.string_ids[cells], -2)
+    is_number = stored == -1
+    stored[is_number] = -3 - np.unique(sheet.numbers[cells[is_number]], return_inverse=True)[1]
+    _, firsts, positions = np.unique(stored, return_index=True, return_inverse=True)
+    ids: dict[str, int] = {}
+    numbers = [ids.setdefault(label, len(ids)) for label in layout.values.labels(cells[firsts])]
+    return list(ids), np.array(numbers, np.intp)[positions]
+
+
 class Quantities:
     """Arrays with one entry for each slot of a table."""
 
@@ -61,8 +73,9 @@ class Quantities:
     def amounts(self, where: tuple[Ints, Ints]) -> Floats:
         """Give the numbers at some slots, reading those that carry a unit from their text."""
         amounts, is_text = self.numbers[where], self.kinds[where] == Kind.TEXT
-        texts = self.layout.values.labels(self.layout.grid[where][is_text])
-        amounts[is_text] = [read_quantity(text)[0] if len(text) < 24 else np.nan for text in texts]
+        texts, ids = distinct_labels(self.layout, self.layout.grid[where][is_text])
+        read = [read_quantity(text)[0] if len(text) < 24 else np.nan for text in texts]
+        amounts[is_text] = np.array(read)[ids]
         return amounts
 
     def order(self, where: tuple[Ints, Ints]) -> Floats:

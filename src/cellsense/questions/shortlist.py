@@ -47,7 +47,9 @@ class Shortlist:
         groups, group_ids, votes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
         has_more = (sizes > shown)[groups[:, 0]]
         spreads = has_more & (2 * votes > shown[groups[:, 0]])
-        found = [(lines[~spreads[group_ids]], across[~spreads[group_ids]])]
+        # Beside whole classes, a line chosen against the rest of its own is a slip.
+        stays = ~(has_more if spreads.any() else spreads)[group_ids]
+        found = [(lines[stays], across[stays])]
         for other in np.unique(groups[spreads, 1]):
             is_chosen = np.zeros(len(sizes), bool)
             is_chosen[groups[spreads & (groups[:, 1] == other), 0]] = True
@@ -145,10 +147,9 @@ class Index:
     ) -> Iterator[tuple[Ints, Ints | int, Floats | float]]:
         """Give the ways in which lines differ: some lines, a code for each, and its worth."""
         layout = self.layout
-        roles, totals, texts, numbers = (
-            np.moveaxis(array, axis, 0)
-            for array in (layout.roles, layout.is_total, self._postings[0], self.quantities.numbers)
-        )
+        roles, totals = np.moveaxis(layout.roles, axis, 0), np.moveaxis(layout.is_total, axis, 0)
+        texts = np.moveaxis(self._postings[0], axis, 0)
+        numbers = np.moveaxis(self.quantities.numbers, axis, 0)
         is_header = (roles[:_HEADER_LINES] == (COLUMN_HEADER, ROW_HEADER)[axis]).any(1)
         headers = np.flatnonzero(is_header) if is_header.any() else np.arange(1)
         yield headers, headers + 1, np.inf

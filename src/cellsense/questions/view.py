@@ -161,7 +161,7 @@ class View:
             np.abs(self.amounts) <= 100,
             np.log10(1 + np.abs(amounts)).clip(0, 8) / 8,
             self.texts.says_percent[text],
-            self.texts.says_percent[self.links].any(-1),
+            self.texts.says_percent[self.links].max(-1),
             np.log(self.texts.lengths[text]) / np.log(_UNITS_A_TEXT),
             layout.is_total[where],
             *(is_counted[where] for is_counted in layout.set_aside),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import pickle
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from cellsense.training.answers.sets import Posed, load_questions
 from cellsense.training.answers.supervision import explain
 from cellsense.training.example import Example
 from cellsense.training.generator.author import Author
+from cellsense.training.generator.block import Block
 from cellsense.training.generator.crosstab import CrossTable
 from cellsense.training.generator.forms import draw_ruled_form
 from cellsense.training.generator.lists import draw_horizontal, draw_list
@@ -42,17 +43,19 @@ _FOREIGN = 0.06  # questions asked of the wrong table, for each real one
 Table = tuple[View, list[Posed]]
 
 
-def tables_of(source: str, data: Path, split: Split) -> Iterator[Table]:
+def tables_of(source: str, data: Path, split: Split, seed: int = 0) -> Iterator[Table]:
     """Give a source's tables whole, each with its questions."""
-    for layout, questions in _layouts(source, data, split):
+    for layout, questions in _layouts(source, data, split, seed):
         if layout.grid.size <= _LARGEST.get(source, _DEFAULT_LARGEST) and (layout.grid >= 0).any():
             yield View.whole(Quantities(layout)), questions
 
 
-def _layouts(source: str, data: Path, split: Split) -> Iterator[tuple[Layout, list[Posed]]]:
+def _layouts(
+    source: str, data: Path, split: Split, seed: int
+) -> Iterator[tuple[Layout, list[Posed]]]:
     model = load_model()
     if source == INVENTED:
-        for example in map(_invent, range(_INVENTED_TABLES)):
+        for example in map(_invent, range(seed * _INVENTED_TABLES, (seed + 1) * _INVENTED_TABLES)):
             for area in example.ranges or ():
                 if area.height * area.width <= _LARGEST[INVENTED]:
                     yield analyse_table(example.sheet, area, model), []
@@ -66,12 +69,13 @@ def _layouts(source: str, data: Path, split: Split) -> Iterator[tuple[Layout, li
 def _invent(seed: int) -> Example:
     """Draw what the public sets lack: ledgers and forms, most of them in Chinese."""
     author = replace(Author.from_seed(seed), language="en" if seed % 5 < 2 else "zh")
-    draw = {
+    draws: dict[str, Callable[[], Block]] = {
         "list": lambda: draw_list(author, author),
         "horizontal": lambda: draw_horizontal(author, author),
         "form": lambda: draw_ruled_form(author),
         "cross": lambda: CrossTable(author, author).draw(),
-    }[author.choose(list=66, horizontal=4, form=10, cross=20)]
+    }
+    draw = draws[author.choose(list=66, horizontal=4, form=10, cross=20)]
     return render(author, draw(), str(seed))[0]
 
 
@@ -89,14 +93,14 @@ def foreign_question(view: View, tables: Sequence[Table], rng: random.Random) ->
 def build_lessons(source: str, data: Path, seed: int) -> dict[str, list[Lesson]]:
     """Give a source's own questions, and those made for its tables, in groups."""
     rng = random.Random(f"{seed}/{source}")
-    tables = list(tables_of(source, data, "train"))
+    tables = list(tables_of(source, data, "train", seed))
     strangers = [
         label
         for view, _ in tables
         for label, role in zip(view.texts.labels, view.texts.roles, strict=True)
         if role == ROW_HEADER and 1 < len(label) < 30
     ]
-    real, computed, made = [], [], []
+    real, computed, made = (list[Lesson]() for _ in range(3))
     for view, questions in tables:
         for posed in questions:
             question = Question(posed.text)

@@ -39,19 +39,21 @@ def generate_questions(
     listed = 2.5 if by_record.is_list else 0.25
     kinds = {
         by_header.lookup: 26,
-        by_header.two_lookups: 2,
-        by_header.several: 9,
+        by_header.two_lookups: 2 if view.layout.is_regular else 8,
+        by_header.several: 12,
         by_header.whole_line: 5,
         by_header.rank: 11,
         by_header.compare: 9,
         by_header.share: 7,
         by_header.fall: 3,
         by_header.header_of_value: 2,
-        by_header.parts: 5,
-        by_record.select: 14 * listed,
+        by_header.parts: 6,
+        by_record.select: 10 * listed,
+        by_record.which: 6 * listed,
         by_record.at_end: 0.5 * listed,
         by_record.aggregate: 10 * listed,
-        by_record.count: 7 * listed,
+        by_record.count_records: 6 * listed,
+        by_record.count_values: 4 * listed,
         by_record.rank: 6 * listed,
     }
     for ask in rng.choices(list(kinds), list(kinds.values()), k=count * _TRIES):

@@ -133,10 +133,11 @@ class HeaderQuestions:
                 a=parts[0],
                 b=self.speaker.phrase(parts[1:]),
             )
+        elif self._is_number[slot]:
+            phrase = self.speaker.phrase([self.speaker.measured(parts[0]), *parts[1:]])
+            text = self.speaker.write("lookup", x=phrase)
         else:
-            text = self.speaker.write(
-                "lookup" if self._is_number[slot] else "lookup text", x=self.speaker.phrase(parts)
-            )
+            text = self.speaker.write("lookup text", x=self.speaker.phrase(parts))
         return text, [Program(Operation.LOOKUP, slots)]
 
     def two_lookups(self) -> Asked:
@@ -152,7 +153,7 @@ class HeaderQuestions:
     def several(self) -> Asked:
         """Ask for a few values that share all headers but one, or for their sum or average."""
         operation = self.rng.choice(
-            (Operation.LOOKUP, Operation.LOOKUP, Operation.SUM, Operation.SUM, Operation.AVERAGE)
+            (Operation.LOOKUP,) * 4 + (Operation.SUM, Operation.SUM, Operation.AVERAGE)
         )
         if not (rivals := self._rivals(number=operation != Operation.LOOKUP)):
             return None

@@ -15,7 +15,7 @@ from torch.nn import functional
 from cellsense.arrays import Ints
 from cellsense.cells import COLUMN_HEADER, DATA, ROLES, SECTION
 from cellsense.questions import programs
-from cellsense.questions.decoding import SIZE_WEIGHT
+from cellsense.questions.decoding import SIZE_WEIGHT, set_weight
 from cellsense.questions.features import Inputs, Match
 from cellsense.questions.programs import Operation, Program
 from cellsense.questions.question import Question
@@ -185,7 +185,8 @@ def log_likelihoods(outputs: Sequence[Tensor], lessons: Sequence[Lesson]) -> Ten
     count, height, width, uses = slots.shape
     # Every slot scores for its cell; padding scores for a spare position that is then cut off.
     cells = np.full((count, height, width), height * width)
-    owners, picks, rows = [], [], []
+    owners, picks = [], []
+    rows: list[tuple[int, ...]] = []
     for number, lesson in enumerate(lessons):
         shape = lesson.inputs.slots.shape[:2]
         cells[number, : shape[0], : shape[1]] = lesson.anchors.reshape(shape)
@@ -207,8 +208,7 @@ def log_likelihoods(outputs: Sequence[Tensor], lessons: Sequence[Lesson]) -> Ten
     )
     scores = slots.new_zeros(len(rows)).index_add(0, owner, odds.flatten()[pick])
     scores = scores - (normalisers[lesson_of] * is_used[operation]).sum(1)
-    # A long list of cells is one decision, and must not outweigh a batch of single answers.
-    scores = scores / torch.bincount(owner, minlength=len(rows)).div(3).clamp(min=1).sqrt()
+    scores = scores / scores.new_tensor([set_weight(len(chosen)) for chosen in picks])
     scores = scores + operations[lesson_of, operation]
     scores = scores + SIZE_WEIGHT * sizes[lesson_of, size] * (size >= 0)
     scores = scores + places[lesson_of, ranks] * (ranks >= 0)

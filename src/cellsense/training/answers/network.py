@@ -254,7 +254,8 @@ class AnswerNetwork(nn.Module):
         state = self.units(units) + words
         with torch.autocast(units.device.type, enabled=False):
             state = state + self.reader(state[:, None], is_unit[:, None, :, None].float())[:, 0]
-        return state.to(is_unit.dtype) * is_unit[..., None]
+        read: Tensor = state.to(is_unit.dtype) * is_unit[..., None]
+        return read
 
     @staticmethod
     def _relations(links: Tensor, texts: Tensor) -> list[Tensor]:
@@ -298,5 +299,5 @@ class AnswerNetwork(nn.Module):
             paths + above + left,
         ]
         covers = torch.tanh(torch.stack([*maps, near * by_column], 3))
-        read = covers.flatten(1, 3) @ (self.readings(units) * is_unit[..., None])
+        read: Tensor = covers.flatten(1, 3) @ (self.readings(units) * is_unit[..., None])
         return read.reshape(*mask.shape[:3], -1)

@@ -176,29 +176,46 @@ class RecordQuestions:
         fillers = {"y": str(year), "m": str(month), "d": str(day), "n": words.MONTHS[month - 1]}
         return self.speaker.write(precision, i=f"{year}-{month:02}-{day:02}", **fillers)
 
+    def _key(self) -> tuple[int, str] | None:
+        """Draw a text field and its name, or the field that names records and a noun for them."""
+        if (field := self._field(Kind.TEXT)) is None:
+            return None
+        if self.rng.random() < 0.3 and (subject := self.speaker.subject()):
+            is_name = (self._kinds == Kind.TEXT) & np.isnan(self.view.amounts.ravel()[self._slots])
+            is_name &= self.view.texts.total(self.view.texts.is_numeral)[self._texts] == 0
+            for other in self._fields:
+                texts = self._texts[is_name[:, other], other]
+                if len(set(texts.tolist())) > 0.7 * len(self._slots):
+                    return other, subject
+        return field, self._name(field)
+
     def select(self) -> Asked:
         """Ask for one or two fields of the records that meet a condition."""
         if (field := self._field()) is None or not (found := self._filter(besides=(field,))):
             return None
         write, fields, name = self.speaker.write, [field], self._name(field)
-        is_text = self._kinds[found.records, field][0] == Kind.TEXT
-        if (
-            found.records.sum() > (12 if is_text else 3)
-            or not self._texts[found.records, field].all()
-        ):
+        if found.records.sum() > 3 or not self._texts[found.records, field].all():
             return None
+        is_text = self._kinds[found.records, field][0] != Kind.NUMBER
+        pattern = "lookup text" if is_text else "several" if found.records.sum() > 1 else "lookup"
         second = self._field(besides=(field, *found.fields))
-        if second is not None and found.records.sum() == 1 and self.rng.random() < 0.2:
-            fields, name = [field, second], self.speaker.listing([name, self._name(second)])
-            text = write("several", x=write("filtered", x=name, w=found.text))
-        elif is_text and (found.records.sum() > 1 or self.rng.random() < 0.4):
-            text = write("which", k=name, w=found.text)
-        else:
-            pattern = (
-                "lookup text" if is_text else "several" if found.records.sum() > 1 else "lookup"
-            )
-            text = write(pattern, x=write("filtered", x=name, w=found.text))
+        if second is not None and found.records.sum() == 1 and self.rng.random() < 0.25:
+            fields, pattern = [field, second], "several"
+            name = self.speaker.listing([name, self._name(second)])
+        elif not is_text:
+            name = self.speaker.measured(name)
+        text = write(pattern, x=write("filtered", x=name, w=found.text))
         return text, [Program(Operation.LOOKUP, self._slots[found.records][:, fields].ravel())]
+
+    def which(self) -> Asked:
+        """Ask which records meet a condition."""
+        if not (key := self._key()):
+            return None
+        found = self._filter(besides=key[:1], least=self.rng.choice((1, 2)))
+        if not found or found.records.sum() > 12 or not self._texts[found.records, key[0]].all():
+            return None
+        text = self.speaker.write("which", k=key[1], w=found.text)
+        return text, [Program(Operation.LOOKUP, self._slots[found.records, key[0]])]
 
     def at_end(self) -> Asked:
         """Ask for a field of the first or last record."""
@@ -253,74 +270,59 @@ class RecordQuestions:
             Program(Operation.LOOKUP, totals)
         ] * (len(totals) == 1)
 
-    def count(self) -> Asked:
-        """Ask how many records there are, or how many values a field takes."""
-        if not self._fields:
+    def _counting(self, name: str, found: _Filter | None) -> str:
+        if found:
+            return self.speaker.write("count", k=name, w=found.text)
+        return self.speaker.write("count all", k=name)
+
+    def count_records(self) -> Asked:
+        """Ask how many records there are, or meet a condition."""
+        found = self._filter(besides=()) if self._fields and self.rng.random() < 0.75 else None
+        slots = self._slots[found.records] if found else self._slots
+        # Any field with a cell for each record will do.
+        fields = dict.fromkeys((*(found.fields if found else ()), *self._fields))
+        whole = [f for f in fields if len(np.unique(self.view.anchors[slots[:, f]])) == len(slots)]
+        name = (self.rng.random() < 0.5 and self.speaker.subject()) or self.speaker.write("records")
+        return self._counting(name, found), [
+            Program(Operation.COUNT, slots[:, f]) for f in whole[:3]
+        ]
+
+    def count_values(self) -> Asked:
+        """Ask how many values a field takes."""
+        if (field := self._field(Kind.TEXT)) is None:
             return None
-        write, named = (
-            self.speaker.write,
-            self._field(Kind.TEXT) if self.rng.random() < 0.6 else None,
-        )
-        found = (
-            self._filter(besides=() if named is None else (named,))
-            if self.rng.random() < 0.7
-            else None
-        )
-        records = found.records if found else np.ones(len(self._slots), bool)
-        if named is None:
-            # Any field with a cell for each record will do.
-            anchors = self.view.anchors[self._slots[records]]
-            fields = [
-                f
-                for f in (*(found.fields if found else ()), *self._fields)
-                if len(set(anchors[:, f].tolist())) == len(anchors)
-            ]
-            name, answers = (
-                write("records"),
-                [Program(Operation.COUNT, self._slots[records, f]) for f in fields[:3]],
-            )
-        else:
-            records = records & (self._texts[:, named] > 0)
-            name, answers = (
-                self._name(named),
-                [Program(Operation.COUNT_DISTINCT, self._slots[records, named])],
-            )
-            if self.rng.random() < 0.25:
-                name = write("different", k=name)
-            elif len(set(self._texts[records, named].tolist())) == records.sum():
-                answers.append(Program(Operation.COUNT, answers[0].slots))
-        return write("count", k=name, w=found.text) if found else write(
-            "count all", k=name
-        ), answers
+        found = self._filter(besides=(field,), least=2) if self.rng.random() < 0.6 else None
+        records = (self._texts[:, field] > 0) & (found.records if found else True)
+        name, slots = self._name(field), self._slots[records, field]
+        answers = [Program(Operation.COUNT_DISTINCT, slots)]
+        if self.rng.random() < 0.25:
+            name = self.speaker.write("different", k=name)
+        elif len(np.unique(self._texts[records, field])) == len(slots):
+            answers.append(Program(Operation.COUNT, slots))
+        return self._counting(name, found), answers
 
     def rank(self) -> Asked:
         """Ask which record, or which group of records, is highest or lowest."""
-        field, key = self._field(Kind.NUMBER, Kind.DATE), self._field(Kind.TEXT)
-        if field is None or key is None:
+        if (field := self._field(Kind.NUMBER, Kind.DATE)) is None or not (named := self._key()):
             return None
-        write, name, kind = self.speaker.write, self._name(field), self._name(key)
+        write, name, (key, kind) = self.speaker.write, self._name(field), named
         found = self._filter(besides=(field, key), least=2) if self.rng.random() < 0.35 else None
-        records = np.isin(self._kinds[:, field], (Kind.NUMBER, Kind.DATE)) & (
-            found.records if found else True
-        )
+        records = np.isin(self._kinds[:, field], (Kind.NUMBER, Kind.DATE))
+        records &= found.records if found else True
         slots, labels = self._slots[records, field], self._slots[records, key]
-        has_groups = 1 < len(set(self._texts[records, key].tolist())) < records.sum()
-        is_high = self.rng.random() < 0.65
+        has_groups = 1 < len(np.unique(self._texts[records, key])) < records.sum()
+        end = self.rng.choice(("highest", "highest", "lowest"))
         if (self._kinds[records, field] == Kind.DATE).any():
-            text = write("rank", k=kind, x=name, m=write("latest" if is_high else "earliest"))
-            program = Program(Operation.HIGHEST if is_high else Operation.LOWEST, slots, labels)
+            most = write("latest" if end == "highest" else "earliest")
+            text, program = (
+                write("rank", k=kind, x=name, m=most),
+                Program(Operation(end), slots, labels),
+            )
         elif has_groups and self.rng.random() < 0.2:
             text, program = write("most common", k=kind), Program(Operation.MOST_COMMON, labels)
         elif has_groups and self.rng.random() < 0.5:
-            text = write(
-                "rank",
-                k=kind,
-                x=write("total of", x=name),
-                m=write("highest" if is_high else "lowest"),
-            )
-            program = Program(
-                Operation.HIGHEST_TOTAL if is_high else Operation.LOWEST_TOTAL, slots, labels
-            )
+            text = write("rank", k=kind, x=write("total of", x=name), m=write(end))
+            program = Program(Operation(f"{end}_total"), slots, labels)
         else:
             text, operation, places = ranking(self.speaker, len(slots), k=kind, x=name)
             program = Program(operation, slots, labels, places)

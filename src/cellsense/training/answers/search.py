@@ -137,7 +137,7 @@ class Search:
 
     def header_rankings(self, operation: Operation, label: int) -> list[Program]:
         """Find values, alike but for one header, among which the header at `label` wins."""
-        text = self.view.links[..., 0].flat[label]
+        text = int(self.view.links[..., 0].flat[label])
         contests = sorted(
             (contest for axis in (0, 1) for contest in self._contests(axis, text)),
             key=lambda c: -c[0],
@@ -181,7 +181,7 @@ class Search:
             labels = programs.slots_of(view.layout, cells[is_rival, across, levels.start + level])
             yield fit[links[line, across, 1:]].sum(), slots[is_rival, across], labels
 
-    def _filters(self) -> list[tuple[Bools, int | None]]:
+    def _filters(self) -> list[tuple[Bools, int]]:
         """List the sets of rows that the question may mean, each with the column that picks it."""
         view, question = self.view, self.question
         named = self._named[view.links]
@@ -197,7 +197,7 @@ class Search:
             if rows.any()
         ]
         both = [(a & b, column) for (a, column), (b, _) in combinations(single, 2) if (a & b).any()]
-        return [*both, *single] or [(self._is_record.any(1), None)]
+        return [*both, *single] or [(self._is_record.max(1), 0)]
 
     def record_programs(self) -> list[Program]:
         """Find a count, sum or ranking over rows of a plain list that the question calls for."""
@@ -210,7 +210,7 @@ class Search:
         label_columns = set((self.holding(self.answers[0]) % len(view.columns)).tolist())
         tried = []
         for rows, picker in self._filters():
-            counted = {*np.flatnonzero(is_named)[:2].tolist(), picker or 0}
+            counted = {*np.flatnonzero(is_named)[:2].tolist(), picker}
             tried += [
                 Program(Operation.COUNT, view.slots[rows, column]) for column in sorted(counted)
             ]

@@ -6,9 +6,10 @@ import random
 import re
 from collections.abc import Sequence
 from functools import reduce
+from itertools import takewhile
 
 from cellsense.questions import words
-from cellsense.training.answers.wording import paraphrases, write
+from cellsense.training.answers.wording import neighbours, paraphrases, write
 from cellsense.training.sources.imtqa import Language
 
 _OTHER_WORDS = paraphrases()
@@ -66,6 +67,8 @@ class Speaker:
             text = _PARAPHRASED.sub(
                 lambda match: rng.choice(_OTHER_WORDS[match[0]]), text.lower(), 1
             )
+        elif rng.random() < 0.15:
+            text = self._reworded(text)
         is_han = any(map(words.is_han, text))
         units = words.split(text) if is_han else text.split()
         if len(units) > _LONG["zh" if is_han else "en"] or rng.random() < 0.25:
@@ -77,6 +80,15 @@ class Speaker:
             for other in self._stems
         )
         return label[:80] if not said or (kept and kept != meant and is_vague) else text
+
+    def _reworded(self, text: str) -> str:
+        """Swap one word for another that is close in meaning."""
+        senses = [
+            sense for sense in words.senses(words.split(text)) if sense.isalpha() and len(sense) > 1
+        ]
+        word = self.rng.choice(senses or [""])
+        others = [other for other in neighbours(word) if not self.is_shown(other)]
+        return text.lower().replace(word, self.rng.choice(others), 1) if others else text
 
     def _loosen(self, units: list[str], is_han: bool) -> list[str]:
         rng, long = self.rng, _LONG["zh" if is_han else "en"]
@@ -112,8 +124,35 @@ class Speaker:
 
     def listing(self, parts: Sequence[str]) -> str:
         """Join texts as "a, b and c"."""
+        parts = self._elided(parts) if self.rng.random() < 0.7 else parts
         head = reduce(lambda a, b: self.write("comma", a=a, b=b), parts[:-1] or parts)
         return self.write("and", a=head, b=parts[-1]) if len(parts) > 1 else head
+
+    def _elided(self, parts: Sequence[str]) -> Sequence[str]:
+        """Say a shared start or end once, as in "selling and research expenses"."""
+        gap = "" if any(map(words.is_han, parts[0])) else " "
+        split = [part.split() if gap else list(part) for part in parts]
+        room = min(map(len, split)) - 1
+        start = _shared([units[:room] for units in split])
+        end = _shared([units[start + 1 :][::-1] for units in split])
+        if room < 1 or any(
+            map(str.isdigit, "".join(split[0][:start] + split[0][len(split[0]) - end :]))
+        ):
+            return parts
+        last = len(split) - 1
+        return [
+            gap.join(units[start * (i > 0) : len(units) - end * (i < last)])
+            for i, units in enumerate(split)
+        ]
+
+    def subject(self) -> str | None:
+        """Name what the records are, by a word that the table does not have."""
+        noun = self.write("subject")
+        return None if self.shares_a_word(noun) else noun
+
+    def measured(self, name: str) -> str:
+        """Add a needless word such as "amount", which may well be the name of another field."""
+        return self.write("measured", x=name) if self.rng.random() < 0.2 else name
 
     def finish(self, question: str, title: str) -> str:
         """Add words that match no cell, such as the table's title, and the question mark."""
@@ -125,6 +164,11 @@ class Speaker:
         if rng.random() < 0.2:
             question = self.write("opening", q=question)
         return question + rng.choice(("", "?", "?", "?", "."))
+
+
+def _shared(lists: Sequence[Sequence[str]]) -> int:
+    """Count the units that all lists begin with."""
+    return len(list(takewhile(lambda units: len(set(units)) == 1, zip(*lists, strict=False))))
 
 
 def _stems(text: str) -> frozenset[str]:

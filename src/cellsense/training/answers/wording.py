@@ -8,9 +8,18 @@ from configparser import ConfigParser, ExtendedInterpolation
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+
+from cellsense.arrays import Floats
+from cellsense.model_folder import SHIPPED
+from cellsense.questions import words
 from cellsense.training.sources.imtqa import Language
+from cellsense.vocabulary import PIECES, load_vocabulary
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
+_WORD = re.compile("▁[a-z]{4,}|[\u4e00-\u9fff]{2}")
+_CLOSE = 0.6
 _PATTERNS = ConfigParser(interpolation=ExtendedInterpolation())
 _PATTERNS.read(Path(__file__).with_suffix(".ini"), "utf-8")
 
@@ -25,6 +34,25 @@ def paraphrases() -> dict[str, list[str]]:
     lines = _lines("paraphrases", "en") + _lines("paraphrases", "zh")
     groups = [group.split() for line in lines for group in line.split(";")]
     return {word: [other for other in group if other != word] for group in groups for word in group}
+
+
+@cache
+def _known_words() -> tuple[list[str], Floats]:
+    pieces = SentencePieceProcessor(model_file=str(SHIPPED / "vocabulary-v1" / PIECES))
+    ids = [i for i in range(len(pieces)) if _WORD.fullmatch(pieces.id_to_piece(i))]
+    return [pieces.id_to_piece(i).lstrip("▁") for i in ids], load_vocabulary().vectors(ids)
+
+
+@cache
+def neighbours(word: str) -> list[str]:
+    """Give a few words of the same script whose vectors are close to this one's."""
+    if not word or word in words.STOP_WORDS:
+        return []
+    known, vectors = _known_words()
+    cosines = vectors @ words.describe([word])[0][0]
+    close = np.flatnonzero(cosines > _CLOSE)
+    ranked = (known[index] for index in close[np.argsort(-cosines[close])].tolist())
+    return [w for w in ranked if w != word and words.is_han(w) == words.is_han(word)][:5]
 
 
 def write(name: str, language: Language, rng: random.Random, **fillers: str) -> str:
