@@ -1,6 +1,6 @@
 """Settles a table's exact bounds, where the layout of its cells says more than the network."""
 
-from collections.abc import Container
+from collections.abc import Collection
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from cellsense.sheet import Sheet
 _MOST_TITLE_LINES = 4
 
 
-def settle_bounds(sheet: Sheet, area: Range, tops: Container[int]) -> Range | None:
-    """Fit a range to its cells, or give None if they are no table. `tops` start other tables."""
-    if area.bottom not in tops and _continues(sheet, area):
-        area = area._replace(bottom=area.bottom + 1)
+def settle_bounds(sheet: Sheet, area: Range, others: Collection[Range]) -> Range | None:
+    """Fit a range to its cells, or give None if they are no table. It stays clear of `others`."""
+    longer, wider = area._replace(bottom=area.bottom + 1), area._replace(right=area.right + 1)
+    for grown, grows in ((longer, _continues), (wider, _has_further_header)):
+        if grows(sheet, area) and sum(map(grown.overlaps, others)) == 1:
+            area = grown
+            break
     cells = _without_strays(sheet, sheet.cells_in(area))
     for _ in range(_MOST_TITLE_LINES):
         if len(cells) < 5 or not _is_title(sheet, cells):
@@ -39,6 +42,12 @@ def _continues(sheet: Sheet, area: Range) -> bool:
     count = len(sheet.cells_in(below))
     is_alone = count == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
     return is_alone and count >= max(3, area.width / 2)
+
+
+def _has_further_header(sheet: Sheet, area: Range) -> bool:
+    """Say whether a full header row goes on for one more column, such as an empty "Notes"."""
+    header = sheet.cells_in(Range(area.top, area.left, area.top + 1, area.right + 2))
+    return len(header) == area.width + 1 > 3 and sheet.columns[header[-1]] == area.right
 
 
 def _without_strays(sheet: Sheet, cells: Ints) -> Ints:

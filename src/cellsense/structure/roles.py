@@ -1,8 +1,4 @@
-"""Decides the role of every slot of a table, from the network's scores and the user's hints.
-
-Whole rows and columns vote, so that one doubtful cell cannot break a table. Only in a form, where
-roles do not run in lines, does each cell keep its own verdict.
-"""
+"""Decides the role of every slot of a table, from the network's votes and the user's hints."""
 
 import numpy as np
 
@@ -11,10 +7,8 @@ from cellsense.cells import (
     COLUMN_HEADER,
     DATA,
     OTHER,
-    ROLES,
     ROW_HEADER,
     SECTION,
-    TableKind,
 )
 from cellsense.errors import LimitError
 from cellsense.sheet import Kind
@@ -23,12 +17,11 @@ from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft
 from cellsense.structure.hints import Hint
 from cellsense.structure.model import Scores
 from cellsense.structure.overrides import with_roles_of
+from cellsense.structure.votes import Votes
 from cellsense.structure.window import Window
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
-_BLANK_VOTE = 0.15
-_KINDS = tuple(TableKind)
 
 
 def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> Draft:
@@ -39,96 +32,36 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
             f"the table {area} on sheet {values.sheet.name!r} spans more than {MAX_SLOTS:,} cells"
         )
     grid = values.sheet.grid(area)
-    # Votes are taken over the window's lines, and spread to the lines that they stand in for.
-    (rows, row_of), (columns, column_of) = (
-        np.unique(sample.places(np.arange(area[axis], area[axis + 2])), return_inverse=True)
-        for axis, sample in enumerate((window.rows, window.columns))
+    votes = Votes(window, scores, area)
+    row_roles = _settle_rows(values, grid, votes.row_roles(), hint)
+    is_stub = _settle_columns(values, grid, row_roles, votes.stub_chances(), hint)
+    is_body = row_roles == DATA
+    roles = np.where(is_body[:, None] & is_stub, np.int8(ROW_HEADER), row_roles[:, None])
+    may_be_form = (
+        grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None
     )
-    seen = window.grid[rows][:, columns]
-    part = Scores(*(_pooled(head[rows][:, columns], seen) for head in vars(scores).values()))
-    chances = part.zones[..., : len(ROLES)] + 1e-9
-    chances /= chances.sum(-1, keepdims=True)
-    weights = np.where(seen >= 0, 1, _BLANK_VOTE).astype(np.float32)
-    kind = _KINDS[int(np.einsum("ij,ijk->k", weights, part.kinds).argmax())]
-
-    def spread(array: Ints) -> Ints:
-        return array[row_of][:, column_of]
-
-    row_votes = _mean(chances, weights, 1)
-    row_votes[:, DATA] += row_votes[:, ROW_HEADER]
-    row_votes[:, ROW_HEADER] = 0
-    # Taking a record for a header loses it, so a header inside the body has to be a clear one.
-    is_inside = np.logical_or.accumulate((row_votes.argmax(1) == DATA) & (seen >= 0).any(1))
-    is_unclear = is_inside & (row_votes[:, COLUMN_HEADER] < 0.8)
-    row_votes[is_unclear, COLUMN_HEADER] = 0
-    is_body = row_votes.argmax(1) == DATA
-    column_votes = _mean(chances, weights * (is_body[:, None] + 1e-3), 0)
-    stub_votes = column_votes[:, ROW_HEADER] / (column_votes[:, ROW_HEADER] + column_votes[:, DATA])
-    row_roles = _settle_rows(values, grid, row_votes.argmax(1).astype(np.int8)[row_of], hint)
-    is_stub = _settle_columns(values, grid, row_roles, stub_votes[column_of], hint)
-    roles = np.where(
-        (row_roles == DATA)[:, None] & is_stub, np.int8(ROW_HEADER), row_roles[:, None]
-    )
-
-    is_regular = True
-    if grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None:
-        own, sureness = spread(chances.argmax(-1)), spread(chances.max(-1))
-        differs = (own != roles) & (grid >= 0)
-        allowed = {TableKind.COMPLEX: 0.02, TableKind.VERTICAL: 0.25}.get(kind, 0.12)
-        is_regular = bool((differs & (sureness > 0.85)).sum() <= allowed * (grid >= 0).sum())
-        is_regular |= not (own[grid >= 0] == DATA).any()
-        if not is_regular:
-            roles = np.where(sureness > 0.5, own, roles).astype(np.int8)
-    if is_regular:
-        _mark_labels_among_values(values, grid, roles, row_roles == DATA, is_stub)
+    own = votes.form_roles(roles) if may_be_form else None
+    if own is None:
+        _mark_labels_among_values(values, grid, roles, is_body, is_stub)
+    else:
+        roles = own
     for top, left, bottom, right in (values.sheet.merges_in(area) - area[:2] * 2).tolist():
         roles[top:bottom, left:right] = roles[top, left]
-
-    confidence = np.zeros(grid.shape, np.float16)
-    for role in range(len(ROLES)):
-        np.copyto(confidence, spread(chances[..., role].astype(np.float16)), where=roles == role)
-    has_text = (seen >= 0).any(1)
-    lines = np.r_[row_votes.max(1)[has_text], np.maximum(stub_votes, 1 - stub_votes)[2:]]
-    fields = spread(part.field_roles.argmax(-1).astype(np.int8))
-    fields[grid < 0] = OTHER
     draft = Draft(
         range=area,
-        kind=kind,
+        kind=votes.kind,
         grid=grid,
         roles=roles,
-        header_types=spread(part.header_types.argmax(-1).astype(np.int8)),
-        field_roles=fields,
-        cell_confidence=confidence,
+        header_types=votes.best(votes.scores.header_types),
+        field_roles=np.where(grid >= 0, votes.best(votes.scores.field_roles), np.int8(OTHER)),
+        cell_confidence=votes.chances_of(roles),
         row_roles=row_roles,
         is_stub=is_stub,
-        is_regular=is_regular,
-        total_chances=(
-            _mean(part.totals, weights, 1)[row_of, 0],
-            _mean(part.totals, weights, 0)[column_of, 1],
-        ),
-        confidence=float(lines.min(initial=1) if is_regular else confidence[grid >= 0].mean() ** 4),
+        is_regular=own is None,
+        total_chances=votes.total_chances(),
+        confidence=votes.confidence(is_regular=own is None),
     )
     return with_roles_of(hint, draft)
-
-
-def _pooled(chances: Floats, cells: Ints) -> Floats:
-    """Give every slot of a merged cell the mean of their scores."""
-    if (
-        not ((cells[1:] == cells[:-1]) & (cells[1:] >= 0)).any()
-        and not ((cells[:, 1:] == cells[:, :-1]) & (cells[:, 1:] >= 0)).any()
-    ):
-        return chances
-    keys = np.where(cells >= 0, cells, -1 - np.arange(cells.size).reshape(cells.shape))
-    _, groups, sizes = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
-    sums = np.zeros((len(sizes), chances.shape[-1]), np.float32)
-    np.add.at(sums, groups, chances.reshape(cells.size, -1))
-    sums /= sizes[:, None]
-    return sums[groups].reshape(chances.shape)
-
-
-def _mean(chances: Floats, weights: Floats, axis: int) -> Floats:
-    means: Floats = (chances * weights[..., None]).sum(axis) / weights.sum(axis)[:, None]
-    return means
 
 
 def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:

@@ -30,15 +30,15 @@ LOADERS: dict[str, Callable[[Path], Iterator[Example]]] = {
 # How often each is drawn. "labelled" are the tables with model-labelled field roles, and
 # "together" is several tables on one sheet.
 SHARES = {
-    "imtqa": 28,
-    "hitab": 7,
-    "wtq": 6,
+    "imtqa": 24,
+    "hitab": 6,
+    "wtq": 8,
     "tatqa": 3,
     "statsheets": 8,
     "tablesense": 3,
     "saus": 3,
     "aggrecol": 1.5,
-    "labelled": 6,
+    "labelled": 11,
     "together": 4,
     "generated": 30,
 }
