@@ -153,3 +153,11 @@ def test_sources_give_each_value_its_address():
 def test_an_unknown_shape_is_refused():
     with pytest.raises(ValueError, match="tidy, long, wide"):
         table_of(CARS).to_arrow("tall")
+
+
+def test_a_repeated_header_gives_no_record_and_its_corner_may_name_a_section():
+    rows = [["Men", 2023, 2024], ["Young", 412, 388], ["Old", 95, 130]]
+    rows += [["Women", 2023, 2024], ["Young", 377, 381], ["Old", 130, 204]]
+    tidy = table_of(rows).to_arrow().to_pylist()
+    assert len(tidy) == 8
+    assert tidy[4] == {"Section": "Women", "Item": "Young", "Year": 2023, "Value": 377}

@@ -1,5 +1,11 @@
+from dataclasses import replace
+
 import pytest
-from grids import row_paths, stated
+from grids import row_paths, sheet_of, stated
+
+from cellsense.sheet import Lines
+from cellsense.structure import analyse, load_model
+from cellsense.table import Table
 
 HEAD = ["Trade", "Starts"]
 
@@ -58,3 +64,12 @@ def test_a_group_named_once_holds_for_its_rows_beside_a_serial_number():
     rows = [["No.", "Depot", "Crop", "Sold"], [1, "North", "Figs", 7], [2, None, "Plums", 12]]
     rows += [[3, "South", "Figs", 31], [4, None, "Plums", 5]]
     assert row_paths(stated(rows, header_columns=3))[1] == ("2", "North", "Plums")
+
+
+def test_grouped_rows_belong_to_the_summary_row_below_them():
+    rows = [HEAD, ["Rent", 410], ["Heat", 127], ["Premises", 537], ["Paint", 86], ["Wood", 35]]
+    sheet = replace(
+        sheet_of([*rows, ["Sets", 121]]), row_lines=Lines(outline={1: 1, 2: 1, 4: 1, 5: 1})
+    )
+    (layout,) = analyse(sheet, load_model())
+    assert row_paths(Table(layout, ""))[2:4] == [("Premises",), ("Sets", "Paint")]

@@ -181,9 +181,14 @@ class BlockReader:
     def _corner(self, block: Block, column: int) -> list[str]:
         """Give the header of a stub column, by level."""
         paths = self._layout.column_paths
-        cells = paths.cells[paths.ids[block.rows[0] if len(block.rows) else -1, column]]
+        slot = block.rows[0] if len(block.rows) else -1, column
+        sections = self._layout.row_paths.at(
+            slot[0], block.columns[0] if len(block.columns) else -1
+        )
+        cells = paths.cells[paths.ids[slot]]
         return [
-            as_name(self._layout.values.label(c if column >= 0 else -1)) for c in cells.tolist()
+            as_name(self._layout.values.label(c if column >= 0 and c not in sections else -1))
+            for c in cells.tolist()
         ]
 
     def _label_name(self, block: Block, level: int, cells: Ints, corner: str) -> str:

@@ -133,7 +133,7 @@ def _members(
             and len(places[text]) <= recurs
             and not (cues_of(text) & (Cue.SUMMARY | Cue.UNIT) or "%" in text)
         ]
-        if len(members) < max(2, 1.5 * len(rivals)):
+        if len(members) < max(2, 3 * len(rivals)):
             return [False] * len(labels)
         span = [place for text in members for place in places[text]]
         # Between members stand more of them, even over a column of nothing but marks.
@@ -185,7 +185,7 @@ def _measure_names(
     paths: list[list[str]], keys: Sequence[tuple[str, ...]]
 ) -> tuple[list[str], dict[str, str]]:
     """Name each column's measure, distinctly within its group, and set its unit apart."""
-    paths = [[text for text in path if text] for path in paths]
+    paths = [[text for text in path if text.strip("-–—")] for path in paths]
     if len(paths[0]) > _MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
         paths = [path[:1] for path in paths]  # the rest describe a series: unit, frequency, code
     common = min(paths, key=len)

@@ -14,9 +14,9 @@ from cellsense.structure.draft import Draft
 from cellsense.structure.forms import form_paths
 from cellsense.structure.hints import Hint
 from cellsense.structure.rows import Stub
-from cellsense.structure.spans import is_per_row, label_keys
+from cellsense.structure.spans import is_per_row
 from cellsense.structure.totals import Lines, TotalFinder
-from cellsense.structure.wording import label_cues
+from cellsense.structure.wording import label_cues, label_keys
 from cellsense.values import Values
 
 

@@ -39,9 +39,10 @@ def _around(sheet: Sheet, cells: Ints) -> Range:
 def _continues(sheet: Sheet, area: Range) -> bool:
     """Say whether the row below is as full as a record, and lies within the table's columns."""
     below = Range(area.bottom, area.left, area.bottom + 1, area.right)
-    count = len(sheet.cells_in(below))
-    is_alone = count == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
-    return is_alone and count >= max(3, area.width / 2)
+    columns = sheet.columns[sheet.cells_in(below)]
+    is_alone = len(columns) == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
+    is_spread = 1 not in np.diff(columns)  # as a line of signatures is
+    return is_alone and not is_spread and len(columns) >= max(3, area.width / 2)
 
 
 def _has_further_header(sheet: Sheet, area: Range) -> bool:

@@ -1,6 +1,7 @@
 """Finds each row's parent, from sections, indentation, emphasis and totals."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,15 @@ def find_parents(outline: Outline, totals: Sequence[Total]) -> Ints:
     count = len(outline.rows)
     if not count:
         return outline.rows
+    if outline.is_upward:
+        turned = replace(
+            outline,
+            indents=outline.indents[::-1],
+            cues=outline.cues[::-1],
+            is_bold=np.zeros(count, bool),
+        )
+        parents = np.array(_Walk(turned, {}).parents()[::-1])
+        return np.where(parents >= 0, count - 1 - parents, -1)
     spans = _spans(outline, totals)
     has_heads = any(first > place for place, (first, _) in spans.items())
     if has_heads or np.ptp(outline.indents) or outline.is_section.any() or outline.is_bold[0]:

@@ -30,6 +30,7 @@ class Outline:
     indents: Ints  # only their order has meaning
     is_bold: Bools
     cues: Ints
+    is_upward: bool  # parents come after their children, as a spreadsheet groups rows by default
 
 
 def indents_of(values: Values, labels: Ints) -> Ints:
@@ -48,8 +49,10 @@ def read_outline(
     """Measure the labels of `rows`. `offsets` count the columns that each is set in by."""
     sheet = values.sheet
     indents, cues = indents_of(values, labels), label_cues(values, labels)
+    is_upward = False
     if not indents.any() and (levels := sheet.row_lines.outline):
         indents = np.array([levels.get(row, 0) for row in sheet.rows[labels].tolist()], int)
+        is_upward = len(indents) > 0 and indents[0] > indents[-1] and not is_section.any()
     if not indents.any() and len(labels) <= _MOST_NUMBERED_ROWS:
         texts, places = typed_texts(values, labels)
         indents = _numbering_levels(texts)[places]
@@ -59,7 +62,7 @@ def read_outline(
     # A centred section heads a whole panel, whatever the indentation under it.
     if not is_centred[~is_section].all():
         indents[is_section & is_centred] = indents.min(initial=0) - 1
-    return Outline(rows, labels, is_section, indents, is_bold, cues)
+    return Outline(rows, labels, is_section, indents, is_bold, cues, is_upward)
 
 
 def _numbering_levels(texts: Sequence[str]) -> Ints:

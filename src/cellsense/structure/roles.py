@@ -19,9 +19,11 @@ from cellsense.structure.model import Scores
 from cellsense.structure.overrides import with_roles_of
 from cellsense.structure.votes import Votes
 from cellsense.structure.window import Window
+from cellsense.structure.wording import label_keys, string_ids
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
+_MOST_COMPARED = 8  # of a header's rows and columns, to tell that it is repeated
 
 
 def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> Draft:
@@ -40,11 +42,9 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
     may_be_form = (
         grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None
     )
+    _mark_labels_among_values(values, grid, roles, is_body, is_stub)
     own = votes.form_roles(roles) if may_be_form else None
-    if own is None:
-        _mark_labels_among_values(values, grid, roles, is_body, is_stub)
-    else:
-        roles = own
+    roles = roles if own is None else own
     for top, left, bottom, right in (values.sheet.merges_in(area) - area[:2] * 2).tolist():
         roles[top:bottom, left:right] = roles[top, left]
     draft = Draft(
@@ -89,11 +89,24 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
     top = heads[heads < body[0]]
     if len(top):
         roles[top[0] : top[-1]] = COLUMN_HEADER
+        for row in top[:_MOST_COMPARED]:
+            repeats = _repeats_of(values, grid, row)
+            roles[repeats[repeats < body[-1]]] = COLUMN_HEADER
     for row in heads[heads > body[0]].tolist():
         is_alone = COLUMN_HEADER not in (roles[row - 1], roles[row + 1])
         if is_alone and len(set(grid[row].tolist()) - {-1}) == 1:
             roles[row] = SECTION
     return roles
+
+
+def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
+    """Find the later rows that repeat a header row, whatever stands in their first column."""
+    keys, rows = label_keys(values, grid[row]), np.arange(row + 1, len(grid))
+    if len(set(keys[1:].tolist()) - {-1}) < 2:
+        return rows[:0]
+    for column in range(1, min(len(keys), _MOST_COMPARED)):
+        rows = rows[label_keys(values, grid[rows, column]) == keys[column]]
+    return rows
 
 
 def _settle_columns(
@@ -148,8 +161,8 @@ def _is_key(values: Values, cells: Ints) -> bool:
 def _is_naming(values: Values, cells: Ints, distinct: float = 0.7) -> bool:
     """Say whether cells are mostly text, and at least a share of them distinct."""
     cells = cells[cells >= 0]
-    texts = values.sheet.string_ids[cells[values.kinds[cells] == Kind.TEXT.value]]
-    return len(texts) >= 0.7 * len(cells) and len(set(texts.tolist())) > distinct * len(cells)
+    texts = [id_ for id_ in string_ids(values, cells).tolist() if id_ >= 0]
+    return len(texts) >= 0.7 * len(cells) and len(set(texts)) > distinct * len(cells)
 
 
 def _mark_labels_among_values(

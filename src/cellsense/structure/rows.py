@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cellsense.arrays import Bools, Ints
-from cellsense.cells import DATA, ROW_HEADER, SECTION
+from cellsense.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION
 from cellsense.layout import Total
 from cellsense.structure.cues import Cue
 from cellsense.structure.draft import Draft
 from cellsense.structure.hierarchy import find_parents
 from cellsense.structure.outline import Outline, indents_of, read_outline
 from cellsense.structure.spans import fill_stubs, is_per_row
+from cellsense.structure.wording import label_keys
 from cellsense.values import Values
 
 _SAMPLE = 500
@@ -50,7 +51,8 @@ class Stub:
         return 0, len(self.stubs) < 2
 
     def _outline(self, draft: Draft, own: slice) -> Outline:
-        sections = np.flatnonzero(draft.row_roles == SECTION)
+        panels = self._named_panels(draft)
+        sections = np.append(panels, np.flatnonzero(draft.row_roles == SECTION))
         cells = draft.grid[sections]
         # Side by side tables may have a section each, or share one.
         cells = np.c_[cells[:, own], cells]
@@ -66,6 +68,7 @@ class Stub:
         if section_offsets.max(initial=0) > 0:
             offsets = (self.written >= 0).argmax(1)
             section_offsets = np.minimum(section_offsets, offsets.max(initial=0))
+        section_offsets[: len(panels)] = -2
         rows, labels = (
             np.r_[self.rows, sections],
             np.r_[labels, cells[np.arange(len(cells)), firsts]],
@@ -76,6 +79,17 @@ class Stub:
         return read_outline(
             self.values, rows[order], labels[order], order >= len(self.rows), offsets
         )
+
+    def _named_panels(self, draft: Draft) -> Ints:
+        """List the header rows whose corner differs from panel to panel, and so names a section."""
+        is_header = draft.row_roles == COLUMN_HEADER
+        rows = np.flatnonzero(is_header[:-1] & ~is_header[1:])
+        corners = (
+            label_keys(self.values, draft.grid[rows, self.stubs[0]])
+            if len(self.stubs)
+            else rows[:0]
+        )
+        return rows if len(set(corners.tolist())) > 1 and -1 not in corners else rows[:0]
 
     def section_totals(self) -> Ints:
         """Give each row the label of its section if that is a bare "Total", and else -1."""

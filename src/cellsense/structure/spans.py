@@ -4,9 +4,11 @@ import numpy as np
 
 from cellsense.arrays import Bools, Ints
 from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.wording import label_keys
 from cellsense.values import Values
 
 _MOST_FILLED = 0.7  # a stub column fuller than this names each row, so its blanks are just blank
+_LEAST_CODED = 0.6
 _SAMPLE = 500
 
 
@@ -17,17 +19,18 @@ def without_repeats(cells: Ints) -> Ints:
     return cells
 
 
-def label_keys(values: Values, cells: Ints) -> Ints:
-    """Give labels numbers that are equal where the labels are; a blank has -1."""
-    sheet = values.sheet
-    ids = sheet.string_ids[cells]
-    return np.where(cells < 0, -1, np.where(ids >= 0, ids, sheet.numbers[cells].view(np.int64)))
-
-
 def is_per_row(values: Values, labels: Ints) -> bool:
     """Say whether a stub column tells single rows apart, as codes and names do, and not groups."""
     keys = label_keys(values, labels[:_SAMPLE])
     return len(set(keys.tolist()) - {-1}) > _MOST_FILLED * len(keys)
+
+
+def is_code(values: Values, labels: Ints) -> bool:
+    """Say whether a stub column numbers the rows, perhaps passing over totals."""
+    labels = labels[:_SAMPLE]
+    texts = set(values.labels(labels[labels >= 0]))
+    is_full = len(texts) > _LEAST_CODED * len(labels)
+    return is_full and all(any(map(str.isdigit, text)) and " " not in text for text in texts)
 
 
 def _sources(labels: Ints, outer: Ints, restarts: Bools | bool) -> Ints:
@@ -47,6 +50,8 @@ def fill_stubs(values: Values, cells: Ints, restarts: Bools) -> Ints:
     cells, groups = without_repeats(cells), list[int]()
     for level, labels in enumerate(cells.T):
         is_last = level == cells.shape[1] - 1
+        if not is_last and is_code(values, labels):
+            continue
         if (labels >= 0).sum() < _MOST_FILLED * len(labels) and not _is_merged(labels):
             may_inherit = (cells[:, level + 1 :] >= 0).any(1) | (is_last and not groups)
             labels[may_inherit] = labels[_sources(labels, cells[:, groups], restarts)][may_inherit]

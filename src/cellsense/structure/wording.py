@@ -23,8 +23,9 @@ _FEW = 500
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    """Arrays by string id, with a last entry of 0 for blanks and numbers."""
+    """Arrays by string id, with a last entry for blanks and numbers."""
 
+    same: Ints  # one id for all the strings that are equal, which a reader may list apart
     cues: Ints  # only those that bear on totals and hierarchy
     spaces: Ints
 
@@ -33,9 +34,9 @@ _known: WeakKeyDictionary[Sheet, Wording] = WeakKeyDictionary()
 
 
 def string_ids(values: Values, cells: Ints) -> Ints:
-    """Give the string id of each cell that holds text, and -1 for the others."""
+    """Give each cell that holds text a string id, the same for the same text; others get -1."""
     is_text = (cells >= 0) & (values.kinds[cells] == Kind.TEXT.value)
-    return np.where(is_text, values.sheet.string_ids[cells], -1)
+    return _wording(values).same.take(np.where(is_text, values.sheet.string_ids[cells], -1))
 
 
 def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
@@ -47,6 +48,12 @@ def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
     distinct = np.array(sorted(set(ids[ids >= 0].tolist())), np.int32)
     places = np.where(ids >= 0, np.searchsorted(distinct, ids), len(distinct))
     return [*values.sheet.strings.take(from_numpy(distinct)).to_pylist(), ""], places
+
+
+def label_keys(values: Values, cells: Ints) -> Ints:
+    """Give labels numbers that are equal where the labels are; a blank has -1."""
+    ids = string_ids(values, cells)
+    return np.where((ids >= 0) | (cells < 0), ids, values.numbers[cells].view(np.int64))
 
 
 def label_cues(values: Values, cells: Ints) -> Ints:
@@ -65,7 +72,12 @@ def _wording(values: Values) -> Wording:
         is_text = np.zeros(len(sheet.strings) + 1, bool)
         is_text[sheet.string_ids[values.kinds == Kind.TEXT.value]] = True
         ids = np.flatnonzero(is_text[:-1])
-        texts = sheet.strings.take(from_numpy(ids))
+        encoded = sheet.strings.take(from_numpy(ids)).dictionary_encode()
+        codes, texts = to_numpy(encoded.indices, np.int32), encoded.dictionary
+        same = np.arange(len(is_text), dtype=np.int32)
+        kept = np.empty(len(texts), np.int32)
+        kept[codes] = ids
+        same[ids], same[-1], ids = kept[codes], -1, kept
         if len(ids) > _FEW:
             chosen = pc.match_substring_regex(texts, _WORTH_A_LOOK)
             ids, texts = ids[to_numpy(chosen, bool)], texts.filter(chosen)
@@ -73,5 +85,5 @@ def _wording(values: Values) -> Wording:
         listed = texts.to_pylist()
         cues[ids] = [cues_of(text.strip()) & _KEPT for text in listed]
         spaces[ids] = list(map(leading_spaces, listed))
-        _known[sheet] = Wording(cues, spaces)
+        _known[sheet] = Wording(same, cues, spaces)
     return _known[sheet]
