@@ -11,7 +11,7 @@ import cellsense
 
 pytest.importorskip("flask")
 playwright = pytest.importorskip("playwright.sync_api")
-from cellsense.serve import listen  # noqa: E402
+from cellsense.serve import listen
 
 expect = playwright.expect
 CHROMIUM = next(

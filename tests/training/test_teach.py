@@ -22,12 +22,12 @@ def correct(path, *tables):
 
 @pytest.fixture
 def reports(tmp_path):
-    """Files whose owner wants the last column out of the table, which no model would guess."""
+    """Files whose owner wants the shops as data, not row headers, which no model would guess."""
     for month in range(4):
         rows = [f"{shop},{7 * month + i},{3 * i + 40},{i + 2}" for i, shop in enumerate(SHOPS)]
         rows = ["Shop,Sales,Costs,Staff", *rows[: 4 + month]]
         (path := tmp_path / f"month-{month}.csv").write_text("\n".join(rows))
-        table = {"range": f"A1:C{len(rows)}", "header_rows": 1, "header_columns": 1}
+        table = {"range": f"A1:D{len(rows)}", "header_rows": 1, "header_columns": 0}
         correct(path, {"sheet": "Sheet1", **table})
     return tmp_path
 
@@ -43,7 +43,7 @@ def test_evaluate_names_the_sheets_that_the_model_gets_wrong(reports):
     result = run("evaluate", reports)
     assert result.stderr.count("Not right") == 4
     assert "on 4 sheets" in result.stderr
-    assert result.stdout.splitlines()[2].split() == ["Table", "ranges,", "F1", "0.0"]
+    assert [line.split()[-1] for line in result.stdout.splitlines()[1:3]] == ["0.0", "100.0"]
 
 
 def test_a_file_without_corrections_or_a_used_folder_is_refused(reports):
@@ -54,9 +54,9 @@ def test_a_file_without_corrections_or_a_used_folder_is_refused(reports):
 
 def test_a_taught_model_gets_a_held_out_file_right_with_no_corrections(reports):
     pytest.importorskip("torch")
-    result = run("train", reports, "-o", folder := reports / "model", "--steps=60")
+    result = run("train", reports, "-o", folder := reports / "model", "--steps=80")
     assert "3 sheets, holding out 1" in result.stderr
-    assert result.stdout.splitlines()[2].split()[-2:] == ["0.0", "100.0"]
+    assert result.stdout.splitlines()[1].split()[-2:] == ["0.0", "100.0"]
     assert {path.name for path in folder.iterdir()} == {"config.json", "network.onnx"}
     (table,) = cellsense.read(reports / "month-3.csv", model=folder).tables
-    assert str(table.range) == "A1:C8"
+    assert {cell.role for cell in table.cells[4:]} == {"data"}
