@@ -73,3 +73,15 @@ def test_grouped_rows_belong_to_the_summary_row_below_them():
     )
     (layout,) = analyse(sheet, load_model())
     assert row_paths(Table(layout, ""))[2:4] == [("Premises",), ("Sets", "Paint")]
+
+
+def test_a_bold_parent_ends_with_the_indented_rows_that_it_sums():
+    rows = [HEAD, ["Building", 404], ["  Roofing", 171], ["  Joinery", 233], ["Vehicles", 55]]
+    assert row_paths(stated(rows, bold=[2]))[-1] == ("Vehicles",)
+
+
+def test_a_group_named_once_carries_down_beside_a_serial_that_passes_over_totals():
+    rows = [["No.", "Region", "Trade", "Starts"]]
+    rows += [[1, "North", "Roofing", 171], [2, None, "Joinery", 233], [None, None, "Total", 404]]
+    rows += [[3, "South", "Roofing", 118], [4, None, "Joinery", 75], [None, None, "Total", 193]]
+    assert row_paths(stated(rows, header_columns=3))[1] == ("2", "North", "Joinery")

@@ -116,6 +116,8 @@ class _Walk:
         if is_section[head]:
             # A section whose rows are indented ends where the indentation does.
             return head + 1 == row or indents[head + 1] <= indents[head]
+        if head in self.spans and row > self.spans[head][1] and indents[head + 1] > indents[head]:
+            return False  # past the indented rows that it sums
         if is_bold[head] != is_bold[row]:
             return is_bold[head] and (self.bold_heads or head in self.spans)
         return self.sums_head and head in self.spans and row <= self.spans[head][1]

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from cellsense.arrays import Bools, Ints
-from cellsense.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION
+from cellsense.cells import AGGREGATION, COLUMN_HEADER, DATA, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.layout import Total
 from cellsense.structure.cues import Cue
 from cellsense.structure.draft import Draft
 from cellsense.structure.hierarchy import find_parents
 from cellsense.structure.outline import Outline, indents_of, read_outline
-from cellsense.structure.spans import fill_stubs, is_per_row
+from cellsense.structure.spans import fill_stubs, is_code, is_per_row
 from cellsense.structure.wording import label_keys
 from cellsense.values import Values
 
@@ -28,13 +28,21 @@ class Stub:
         # Rows start afresh after a section or a header.
         self.groups = np.cumsum(draft.row_roles != DATA)[self.rows]
         self.written = draft.grid[:, stubs][self.rows]
+        restarts = np.diff(self.groups, prepend=-1) > 0
         if len(stubs) and len(columns):
             unlabelled = np.flatnonzero((self.written < 0).all(1))
             slots = np.ix_(self.rows[unlabelled], columns)
             self.written[unlabelled, 0] = np.where(
                 draft.roles[slots] == ROW_HEADER, draft.grid[slots], -1
             ).max(1)
-        self.cells = fill_stubs(values, self.written, np.diff(self.groups, prepend=-1) > 0)
+            # A closing line, such as an invoice's "VAT", continues no group.
+            roles = draft.field_roles[self.rows, stubs[0]]
+            is_closing = np.isin(roles, (AGGREGATION, VALUE_NAME)) & (self.written[:, 1:] < 0).all(
+                1
+            )
+            restarts |= is_closing & (self.written[:, 0] >= 0)
+            restarts[unlabelled] |= self.written[unlabelled, 0] >= 0
+        self.cells = fill_stubs(values, self.written, restarts)
         self.level, self._is_lone = self._tree_level()
         self.outline = self._outline(draft, own)
 
@@ -48,6 +56,8 @@ class Stub:
         if len(self.stubs) == 2 and all(is_per_row(self.values, labels) for labels in sample.T):
             lengths = [len("".join(self.values.labels(labels[:20]))) for labels in sample.T]
             return int(lengths[1] > lengths[0]), True  # the name, beside a code
+        if len(self.stubs) == 2 and is_code(self.values, sample[:, 0]):
+            return 1, True
         return 0, len(self.stubs) < 2
 
     def _outline(self, draft: Draft, own: slice) -> Outline:
