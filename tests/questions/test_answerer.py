@@ -122,6 +122,13 @@ def test_a_count_and_a_ranking_cover_every_row(ledger, orders):
     assert ledger.ask("Which order has the highest amount?").values == [largest[0]]
 
 
+def test_a_big_csv_is_summed_like_a_grid(orders):
+    lines = [f"{order[0]},{order[2]},{order[4]}" for order in orders]
+    document = cellsense.read("\n".join(["Order,Region,Amount", *lines]).encode())
+    total = sum(order[4] for order in orders if order[2] == "East")
+    assert document.ask("What is the total amount for the East region?").values == [round(total, 2)]
+
+
 def branches(names):
     rows = (
         [["Product", "Price", "Stock"], ["Lamp", n, n + 100], ["Desk", n + 200, n + 300]]

@@ -7,8 +7,8 @@ from stated_tables import stated_layout
 torch = pytest.importorskip("torch")
 
 from cellsense.questions.decoding import Scores
+from cellsense.questions.evidence import Evidence
 from cellsense.questions.features import Match
-from cellsense.questions.model import Evidence
 from cellsense.questions.programs import Operation, execute
 from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
@@ -81,7 +81,7 @@ def test_generated_questions_are_seeded_varied_and_can_be_carried_out(view):
 
 def test_padding_changes_no_score(view):
     small = lessons_on(view, 1)[0]
-    large = lessons_on(view_of([[*row, "Ground name"] for row in ROWS * 3]), 1)[0]
+    large = lessons_on(view_of([[*row, "Home ground"] for row in ROWS + ROWS[1:] * 2]), 9)[0]
     network = run.build_network(small, 0).eval()
     alone, padded = (network(**lessons.collate(batch)) for batch in ([small], [small, large]))
     scores = (

@@ -41,7 +41,7 @@ _GROUPS = {
     "spread": r"confidence|interval|error|ci|se|limit|deviation",
 }
 CUES = len(_GROUPS)
-TOTAL, PERCENT = map(list(_GROUPS).index, ("total", "percent"))
+TOTAL, PERCENT, FALL, RISE = map(list(_GROUPS).index, ("total", "percent", "fall", "rise"))
 _PATTERNS = [re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for words in _GROUPS.values()]
 _ANY = re.compile(rf"(?<![a-z])(?={'|'.join(f'(?:{w})(?![a-z])' for w in _GROUPS.values())})")
 

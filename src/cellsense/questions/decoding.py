@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,14 +13,16 @@ from cellsense.arrays import Floats, Ints
 from cellsense.cells import COLUMN_HEADER, ROW_HEADER, Value
 from cellsense.questions import programs
 from cellsense.questions.contests import Contests
+from cellsense.questions.cues import FALL, RISE
+from cellsense.questions.features import Match
 from cellsense.questions.programs import Operation, Program, Result
 from cellsense.questions.shortlist import Shortlist
-from cellsense.questions.view import View
 
 SIZE_WEIGHT = 0.5  # of the network's guess at a lookup's size, against its scores of the cells
 _OPERATIONS_TRIED = 4
 _NEGLIGIBLE = 0.02  # an operation this unlikely, next to the best answer so far, is not tried
 _OUT_OF_LINE = 2.5  # in log odds, against two operands that share neither row nor column
+_YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
 _UNCLEAR = 0.2  # the chance that a choice is right if it could not be extended to all rows
 
 
@@ -48,8 +51,10 @@ class Guess(NamedTuple):
 class Decoder:
     """Reads the scores of one view. Each cell is chosen on its own, given that at least one is."""
 
-    def __init__(self, view: View, scores: Scores, shortlists: Sequence[Shortlist] = ()) -> None:
-        self.view, self.scores, self.shortlists = view, scores, shortlists
+    def __init__(self, match: Match, scores: Scores, shortlists: Sequence[Shortlist] = ()) -> None:
+        self.view, self.scores, self.shortlists = match.view, scores, shortlists
+        cues = (match.question.cues & ~match.present.any(0)).any(1)
+        self._asks_fall = cues[FALL] and not cues[RISE]
         self._odds = scores.odds.reshape(-1, len(programs.USES)).astype(np.float64)
 
     def guesses(self) -> list[Guess]:
@@ -81,6 +86,12 @@ class Decoder:
         prior = math.exp(self.scores.places[place]) if operation in programs.RANKED else 1
         if operation in programs.BINARY:
             *sides, chance = self._pair()
+            if self._asks_fall and self._year(sides[0]) > self._year(sides[1]):
+                # A fall is the earlier value less the later, whichever the question names first.
+                sides = sides[::-1] if operation == Operation.DIFFERENCE else sides
+                operation = (
+                    Operation.PERCENT_FALL if operation == Operation.PERCENT_CHANGE else operation
+                )
             (first, first_chance), (second, second_chance) = map(self._spread, sides)
             yield Program(operation, first, second), chance * first_chance * second_chance
         elif operation in programs.RANKED and operation != Operation.MOST_COMMON:
@@ -103,6 +114,12 @@ class Decoder:
                 slots, spread_chance = self._spread(chosen)
                 program = Program(operation, slots, places=programs.PLACES[place])
                 yield program, prior * chance * spread_chance
+
+    def _year(self, positions: Ints) -> str:
+        """Give the latest year in the headers of some positions, or an empty text."""
+        texts = self.view.links.reshape(self.view.cells.size, -1)[positions, 1:].ravel().tolist()
+        years = _YEAR.findall(" ".join(self.view.texts.labels[text] for text in texts))
+        return max(years, default="")
 
     def _by_line(self, odds: Floats) -> Floats:
         """Move each row's chances into one column, or the reverse: a count may use any field."""

@@ -14,6 +14,7 @@ from cellsense.layout import Layout
 from cellsense.questions import words
 from cellsense.questions.conditions import Condition, month_number
 from cellsense.sheet import Kind
+from cellsense.structure.wording import label_keys
 
 _WITH_UNIT = re.compile(rf"([^0-9]{{0,3}}?)(-?{words.NUMERAL}) ?([^0-9]{{0,8}})")
 _EPOCH = np.datetime64("1899-12-30")
@@ -30,11 +31,8 @@ def read_quantity(text: str) -> tuple[float, str]:
 
 def distinct_labels(layout: Layout, cells: Ints) -> tuple[list[str], Ints]:
     """Read each stored value among some cells once: give the labels, and each cell's among them."""
-    sheet = layout.sheet
-    stored = np.where(cells >= 0, sheet.string_ids[cells], -2)
-    is_number = stored == -1
-    stored[is_number] = -3 - np.unique(sheet.numbers[cells[is_number]], return_inverse=True)[1]
-    _, firsts, positions = np.unique(stored, return_index=True, return_inverse=True)
+    keys = label_keys(layout.values, cells)
+    _, firsts, positions = np.unique(keys, return_index=True, return_inverse=True)
     ids: dict[str, int] = {}
     numbers = [ids.setdefault(label, len(ids)) for label in layout.values.labels(cells[firsts])]
     return list(ids), np.array(numbers, np.intp)[positions]

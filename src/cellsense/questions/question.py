@@ -38,6 +38,9 @@ class Question:
             self.text[match.end() : end]
             for match, end in zip(matches, [*self._starts[1:], None], strict=False)
         ]
+        self.cues = np.zeros((CUES, len(self)), bool)
+        for group, start, end in find_cues(self.text):
+            self.cues[group] |= self.covers(start, end)
         conditions = find_conditions(self.text)
         self.comparisons = [condition for condition in conditions if condition.is_comparison]
         self.dates = [condition for condition in conditions if not condition.is_comparison]
@@ -61,11 +64,8 @@ class Question:
             span |= self.covers(condition.start, condition.end)
         for condition in self.dates:
             spans[-1] |= self.covers(condition.start, condition.end)
-        cues = np.zeros((CUES, len(self)), bool)
-        for group, start, end in find_cues(self.text):
-            cues[group] |= self.covers(start, end)
         return [
-            *cues,
+            *self.cues,
             self.is_numeral,
             self.is_content,
             np.array([words.is_han(unit) for unit in self.units]),

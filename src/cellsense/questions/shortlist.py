@@ -19,7 +19,7 @@ from cellsense.arrays import Bools, Floats, Ints
 from cellsense.cells import COLUMN_HEADER, ROW_HEADER
 from cellsense.layout import Layout
 from cellsense.questions import words
-from cellsense.questions.quantities import Quantities
+from cellsense.questions.quantities import Quantities, distinct_labels
 from cellsense.questions.question import Question
 from cellsense.sheet import Kind
 
@@ -69,16 +69,12 @@ class Index:
     @cached_property
     def _postings(self) -> tuple[Ints, Ints, dict[str, list[int]]]:
         """Each slot's text (0 for none), each text's count of stems, and each stem's texts."""
-        layout, kinds = self.layout, self.quantities.kinds
-        strings = layout.sheet.string_ids[layout.grid]
-        is_text = (kinds == Kind.TEXT) & (strings >= 0)
-        distinct, positions = np.unique(strings[is_text], return_inverse=True)
-        grid = np.zeros(kinds.shape, np.int32, order="F")
-        grid[is_text] = positions + 1
-        cells = np.zeros(len(distinct), np.intp)
-        cells[positions] = layout.grid[is_text]
+        layout, is_text = self.layout, self.quantities.kinds == Kind.TEXT
+        labels, ids = distinct_labels(layout, layout.grid[is_text])
+        grid = np.zeros(is_text.shape, np.int32, order="F")
+        grid[is_text] = ids + 1
         postings, lengths = defaultdict(list), [1]
-        for number, label in enumerate(layout.values.labels(cells), 1):
+        for number, label in enumerate(labels, 1):
             stems = set(map(words.stem, words.split(label)))
             lengths.append(max(len(stems), 1))
             for stem in stems:
@@ -180,7 +176,7 @@ class Index:
         for stem, texts in found.items():
             is_whole = covers[texts] == 1
             texts = texts[is_whole] if is_whole.any() else texts
-            codes[texts] += words.checksum(stem) + (texts if is_whole.any() else 1)
+            codes[texts] += words.checksum(stem) + 1
             bonus = _WHOLE_TEXT_BONUS if is_whole.any() else 1
             worths[texts] += bonus * math.log(1 + len(covers) / max(len(texts), 1))
         return codes, worths

@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 from cellsense.model_folder import read_config, write_config
+from cellsense.questions.evidence import Evidence
 from cellsense.questions.features import FEATURE_VERSION
-from cellsense.questions.model import TASK, AnswerModel, Evidence
+from cellsense.questions.model import TASK, AnswerModel
 from cellsense.questions.programs import OPERATIONS
 from cellsense.training.answers.calibration import fit_confidence, summarise, try_out
 from cellsense.training.answers.corpus import INVENTED, cached_lessons, tables_of
@@ -25,6 +26,7 @@ from cellsense.training.loop import Schedule
 
 SURE_ABOVE = 0.8
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.1
+_FOLDS = ("imtqa", "tatqa"), ("hitab", "wtq")  # the sources that each short run leaves out
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -49,15 +51,17 @@ def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, see
     schedule = Schedule(steps, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, seed=seed, muon=True)
     model = _run(groups, schedule, work / f"run-{seed}-{steps}.pt", output)
     seen, unseen = {}, {}
-    for source in SOURCES:
-        folder = work / f"without-{source}-{seed}-{short_steps}"
-        others = {name: group for name, group in groups.items() if not name.startswith(source)}
+    for fold in _FOLDS:
+        folder = work / f"without-{'-'.join(fold)}-{seed}-{short_steps}"
+        others = {name: group for name, group in groups.items() if not name.startswith(fold)}
         stranger = _run(others, replace(schedule, steps=short_steps), folder / "run.pt", folder)
-        tables = list(tables_of(source, data, "dev"))
-        seen[source], unseen[source] = (list(try_out(m, tables)) for m in (model, stranger))
-    config = read_config(output)
-    trials = [trial for source in SOURCES for trial in unseen[source]]
-    write_config(output, config := config | {"calibration": fit_confidence(trials)})
+        for source in fold:
+            tables = list(tables_of(source, data, "dev"))
+            seen[source], unseen[source] = (list(try_out(m, tables)) for m in (model, stranger))
+    # Short runs show how confidence fares on a new source, and the long one how it fares at all.
+    trials = [trial for source in SOURCES for trial in unseen[source] + seen[source]]
+    config = read_config(output) | {"calibration": fit_confidence(trials)}
+    write_config(output, config)
     model = AnswerModel(output)
     scores = {
         "dev": {source: summarise(seen[source], model) for source in SOURCES},

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.questions.decoding import Guess
+from cellsense.questions.evidence import Evidence
 from cellsense.questions.features import Match
-from cellsense.questions.model import AnswerModel, Evidence
+from cellsense.questions.model import AnswerModel
 from cellsense.questions.question import Question
 from cellsense.questions.view import View
 from cellsense.training.answers.corpus import Table, foreign_question
@@ -35,8 +36,8 @@ def try_out(model: AnswerModel, tables: Sequence[Table]) -> Iterator[Trial]:
     rng = random.Random(0)
     for view, questions in tables:
         for posed in questions:
-            guess, evidence = model.guess(Match(Question(posed.text), view))
-            yield Trial(evidence, _is_right(guess, posed, view), True)
+            grounds, evidence = model.guess(Match(Question(posed.text), view))
+            yield Trial(evidence, _is_right(grounds.guesses[0], posed, view), True)
             if rng.random() < _FOREIGN and (text := foreign_question(view, tables, rng)):
                 yield Trial(model.guess(Match(Question(text), view))[1], False, False)
 

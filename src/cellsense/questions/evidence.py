@@ -1,0 +1,112 @@
+"""What a guess's confidence rests on."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsense.cells import TableKind
+from cellsense.questions import words
+from cellsense.questions.cues import TOTAL
+from cellsense.questions.decoding import Guess
+from cellsense.questions.features import Match
+from cellsense.questions.programs import Operation
+from cellsense.questions.view import LEVELS
+
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")  # capitalised within a sentence
+_NAMED = 0.3  # the share of a text that a question must hold to pick its line
+_SLOTS_CHECKED = 12
+
+
+class Evidence(NamedTuple):
+    """The terms of the logistic function that gives a confidence."""
+
+    constant: float
+    log_probability: float
+    log_doubt: float
+    log_rival: float  # the probability of the next best answer
+    log_answerable: float
+    log_unanswerable: float
+    matched_share: float  # of the question's content words
+    explained_share: float  # the same, by the answer's own row, column and headers
+    has_stray_number: float
+    is_computed: float
+    is_several: float  # more than one value
+    log_length: float  # of the longest text given, of which only a part may be wanted
+
+
+class Grounds:
+    """How far the words of a question bear out its best guess."""
+
+    def __init__(self, match: Match, guesses: Sequence[Guess]) -> None:
+        self.match, self.guesses = match, guesses
+        question, view = match.question, match.view
+        self._is_given = match.in_title.copy()
+        for condition in question.comparisons + question.dates:
+            self._is_given |= question.covers(condition.start, condition.end)
+        self._is_stray = ~(self._is_given | match.present.any(0)) & question.is_content
+        result = guesses[0].result
+        is_used = np.isin(
+            view.slots,
+            np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]]),
+        )
+        # The texts along the rows of the cells used, and along their columns.
+        self._lines = [
+            np.append(
+                match.links[is_used][:, 1 + axis * LEVELS :][:, :LEVELS],
+                match.links[..., 0].compress(is_used.any(1 - axis), axis),
+            )
+            for axis in (0, 1)
+        ]
+
+    def evidence(self, unanswerable: float) -> Evidence:
+        """Gather the evidence, given the network's chance that the table has no answer."""
+        question, (best, *rivals) = self.match.question, self.guesses
+        is_explained = self._is_given | self.match.present[np.concatenate(self._lines)].any(0)
+        content = max(question.is_content.sum(), 1)
+        texts = [value for value in best.result.values[:_SLOTS_CHECKED] if isinstance(value, str)]
+        return Evidence(
+            constant=1.0,
+            log_probability=_log(best.probability),
+            log_doubt=_log(1 - best.probability),
+            log_rival=_log(rivals[0].probability if rivals else 0),
+            log_answerable=_log(1 - unanswerable),
+            log_unanswerable=_log(unanswerable),
+            matched_share=float(1 - self._is_stray.sum() / content),
+            explained_share=float((is_explained & question.is_content).sum() / content),
+            has_stray_number=float((self._is_stray & question.is_numeral).any()),
+            is_computed=float(best.operation != Operation.LOOKUP),
+            is_several=float(len(best.result.values) > 1),
+            log_length=math.log(max(map(len, map(words.split, texts)), default=0) / 8 + 1),
+        )
+
+    def misses_a_name(self) -> bool:
+        """Say whether the question names what no row has, and the guess picks no row by name.
+
+        "Toyota's sales" may be the total of a table that is all about Toyota, but one cannot tell.
+        """
+        match, question = self.match, self.match.question
+        layout, texts = match.view.layout, match.view.texts
+        picks = (match.cover > _NAMED) & ~(texts.says_total & (texts.lengths <= 2))[match.kept]
+        if picks[self._lines[layout.kind == TableKind.HORIZONTAL]].any():
+            return False
+        is_stray = self._is_stray & ~np.any(question.cues, 0)
+        names = {words.fold(name) for name in _NAME.findall(question.original)}
+        if any(
+            stray and unit in names for stray, unit in zip(is_stray, question.units, strict=True)
+        ):
+            return True
+        # Chinese has no capitals, so any stray word counts, where a total was not asked for.
+        is_stray &= [words.is_han(unit) for unit in question.units]
+        is_total = layout.is_total.flat[self.guesses[0].result.slots[0]]
+        return bool(
+            is_total and not question.cues[TOTAL].any() and (is_stray[1:] & is_stray[:-1]).any()
+        )
+
+
+def _log(chance: float) -> float:
+    return math.log(max(chance, 0) + 0.002)
