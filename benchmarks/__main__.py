@@ -5,6 +5,7 @@ memory starts from its parent's.
 """
 
 import argparse
+import math
 import os
 import subprocess
 import sys
@@ -107,21 +108,23 @@ class Bench:
     def shapes(self) -> Iterator[str]:
         """Flatten each shape in each format, and give the cost over that of the long xlsx."""
         cells, formats = self._options.cells, self._options.formats
+        start_ups = {
+            kind: self._flatten(*self._inputs(f"long-200.{kind}")) for kind in {"xlsx", *formats}
+        }
+
+        def beyond_start_up(path: Path, repeats: int | None) -> float:
+            cost, start_up = self._flatten(path, repeats), start_ups[path.suffix[1:]]
+            return cost.seconds - start_up.seconds if cost and start_up else math.nan
+
         [plain] = self._inputs(f"long-{cells}.xlsx")
-        start_up, base = self._flatten(SMALL_FILE), self._flatten(plain)
-        if not start_up or not base:
-            sys.exit("The plain xlsx, which the rest are compared with, could not be flattened.")
-        unit = base.seconds - start_up.seconds
-        yield f"{cells:,} cells. 1.0 is {unit:.2f} s, after {start_up.seconds:.2f} s of start-up.\n"
+        unit = beyond_start_up(plain, None)
+        yield f"{cells:,} cells, less the time for 200 in the same format. 1.0 is {unit:.2f} s.\n"
         yield from _table_head("Shape", *formats)
         for shape in self._options.shapes:
             fitting = [kind for kind in formats if (shape, kind) != ("wide", "xls")]  # 256 columns
             paths = self._inputs(*(f"{shape}-{cells}.{kind}" for kind in fitting))
-            costs = [base if path == plain else self._flatten(path, 1) for path in paths]
-            ratios = {
-                kind: cost and f"{(cost.seconds - start_up.seconds) / unit:.1f}"
-                for kind, cost in zip(fitting, costs, strict=True)
-            }
+            seconds = [unit if path == plain else beyond_start_up(path, 1) for path in paths]
+            ratios = {kind: f"{s / unit:.1f}" for kind, s in zip(fitting, seconds, strict=True)}
             yield _row(shape, *(ratios.get(kind, "-") for kind in formats))
 
     def questions(self) -> Iterator[str]:

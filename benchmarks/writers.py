@@ -144,7 +144,10 @@ def xlsb_package(sheets: Mapping[str, bytes], strings: Sequence[str] = ()) -> by
         record(156, struct.pack("<II", 0, number) + wide(f"rId{number}") + wide(name))
         for number, name in enumerate(sheets, 1)
     )
-    fonts = [record(43, struct.pack("<HHH15x", 220, 0, w) + wide("Calibri")) for w in (400, 700)]
+    fonts = [
+        record(43, struct.pack("<4H13x", 220, 0, weight, is_raised) + wide("Calibri"))
+        for weight, is_raised in ((400, False), (700, False), (400, True))
+    ]
     formats = [
         record(47, struct.pack("<HHH10x", 0, code, style == _BOLD))
         for style, code in enumerate((0, 0, 2, 14))

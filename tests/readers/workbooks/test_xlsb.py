@@ -2,7 +2,7 @@ import datetime as dt
 from struct import pack
 
 import pytest
-from workbook_files import formulas_of, only_sheet, styles_of, texts_of, values_of
+from workbook_files import formulas_of, only_sheet, raised_texts, styles_of, texts_of, values_of
 
 from benchmarks.writers import WRITERS, Page, record, wide, xlsb_package
 from cellsense.errors import ReadError
@@ -35,6 +35,11 @@ def test_every_kind_of_cell_record_is_read():
     )
     texts = ["-7", "12.34", "0.5", "共享", "é" * 100, "TRUE", "#DIV/0!"]
     assert texts_of(sheet) == dict(zip([f"{c}2" for c in "ABCEFGH"], texts, strict=True))
+
+
+def test_rich_text_keeps_its_superscripts():
+    sheet = sheet_of(row(0), cell(62, 0, b"\1" + wide("Area1 km") + pack("<I4H", 2, 4, 2, 5, 0)))
+    assert (sheet.strings.to_pylist(), raised_texts(sheet)) == (["Area1 km"], ["1"])
 
 
 def test_styles_and_lines_are_reported():

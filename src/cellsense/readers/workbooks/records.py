@@ -1,6 +1,6 @@
 """Divides the binary parts of an xlsb file into records ([MS-XLSB] 2.1.4)."""
 
-import struct
+from codecs import utf_16_le_decode
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -69,9 +69,16 @@ def _heads(data: bytes, size: int) -> tuple[list[int], int]:
     return heads, at
 
 
-def text_at(data: bytes, start: int) -> tuple[str, int]:
-    """Read a counted UTF-16 string, and give where it ends."""
-    stop = start + 4 + 2 * max(struct.unpack_from("<i", data, start)[0], 0)
-    if stop > len(data):
+def texts_at(buffer: Buffer, starts: Ints) -> tuple[list[str], Ints]:
+    """Read many counted UTF-16 strings, and give where they end."""
+    stops = starts + 4 + 2 * buffer.view("<i4")[starts].astype(np.int64).clip(0)
+    if stops.max(initial=0) > len(buffer.data):
         raise ReadError("the xlsb file is damaged: a text runs past its record")
-    return data[start + 4 : stop].decode("utf-16le", "replace"), stop
+    data, bounds = buffer.data, zip((starts + 4).tolist(), stops.tolist(), strict=True)
+    return [utf_16_le_decode(data[start:stop], "replace", True)[0] for start, stop in bounds], stops
+
+
+def text_at(data: bytes, start: int) -> tuple[str, int]:
+    """Read one counted UTF-16 string, and give where it ends."""
+    [text], [stop] = texts_at(Buffer(data), np.array([start]))
+    return text, int(stop)

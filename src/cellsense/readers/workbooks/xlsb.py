@@ -13,7 +13,8 @@ from cellsense.errors import ReadError
 from cellsense.readers.workbooks import excel, tokens
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on, raised_runs
 from cellsense.readers.workbooks.package import Package
-from cellsense.readers.workbooks.records import Records, scan_records, text_at
+from cellsense.readers.workbooks.records import Records, scan_records, text_at, texts_at
+from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.xlsx import OfficeBook
 from cellsense.sheet import Kind, Style
 
@@ -86,20 +87,19 @@ class XlsbBook(OfficeBook):
         part = self._part("sharedStrings")
         for records in scan_records(self._package.blocks(part)) if part else ():
             starts = records.starts[records.codes == _SHARED_STRING]
-            self._add_rich_texts(strings, records.buffer.data, starts)
+            self._add_rich_texts(strings, records.buffer, starts)
         return strings
 
-    def _add_rich_texts(self, strings: Strings, data: bytes, starts: Ints) -> Ints:
-        texts, superscripts = [], {}
-        for index, start in enumerate(starts.tolist()):
-            text, stop = text_at(data, start + 1)
-            texts.append(text)
-            if data[start] & 1 and self._raised_fonts:
-                count = min(struct.unpack_from("<I", data, stop)[0], len(text))
-                fonts = struct.iter_unpack("<HH", data[stop + 4 : stop + 4 + 4 * count])
-                changes = [(at, font in self._raised_fonts) for at, font in fonts]
-                if runs := raised_runs(len(text), changes):
-                    superscripts[index] = runs
+    def _add_rich_texts(self, strings: Strings, buffer: Buffer, starts: Ints) -> Ints:
+        (texts, stops), superscripts = texts_at(buffer, starts + 1), {}
+        for index in np.flatnonzero(buffer.bytes[starts] & 1).tolist():
+            length, stop = len(texts[index]), int(stops[index])
+            count = min(struct.unpack_from("<I", buffer.data, stop)[0], length)
+            fonts = struct.iter_unpack("<HH", buffer.data[stop + 4 : stop + 4 + 4 * count])
+            if runs := raised_runs(
+                length, [(at, font in self._raised_fonts) for at, font in fonts]
+            ):
+                superscripts[index] = runs
         return strings.extend(string_array(texts), superscripts)
 
     def draft(self, tab: int) -> Draft:
@@ -144,10 +144,10 @@ class XlsbBook(OfficeBook):
         if ((ids < 0) | (ids >= len(self._shared_strings))).any():
             raise ReadError("the file is damaged: a cell refers to text that is missing")
         chosen = holding(Kind.TEXT, *_TEXT)
-        texts = (text_at(buffer.data, start)[0] for start in values[chosen].tolist())
+        texts = texts_at(buffer, values[chosen])[0]
         cells.string_ids[chosen] = draft.strings.add(string_array(texts))
         chosen = holding(Kind.TEXT, _RICH_TEXT)
-        cells.string_ids[chosen] = self._add_rich_texts(draft.strings, buffer.data, values[chosen])
+        cells.string_ids[chosen] = self._add_rich_texts(draft.strings, buffer, values[chosen])
         chosen = holding(Kind.ERROR, *_ERROR)
         errors = (excel.ERRORS.get(code, "#N/A") for code in buffer.bytes[values[chosen]].tolist())
         cells.string_ids[chosen] = draft.strings.add(string_array(errors))
