@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from cellsense.questions import Answer, Answerer
 
-DOUBTFUL_BELOW = 0.6
+DOUBTFUL_BELOW = 0.9
 
 
 class Table:

@@ -66,8 +66,12 @@ class BlockReader:
         corner = self._corner(block, block.stubs[-1] if block.stubs else -1)
         # Where each header row has a label in the corner, those above the last name index sets.
         taken = [level for level in plan.levels if corner[level] and any(corner[level + 1 :])]
-        records = self._by_rows(block, labels, plan, taken)
         members = np.array([group.members for group in plan.groups], np.int32)
+        times = map(self._namer.for_labels, members.T)
+        taken += [
+            level for level, time in zip(plan.levels, times, strict=True) if time == corner[level]
+        ]
+        records = self._by_rows(block, labels, plan, taken)
         for level, name, cells in zip(plan.levels, plan.index_names, members.T, strict=True):
             name = name or self._namer.for_labels(cells) or corner[level] * (level in taken)
             records.add(

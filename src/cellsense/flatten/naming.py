@@ -48,7 +48,7 @@ class Namer:
     @cached_property
     def _is_chinese(self) -> bool:
         text = "".join(typed_texts(self._layout.values, self._layout.grid[:_SAMPLE, :3])[0])
-        return bool(_HAN.search(text)) and not _KANA.search(text)
+        return 4 * len(_HAN.findall(text)) > len(text) and not _KANA.search(text)
 
     def word(self, english: str) -> str:
         """Translate one of the stock names."""

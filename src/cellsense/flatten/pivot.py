@@ -72,7 +72,9 @@ def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> 
         ]
     ).T.reshape(headers.shape)
     levels = np.flatnonzero(is_member.any(0)).tolist()
-    if not levels:
+    # Members that recur with nothing to tell them apart are a list folded into several runs.
+    named = [tuple(path) for path, flags in zip(labels, is_member, strict=True) if flags.any()]
+    if not levels or 2 * len(set(named)) <= len(named):
         return unpivoted(layout, headers, with_units=True)
     index_names = [_index_name(labels, roles, is_member, level) for level in levels]
     members = np.where(is_member, headers, -1)

@@ -144,8 +144,11 @@ def _settle_columns(
 
 
 def _is_serial(values: Values, cells: Ints) -> bool:
+    """Say whether cells count the rows, or rank them."""
     numbers = values.numbers[cells[cells >= 0]]
-    return len(numbers) > 1 and bool((np.diff(numbers) == 1).mean() >= 0.5 and numbers[0] in (0, 1))
+    return len(numbers) > 1 and bool(
+        (np.abs(np.diff(numbers) - 1) <= 1).mean() >= 0.5 and numbers[0] in (0, 1)
+    )
 
 
 def _is_key(values: Values, cells: Ints) -> bool:
@@ -179,5 +182,7 @@ def _mark_labels_among_values(
         column = int((grid[row] >= 0).argmax())
         if len(cells) and cells[0] != cells[-1] and values.kinds[cells[0]] == Kind.TEXT.value:
             cues = cues_of(values.label(cells[0]))
-            if is_numeric[column] or cues & (Cue.TOTAL_WORD | Cue.SUMMARY):
+            # A label in a column of text with a header of its own can stay where it is.
+            is_apart = column > is_stub.argmin() + 1 and cues & (Cue.TOTAL_WORD | Cue.SUMMARY)
+            if is_numeric[column] or is_apart:
                 roles[row, column] = ROW_HEADER
