@@ -74,8 +74,7 @@ class TotalFinder:
         for line, parts in self._formulas():
             self._accept(line, parts, proven=True)
         self._search()
-        if self.lines.axis == 1:
-            self._search_scattered()
+        self._search_scattered()
         if self._accept_stated():
             self._search()
 
@@ -177,7 +176,7 @@ class TotalFinder:
         return bool(runs)
 
     def _search_scattered(self) -> None:
-        """Find the columns whose parts are not side by side, the smallest totals first."""
+        """Find the lines whose parts are not side by side, the smallest totals first."""
         known = np.nan_to_num(self._matrix)
         if known.shape[1] < _LEAST_WITNESSES or not 3 < len(known) < _MOST_SCATTERED:
             return
@@ -188,7 +187,10 @@ class TotalFinder:
             if line in self.parts or not 1 < len(others) < known.shape[1] - 3:
                 continue
             parts, bits = find_scattered_parts(self._matrix[line], known[others], self._steps)
-            if bits > 40 and len(parts) > 2 - self._is_cued[line]:
+            # Two plain lines that a third is the sum of may as well be a subtraction.
+            is_marked = self._is_cued[line] or self.lines.stands_out[line]
+            is_last = len(parts) > 1 and others[parts[-1]] < line
+            if bits > 40 and len(parts) > 2 - (is_marked or is_last):
                 self._accept(line, others[parts], proven=True)
 
     def _accept_stated(self) -> bool:
