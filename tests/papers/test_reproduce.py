@@ -124,6 +124,14 @@ def test_a_changed_setting_is_named():
     assert presets.departures(replace(published, epochs=2), published) == "epochs 2"
 
 
+def test_a_thinned_table_keeps_the_features_of_the_whole():
+    zones = np.array([[COLUMN_HEADER] * 3, *[[ROW_HEADER, DATA, DATA]] * 8])
+    case = Case("long", sheet_from_grid(ROWS * 3), Range(0, 0, 9, 3), zones, HEADER_TASKS)
+    thin = case.thinned((4, 4))
+    assert thin.labels["top_header"].tolist() == [1, 0, 0, 0]
+    assert thin.features[-1].tolist() == case.sample.features[-1].tolist()
+
+
 def test_a_line_is_scored_only_where_the_source_says_what_it_is():
     zones = np.array([[COLUMN_HEADER] * 3, [SECTION] * 3, [-1] * 3, [ROW_HEADER, -1, DATA]])
     lines = header_lines(zones)

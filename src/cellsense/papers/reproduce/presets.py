@@ -16,7 +16,7 @@ class Preset:
     rci: RCISettings
     tabularnet: Settings
     tables: int | None = None  # the most that TabularNet takes from one split of one source
-    training_shape: tuple[int, int] | None = None  # the rows and columns that it trains on
+    training_shape: tuple[int, int] | None = None  # the lines kept of a header table in training
 
     def with_encoders(self, cells: str | None, pairs: str | None) -> "Preset":
         """Choose other pretrained models for the cells' vectors, or for RCI's classifiers."""

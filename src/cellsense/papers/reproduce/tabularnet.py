@@ -132,11 +132,7 @@ class Experiments:
     @cached_property
     def _training(self) -> list[list[Sample]]:
         shape, splits = self.preset.training_shape, (self.corpus.train, self.corpus.dev)
-        # Aggregations stand at the end of a table, so only header detection can do without it.
-        return [
-            [(case if case.tasks == ROLE_TASKS else case.cropped(shape)).sample for case in split]
-            for split in splits
-        ]
+        return [[case.thinned(shape) for case in split] for split in splits]
 
     def _run(self, settings: Settings, folder: Path) -> Outcome:
         train, dev = self._training
@@ -157,7 +153,7 @@ class Experiments:
             for number, case in enumerate(cases):
                 labels = {task: found[task][number].tolist() for task in tasks}
                 outcome.predictions[f"{source}/{case.name}"] = labels
-        if classifier and settings.seed == 0 and settings == self.preset.tabularnet:
+        if classifier and "field_role" in settings.tasks:
             samples = [case.sample for case in self.corpus.tests["labelled"][:_PLOTTED_TABLES]]
             plot_embeddings(classifier, samples, folder / "embeddings.png")
         return outcome

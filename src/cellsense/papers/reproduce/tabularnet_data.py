@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -54,12 +54,22 @@ class Case:
         lines = np.arange(top, bottom), np.arange(left, right)
         return tabularnet_sample(Values.guess(self.sheet), grid, *lines, labels)
 
-    def cropped(self, shape: tuple[int, int] | None) -> "Case":
-        """Keep the top left of the table."""
-        top, left, bottom, right = self.area
-        height, width = shape or (bottom, right)
-        area = Range(top, left, min(bottom, top + height), min(right, left + width))
-        return replace(self, area=area)
+    def thinned(self, shape: tuple[int, int] | None) -> Sample:
+        """Keep the first lines of a header table and a few of the rest, which train faster.
+
+        Their features are those of the whole table, so that far lines are still seen as far.
+        """
+        whole = self.sample
+        if shape is None or self.tasks == ROLE_TASKS:
+            return whole
+        lines = list(map(_spread_lines, whole.nodes.shape, shape))
+        kept = whole.nodes[np.ix_(*lines)]
+        return Sample(
+            np.arange(kept.size).reshape(kept.shape),
+            [whole.texts[node] for node in kept.flat],
+            whole.features[kept.ravel()],
+            {task: whole.labels[task][own] for task, own in zip(HEADER_TASKS, lines, strict=True)},
+        )
 
 
 @dataclass(frozen=True)
@@ -101,11 +111,21 @@ def load_corpus(data: Path, tasi: Path | None, limit: int | None) -> Corpus:
 
     roles = _drawn(map(_role_case, with_field_roles([*chain(*examples.values())])), None)
     first, second = len(roles) * 7 // 10, len(roles) * 8 // 10  # section 4.4
-    tests["labelled"] = roles[second:]
+    seen = {case.name for case in roles[:second]}  # IM-TQA's tables come in two languages
+    tests["labelled"] = list({c.name: c for c in roles[second:] if c.name not in seen}.values())
     if tasi:
         tests["tasi"] = list(_tasi_cases(tasi))
     return Corpus(
         train + roles[:first], _drawn(dev, limit and limit // 2) + roles[first:second], tests
+    )
+
+
+def _spread_lines(count: int, most: int) -> Ints:
+    first = most // 2
+    if count <= most:
+        return np.arange(count)
+    return np.concatenate(
+        [np.arange(first), np.linspace(first, count - 1, most - first, dtype=int)]
     )
 
 
