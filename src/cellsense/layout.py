@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,19 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Relations:
+    """How the cells of a table describe and sum one another."""
+
+    row_paths: Paths
+    column_paths: Paths
+    blocks: tuple[Block, ...]
+    totals: tuple[Total, ...]
+    is_total: Bools
+    set_aside: tuple[Bools, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """One table of a sheet.
 
@@ -63,23 +77,57 @@ class Layout:
     header_types: Ints
     field_roles: Ints
     cell_confidence: Floats
-    row_paths: Paths
-    column_paths: Paths
-    is_total: Bools
-    is_redundant: Bools  # a total whose parts are shown and add up to it: leave it out of a sum
-    # For a sum down the rows, and one across the columns: the values that others already count.
-    # These are the redundant totals, and the parts of a total that they fall short of, such as
-    # "of which" rows or those beside a suppressed part.
-    set_aside: tuple[Bools, ...] = ()
-    is_regular: bool = True  # its roles run in whole rows and columns, unlike a form's
-    totals: tuple[Total, ...] = ()
-    blocks: tuple[Block, ...] = ()
+    is_regular: bool  # its roles run in whole rows and columns, unlike a form's
+    # Called on first use: a table that is only listed, or asked for its cells, needs none.
+    relate: Callable[[], Relations]
     confidence: float = 1.0
     title_cells: tuple[int, ...] = ()
     unit_cells: tuple[int, ...] = ()  # lines such as "Unit: tonnes", above or inside the table
     note_cells: tuple[int, ...] = ()
     column_names: Mapping[str, str] = field(default_factory=dict)  # the user's renamings
-    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def _relations(self) -> Relations:
+        return self.relate()
+
+    @property
+    def row_paths(self) -> Paths:
+        """The row headers of each slot."""
+        return self._relations.row_paths
+
+    @property
+    def column_paths(self) -> Paths:
+        """The column headers of each slot."""
+        return self._relations.column_paths
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """The parts of the body that give records."""
+        return self._relations.blocks
+
+    @property
+    def totals(self) -> tuple[Total, ...]:
+        """The rows and columns that sum others."""
+        return self._relations.totals
+
+    @property
+    def is_total(self) -> Bools:
+        """The slots in those rows and columns."""
+        return self._relations.is_total
+
+    @property
+    def set_aside(self) -> tuple[Bools, ...]:
+        """For a sum down the rows, and one across the columns: the values that others count.
+
+        These are the totals whose parts add up, and the parts that fall short of their total,
+        such as "of which" rows or those beside a suppressed part.
+        """
+        return self._relations.set_aside
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The stated totals that their parts do not add up to."""
+        return self._relations.warnings
 
     @property
     def title(self) -> str | None:
@@ -110,9 +158,8 @@ class Layout:
 
     def slot(self, cell: int) -> tuple[int, int]:
         """Give the row and column of one of the table's own cells."""
-        return self.sheet.rows.item(cell) - self.range.top, self.sheet.columns.item(
-            cell
-        ) - self.range.left
+        top, left = self.range[:2]
+        return self.sheet.rows.item(cell) - top, self.sheet.columns.item(cell) - left
 
     def slots(self, cells: Ints) -> tuple[Ints, Ints]:
         """Give the rows and columns of the table's own cells; a blank gives the first slot."""
@@ -136,27 +183,27 @@ class Layout:
 
     def cell(self, row: int, column: int) -> Cell:
         """Describe the cell that covers a slot."""
-        area = self.merges.get((row, column)) or Range(row, column, row + 1, column + 1)
-        slot = area.top, area.left
-        cell = int(self.grid[slot])
-        row, column = area.top + self.range.top, area.left + self.range.left
+        area = self.merges.get((row, column))
+        slot = area[:2] if area else (row, column)
+        cell = self.grid.item(slot)
+        row, column = slot[0] + self.range.top, slot[1] + self.range.left
         return Cell(
-            ref=format_ref(row, column),
-            text=self.values.text(cell),
-            value=self.values.value(cell),
-            role=ROLES[self.roles[slot]],
-            header_type=HEADER_TYPES[self.header_types[slot]],
-            field_role=FIELD_ROLES[self.field_roles[slot]],
-            confidence=round(float(self.cell_confidence[slot]), 3),
-            row_span=area.height,
-            column_span=area.width,
-            hidden=row in self.sheet.row_lines.hidden or column in self.sheet.column_lines.hidden,
+            format_ref(row, column),
+            self.values.text(cell),
+            self.values.value(cell),
+            ROLES[self.roles.item(slot)],
+            HEADER_TYPES[self.header_types.item(slot)],
+            FIELD_ROLES[self.field_roles.item(slot)],
+            round(self.cell_confidence.item(slot), 3),
+            *((area.height, area.width) if area else (1, 1)),
+            row in self.sheet.row_lines.hidden or column in self.sheet.column_lines.hidden,
         )
 
     def cells(self) -> Iterator[Cell]:
         """Describe every cell in reading order, blank ones too."""
-        for slot in np.ndindex(self.grid.shape):
-            if self.merges.get(slot, slot)[:2] == slot:
+        merges, (height, width) = self.merges, self.grid.shape
+        for slot in product(range(height), range(width)):
+            if merges.get(slot, slot)[:2] == slot:
                 yield self.cell(*slot)
 
     def facts(self, rows: Ints, columns: Ints) -> list[Fact]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from cellsense.errors import CellsenseError
@@ -10,6 +11,7 @@ from cellsense.errors import CellsenseError
 _REF = re.compile(r"\$?([A-Za-z]{1,4})\$?([1-9][0-9]{0,8})")
 
 
+@cache
 def column_letters(column: int) -> str:
     """Name a zero-based column: 0 is ``A``, 26 is ``AA``."""
     outer, last = divmod(column, 26)

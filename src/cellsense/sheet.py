@@ -107,10 +107,14 @@ class Sheet:
 
     def merges_in(self, area: Range) -> Ints:
         """List the merges that overlap `area`, cut to it."""
+        if not len(self.merges):
+            return self.merges
         top, left, bottom, right = self.merges.T
         overlap: Bools = (top < area.bottom) & (bottom > area.top)
         overlap &= (left < area.right) & (right > area.left)
-        return np.clip(self.merges[overlap], area[:2] * 2, area[2:] * 2)
+        return np.minimum(np.maximum(self.merges[overlap], area[:2] * 2), area[2:] * 2).astype(
+            np.int32
+        )
 
     def grid(self, area: Range) -> Ints:
         """Give the cell at each position of `area`; a merged cell fills all that it spans."""

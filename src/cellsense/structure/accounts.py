@@ -20,7 +20,6 @@ class Accounts:
     """The totals of one table, with masks by slot as `Layout` has them."""
 
     is_total: Bools
-    is_redundant: Bools
     set_aside: Bools  # [axes, height, width]
     totals: list[Total] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -30,11 +29,9 @@ class Accounts:
 
         `families` has the children of each parent. Those of no total are "of which" rows.
         """
-        lines, masks = (
-            finder.lines,
-            (self.is_total, self.is_redundant, self.set_aside[finder.lines.axis]),
-        )
-        is_total, is_redundant, set_aside = (mask.T if lines.axis else mask for mask in masks)
+        lines = finder.lines
+        masks = self.is_total, self.set_aside[lines.axis]
+        is_total, set_aside = (mask.T if lines.axis else mask for mask in masks)
         self.totals += finder.totals()
         is_total[lines.places[list(finder.parts), None], across] = True
         for parts in finder.other_breakdowns:
@@ -60,8 +57,7 @@ class Accounts:
 
         is_short = ~agrees & ~(np.abs(stated) <= np.abs(sums)) & (stated == stated)
         is_short &= is_missing | (is_amount & ~(is_near & is_flagged))
-        for mask in (is_redundant, set_aside):
-            mask[lines.places[heads, None], across] |= is_flagged & ~is_short
+        set_aside[lines.places[heads, None], across] |= is_flagged & ~is_short
         is_counted = is_short | (agrees & ~is_flagged)
         set_aside[lines.places[parts, None], across] |= np.repeat(is_counted, sizes, 0)
 

@@ -1,12 +1,13 @@
 """Completes a table whose roles are decided: its paths, its totals and its blocks of records."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from cellsense.arrays import Ints
 from cellsense.cells import DATA
-from cellsense.layout import Block, Layout, Paths
+from cellsense.layout import Block, Layout, Paths, Relations
 from cellsense.structure.accounts import Accounts
 from cellsense.structure.captions import Captions
 from cellsense.structure.columns import Panel, find_panels
@@ -24,9 +25,6 @@ def assemble(
     values: Values, draft: Draft, hint: Hint, captions: Captions, confidence: float
 ) -> Layout:
     """Build the layout of one table. `values` have been judged by its columns."""
-    assembly = _Assembly(values, draft, hint)
-    row_paths, column_paths, blocks = assembly.regular() if draft.is_regular else assembly.form()
-    accounts = assembly.accounts
     return Layout(
         sheet=values.sheet,
         values=values,
@@ -37,19 +35,27 @@ def assemble(
         header_types=draft.header_types,
         field_roles=draft.field_roles,
         cell_confidence=draft.cell_confidence,
-        row_paths=row_paths,
-        column_paths=column_paths,
-        is_total=accounts.is_total,
-        is_redundant=accounts.is_redundant,
-        set_aside=tuple(accounts.set_aside),
         is_regular=draft.is_regular,
-        totals=tuple(accounts.totals),
-        blocks=tuple(blocks),
+        relate=partial(_relate, values, draft, hint),
         confidence=round(confidence * draft.confidence, 3),
         title_cells=tuple(captions.titles),
         unit_cells=tuple(captions.units),
         note_cells=tuple(captions.notes),
         column_names=hint.column_names,
+    )
+
+
+def _relate(values: Values, draft: Draft, hint: Hint) -> Relations:
+    assembly = _Assembly(values, draft, hint)
+    row_paths, column_paths, blocks = assembly.regular() if draft.is_regular else assembly.form()
+    accounts = assembly.accounts
+    return Relations(
+        row_paths=row_paths,
+        column_paths=column_paths,
+        blocks=tuple(blocks),
+        totals=tuple(accounts.totals),
+        is_total=accounts.is_total,
+        set_aside=tuple(accounts.set_aside),
         warnings=tuple(accounts.warnings),
     )
 
@@ -57,8 +63,8 @@ def assemble(
 class _Assembly:
     def __init__(self, values: Values, draft: Draft, hint: Hint) -> None:
         self.values, self.draft, self.hint = values, draft, hint
-        masks = np.zeros((4, *draft.grid.shape), bool)
-        self.accounts = Accounts(masks[0], masks[1], masks[2:])
+        masks = np.zeros((3, *draft.grid.shape), bool)
+        self.accounts = Accounts(masks[0], masks[1:])
         # A merged value counts once in a sum.
         self.data = np.where(draft.roles == DATA, draft.grid, -1)
         if len(values.sheet.merges):
@@ -161,7 +167,7 @@ def _used_columns(body: Ints, headers: Ints, columns: Ints) -> Ints:
     cells = np.vstack([headers.T, body])
     is_own = cells >= 0
     is_own[:, 1:] &= cells[:, 1:] != cells[:, :-1]
-    return np.compress(is_own.any(0)[columns], columns)
+    return np.compress(is_own[:, columns].any(0), columns)
 
 
 def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:

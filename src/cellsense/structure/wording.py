@@ -71,7 +71,7 @@ def _wording(values: Values) -> Wording:
     if sheet not in _known:
         is_text = np.zeros(len(sheet.strings) + 1, bool)
         is_text[sheet.string_ids[values.kinds == Kind.TEXT.value]] = True
-        ids = np.flatnonzero(is_text[:-1])
+        ids: Ints = np.flatnonzero(is_text[:-1])
         encoded = sheet.strings.take(from_numpy(ids)).dictionary_encode()
         codes, texts = to_numpy(encoded.indices, np.int32), encoded.dictionary
         same = np.arange(len(is_text), dtype=np.int32)

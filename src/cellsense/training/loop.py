@@ -41,6 +41,12 @@ class Schedule:
         return self.learning_rate * min(rising, falling, 1.0)
 
 
+def half_precision() -> torch.autocast:
+    """Multiply matrices in bfloat16 where the hardware can, which is several times as fast."""
+    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+
+
 def fit(
     network: Network,
     loss_at: Callable[[int], Tensor],

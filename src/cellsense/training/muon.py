@@ -40,7 +40,9 @@ class Muon(torch.optim.AdamW):
             momentum.lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonal(gradients.lerp_(momentum, _MOMENTUM))
             for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - rate * decay).sub_(update, alpha=rate * _ADAM_SIZE * max(shape) ** 0.5)
+                matrix.mul_(1 - rate * decay).sub_(
+                    update, alpha=rate * _ADAM_SIZE * max(shape) ** 0.5
+                )
                 matrix.grad = None  # so that AdamW passes over it
         return super().step(closure)
 
@@ -54,4 +56,5 @@ def _orthogonal(matrices: Tensor) -> Tensor:
     for _ in range(5):
         square = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(square, square, square, beta=b, alpha=c), x, beta=a)
-    return x.float()
+    orthogonal: Tensor = x.float()
+    return orthogonal

@@ -28,7 +28,7 @@ class _Recurrence(torch.autograd.Function):
         hidden = weights.shape[-1]
         states = gates.new_zeros(len(gates) + 1, *gates.shape[1:-1], hidden)
         carried = torch.empty_like(gates)
-        valves, new = (part.clone() for part in gates.split([2 * hidden, hidden], -1))
+        valves, new = gates[..., : 2 * hidden].clone(), gates[..., 2 * hidden :].clone()
         transposed = weights.transpose(1, 2).contiguous()
         for before, after, carry, valve, candidate in zip(
             states, states[1:], carried, valves, new, strict=False

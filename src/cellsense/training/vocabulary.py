@@ -59,7 +59,9 @@ def distil(ids: list[int]) -> Floats:
     """Join each token's input embedding (spelling) to its encoding (meaning), and reduce by PCA."""
     encoder = AutoModel.from_pretrained(ENCODER).eval().to(torch.bfloat16)
     tokens = torch.tensor([[_START, token + 1, _END] for token in ids])
-    encoded = torch.cat([encoder(part).last_hidden_state.mean(1) for part in tokens.split(1024)])
+    encoded = torch.cat(
+        [encoder(part).last_hidden_state.mean(1) for part in torch.split(tokens, 1024)]
+    )
     views = [
         view.float().numpy() for view in (encoder.get_input_embeddings()(tokens[:, 1]), encoded)
     ]
@@ -71,7 +73,7 @@ def distil(ids: list[int]) -> Floats:
 
 def build(folder: Path) -> None:
     """Write the tokenizer and its vectors, as 8-bit directions."""
-    model = sentencepiece_model_pb2.ModelProto()
+    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
     model.ParseFromString(Path(hf_hub_download(ENCODER, "sentencepiece.bpe.model")).read_bytes())
     words = Path(hf_hub_download(ENGLISH_WORDS, "vocab.txt")).read_text("utf-8").split()
     vectors = distil(prune(model, [word for word in words if word.isascii() and word.isalpha()]))

@@ -28,7 +28,7 @@ from cellsense.structure.features import FORMATTING, Features, describe
 from cellsense.structure.window import Window, open_window
 from cellsense.training import example as labels
 from cellsense.training.example import UNKNOWN, Example
-from cellsense.training.loop import DEVICE
+from cellsense.training.loop import DEVICE, half_precision
 from cellsense.training.structure.network import GridNetwork
 from cellsense.values import Values
 
@@ -152,7 +152,7 @@ def _collate(batch: Sequence[Sample], *, noisy: bool) -> tuple[list[Tensor], Ten
 def batch_loss(network: GridNetwork, batch: Sequence[Sample]) -> Tensor:
     """Sum the losses of all tasks, each over the slots that have its label."""
     inputs, targets = _collate(batch, noisy=network.training)
-    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
+    with half_precision():
         logits = network.logits(*inputs)
     mask, zones = inputs[-1][..., 0], targets[..., _ZONES]
     # The body of a big table is easy, and must not drown its headers out.
@@ -181,6 +181,3 @@ def batch_loss(network: GridNetwork, batch: Sequence[Sample]) -> Tensor:
     mark_weights = (marks >= 0) * torch.maximum(weights[..., None], 0.6 * mask[..., None])
     total: Tensor = (loss * weights).sum() + 0.5 * (mark_losses * mark_weights).sum()
     return total / 1000
-
-
-_HAS_BFLOAT16 = torch.cuda.is_available() or torch.ops.mkldnn._is_mkldnn_bf16_supported()
