@@ -64,7 +64,8 @@ def test_finished_runs_are_printed_beside_the_paper_and_not_run_again(reproduce,
     monkeypatch.delattr(imtqa, "train_rci")
     output = reproduce("im-tqa", runs, "--only", "predicted").stdout
     assert row_of(output, "RGCN-RCI")[:2] == ["100.0 (53.4)", "100.0 (70.7)"]
-    assert "epochs 30" in row_of(output, "RGCN-RCI")[-1]
+    assert row_of(output, "RGCN-RCI")[-1] == "settings A"
+    assert "layers 1, dropout 0.0, epochs 30" in output
     assert row_of(output, "RCI")[::6] == ["(47.2)", "not run"]
     assert row_of(output, "TAPEX")[::6] == ["(13.1)", "quoted"]
     assert row_of(output, "Shipped model")[0]

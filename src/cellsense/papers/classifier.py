@@ -16,10 +16,10 @@ from torch.nn import functional
 from cellsense.arrays import Floats, Ints
 from cellsense.papers import storage
 from cellsense.papers.networks import CODE_WIDTH, CellNetwork, perceptron
-from cellsense.papers.pretrained import CellVectors, half_precision
+from cellsense.papers.pretrained import CellVectors
 from cellsense.papers.samples import TASKS, Batch, Sample
 from cellsense.papers.settings import Settings
-from cellsense.training.loop import DEVICE, Schedule, fit
+from cellsense.training.loop import DEVICE, Schedule, fit, half_precision
 from cellsense.training.metrics import macro_f1
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from cellsense.arrays import Floats
 from cellsense.atomic import staged
 from cellsense.errors import ModelError
 from cellsense.papers.settings import Settings
-from cellsense.training.loop import DEVICE
+from cellsense.training.loop import DEVICE, half_precision
 
 _TEXTS_PER_FILE = 4096
 _TOKENS_PER_BATCH = 4096 if DEVICE.type == "cpu" else 32_768
@@ -34,12 +34,6 @@ def load_transformer(factory: Any, name: str, **settings: Any) -> Any:
     # On a CPU in bfloat16, fused attention takes longer than all the rest of a step.
     attention = "eager" if DEVICE.type == "cpu" else "sdpa"
     return _load(factory, name, attn_implementation=attention, **settings).to(DEVICE)
-
-
-def half_precision() -> torch.autocast:
-    """Multiply matrices in bfloat16 where the hardware can, which is several times as fast."""
-    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
 def padded_batches(tokenizer: Any, tokens: Any) -> Iterator[tuple[list[int], Any]]:

@@ -17,7 +17,6 @@ from cellsense.arrays import Floats, Ints
 from cellsense.papers import storage
 from cellsense.papers.line_texts import FORMS, TypedTable
 from cellsense.papers.pretrained import (
-    half_precision,
     load_tokenizer,
     load_transformer,
     padded_batches,
@@ -25,7 +24,7 @@ from cellsense.papers.pretrained import (
 from cellsense.papers.samples import COLUMNS, ROWS
 from cellsense.papers.settings import RCISettings
 from cellsense.questions.model import RCI_ARCHITECTURE, TASK
-from cellsense.training.loop import DEVICE, Schedule, fit
+from cellsense.training.loop import DEVICE, Schedule, fit, half_precision
 
 CELL_TYPER = "cells"  # the RGCN inside the folder of a model that reads predicted headers
 

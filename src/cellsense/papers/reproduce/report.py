@@ -2,7 +2,10 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import NamedTuple
+
+_LONGEST_IN_A_CELL = 60
 
 
 class Row(NamedTuple):
@@ -23,11 +26,16 @@ class Row(NamedTuple):
 def markdown_table(title: str, columns: Mapping[str, str], rows: Sequence[Row]) -> str:
     """Tabulate the scores that `columns` names, as ``mean ± deviation (published)``."""
     lines = [["Model", *columns.values(), "Seeds", "What ran"], ["---"] * (len(columns) + 3)]
+    notes: dict[str, str] = {}
     for row in rows:
         ran = "quoted" if row.quoted else row.ran if row.seeds else "not run"
+        if len(ran) > _LONGEST_IN_A_CELL:
+            ran = notes.setdefault(ran, f"settings {ascii_uppercase[len(notes)]}")
         figures = [_figure(row, key) for key in columns]
         lines.append([row.label, *figures, str(len(row.seeds) or ""), ran])
-    return "\n".join([f"### {title}", "", *(f"| {' | '.join(line)} |" for line in lines)])
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    legend = [f"In {mark}, these differ from the paper's: {ran}." for ran, mark in notes.items()]
+    return "\n\n".join([f"### {title}", table, *legend])
 
 
 def _figure(row: Row, key: str) -> str:

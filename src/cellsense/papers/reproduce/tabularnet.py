@@ -109,7 +109,12 @@ class Experiments:
             for name, settings in ours.items()
         }
         tables = [self._table(source, rows) for source in self.corpus.tests]
-        return "\n\n".join([_CAVEAT, *tables])
+        sizes = f"Training took {len(self.corpus.train)} tables"
+        if shape := self.preset.training_shape:
+            sizes += (
+                f", those for header detection thinned to {shape[0]} rows and {shape[1]} columns"
+            )
+        return "\n\n".join([f"{_CAVEAT} {sizes}.", *tables])
 
     def _table(self, source: str, rows: Mapping[str, Row]) -> str:
         cases = self.corpus.tests[source]
