@@ -1,4 +1,4 @@
-"""Times work inside a running process. Each function gives rows of a Markdown table."""
+"""Times work inside a running process. Each public function gives a Markdown table."""
 
 import statistics
 import sys
@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
+
+import numpy as np
 
 import cellsense
 from cellsense.training.sources.imtqa import LabelledTable, load_imtqa
@@ -50,30 +52,36 @@ def small_tables(folder: str) -> Iterator[str]:
     """Time structure and questions on IM-TQA's test split, beside the BERT passes of its paper."""
     tables = load_imtqa(folder, "test")
 
-    def analysed(table: LabelledTable) -> cellsense.Document:
-        document = cellsense.from_grid(table.rows, table.merges)
-        assert document.tables[0].cells
-        return document
-
-    analysed(tables[0]).ask(tables[0].questions[0].text)
-    structure = sum(_seconds(partial(analysed, table)) for table in tables)
-    asked = [
-        _seconds(partial(document.ask, question.text))
-        for table in tables
-        for document in [analysed(table)]
-        for question in table.questions
-    ]
-    per_cell = structure / sum(len(table.texts) for table in tables)
-    ours, peers = (per_cell, statistics.mean(asked)), None
+    first = tables[0]
+    cellsense.from_grid(first.rows, first.merges).ask(first.questions[0].text)
+    types, facts, asked = np.sum([_stages(table) for table in tables], axis=0)
+    bert_cell = bert_question = None
     if find_spec("transformers"):
         sample = tables[:: len(tables) // _BERT_SAMPLE][:_BERT_SAMPLE]
-        cells = [text for table in sample for text in table.texts]
+        texts = [text for table in sample for text in table.texts]
         pairs = [pair for table in sample for pair in _pairs(table, table.questions[0].text)]
-        peers = _bert_seconds(cells) / len(cells), _bert_seconds(pairs) / len(sample)
+        bert_cell = _bert_seconds(texts) / len(texts)
+        bert_question = _bert_seconds(pairs) / len(sample)
+    cells = sum(len(table.texts) for table in tables)
     yield "| Work | cellsense | BERT-base alone | Ratio |\n|---|---|---|---|"
-    for index, work in enumerate(("Structure, per cell", "A question")):
-        peer = f"{peers[index] * 1e3:,.1f} ms | {peers[index] / ours[index]:.0f}" if peers else "|"
-        yield f"| {work} | {ours[index] * 1e3:.3f} ms | {peer} |"
+    for work, ours, bert in (
+        ("Cell types, per cell", types / cells, bert_cell),
+        ("With header paths and totals, per cell", (types + facts) / cells, bert_cell),
+        ("A question", asked / sum(len(table.questions) for table in tables), bert_question),
+    ):
+        peer = f"{bert * 1e3:,.1f} ms | {bert / ours:.0f}" if bert else "- | -"
+        yield f"| {work} | {ours * 1e3:.3f} ms | {peer} |"
+
+
+def _stages(table: LabelledTable) -> tuple[float, float, float]:
+    """Time a table's cells, then its facts, then all its questions."""
+    start = time.process_time()
+    document = cellsense.from_grid(table.rows, table.merges)
+    [found] = document.tables
+    assert found.cells
+    types = time.process_time() - start
+    facts = _seconds(lambda: list(found.facts()))
+    return types, facts, _seconds(lambda: [document.ask(each.text) for each in table.questions])
 
 
 def large_question(path: str) -> Iterator[str]:
