@@ -30,8 +30,12 @@ def current_page():
     return PAGE.read_text("utf-8").partition(MARK)[0] + MARK + "".join(sections)
 
 
+# Made now, since click keeps the help option of a command's first call, and other tests make some.
+CURRENT = current_page()
+
+
 def test_the_reference_is_current():
-    assert PAGE.read_text("utf-8") == current_page(), "run: python tests/test_cli_reference.py"
+    assert PAGE.read_text("utf-8") == CURRENT, "run: python tests/test_cli_reference.py"
 
 
 @pytest.mark.parametrize("context", list(contexts(main, "cellsense")), ids=lambda c: c.command_path)
@@ -42,4 +46,4 @@ def test_a_command_gives_examples_and_explains_each_option(context):
 
 
 if __name__ == "__main__":
-    PAGE.write_text(current_page(), "utf-8")
+    PAGE.write_text(CURRENT, "utf-8")

@@ -103,7 +103,7 @@ class Sheet:
         start, stop = np.searchsorted(self.rows, np.array([area.top, area.bottom], self.rows.dtype))
         columns = self.columns[start:stop]
         inside = np.flatnonzero((columns >= area.left) & (columns < area.right))
-        return (inside + start).astype(np.int32)
+        return inside.astype(np.int32) + np.int32(start)
 
     def merges_in(self, area: Range) -> Ints:
         """List the merges that overlap `area`, cut to it."""

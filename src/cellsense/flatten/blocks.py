@@ -142,9 +142,9 @@ class BlockReader:
 
         def pick(array: NDArray[Any]) -> NDArray[Any]:
             """Give [measures, lines, groups] of an array by slot."""
-            return (
-                (array if axis else array.T).take(across[places], 0).take(lines, 2).swapaxes(1, 2)
-            )
+            by_line = array if axis else array.T
+            picked: NDArray[Any] = by_line.take(across[places], 0).take(lines, 2)
+            return picked.swapaxes(1, 2)
 
         cells = np.where(pick(layout.is_data) & (places >= 0)[:, None], pick(layout.grid), -1)
         aside = pick(layout.set_aside[axis])

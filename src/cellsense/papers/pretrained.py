@@ -110,7 +110,7 @@ def short_hash(text: str) -> str:
 
 def _load(factory: Any, name: str, **settings: Any) -> Any:
     # Weights are left out on purpose, which the library would report at length.
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         return factory.from_pretrained(name, **settings)

@@ -66,7 +66,7 @@ class Case:
         kept = whole.nodes[np.ix_(*lines)]
         return Sample(
             np.arange(kept.size).reshape(kept.shape),
-            [whole.texts[node] for node in kept.flat],
+            [whole.texts[node] for node in kept.ravel().tolist()],
             whole.features[kept.ravel()],
             {task: whole.labels[task][own] for task, own in zip(HEADER_TASKS, lines, strict=True)},
         )
