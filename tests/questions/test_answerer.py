@@ -85,6 +85,8 @@ def test_an_answer_names_its_cell_and_headers(cars):
     [
         "Who won the 1998 World Cup?",
         "How many units did Toyota sell in 2024?",
+        "how many units did toyota sell in 2024?",
+        "If Arden doubled its units in 2025, what would they be?",
         "Arden's units in 2011",
         "公司的注册地址在哪？",
     ],

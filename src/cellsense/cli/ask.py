@@ -43,9 +43,11 @@ def command(file: str, question: str, as_json: bool, **reading: Any) -> None:
 
 
 def _headline(answer: Answer) -> str:
-    if not answer.is_sure:
-        return "No confident answer. The nearest cells are:"
-    return f"{answer.text}  ({answer.method})" if answer.method else answer.text
+    guess = f"{answer.text}  ({answer.method})" if answer.method else answer.text
+    if answer.is_sure:
+        return guess
+    hint = f" The best guess, at confidence {answer.confidence:.2f}, is {guess}."
+    return f"No confident answer.{hint * (answer.confidence > 0.5)} The nearest cells are:"
 
 
 def _proof(answer: Answer) -> list[str]:

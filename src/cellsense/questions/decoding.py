@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints
 from cellsense.cells import COLUMN_HEADER, ROW_HEADER, Value
 from cellsense.questions import programs
 from cellsense.questions.contests import Contests
@@ -23,6 +23,7 @@ _OPERATIONS_TRIED = 4
 _NEGLIGIBLE = 0.02  # an operation this unlikely, next to the best answer so far, is not tried
 _OUT_OF_LINE = 2.5  # in log odds, against two operands that share neither row nor column
 _YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
+_OUTSIDE_DATES = 12.0  # in log odds, against operands in rows of other months or days
 _UNCLEAR = 0.2  # the chance that a choice is right if it could not be extended to all rows
 
 
@@ -55,7 +56,9 @@ class Decoder:
         self.view, self.scores, self.shortlists = match.view, scores, shortlists
         cues = (match.question.cues & ~match.present.any(0)).any(1)
         self._asks_fall = cues[FALL] and not cues[RISE]
-        self._odds = scores.odds.reshape(-1, len(programs.USES)).astype(np.float64)
+        odds = scores.odds.astype(np.float64)
+        odds[_outside_dates(match), :, programs.OPERAND] -= _OUTSIDE_DATES
+        self._odds = odds.reshape(-1, len(programs.USES))
 
     def guesses(self) -> list[Guess]:
         """List the answers, likeliest first. Programs that agree pool their probability."""
@@ -63,7 +66,9 @@ class Decoder:
         for guess in sorted(self._guesses(), key=lambda guess: -guess.probability):
             key = tuple(guess.result.values)
             first = found.get(key, guess._replace(probability=0))
-            found[key] = first._replace(probability=first.probability + guess.probability)
+            # A value that the table states is better proof than the same one computed.
+            shown = guess if guess.operation == Operation.LOOKUP != first.operation else first
+            found[key] = shown._replace(probability=first.probability + guess.probability)
         return sorted(found.values(), key=lambda guess: -guess.probability)
 
     def _guesses(self) -> Iterator[Guess]:
@@ -191,6 +196,16 @@ class Decoder:
             at[axis], at[1 - axis], is_decided = shortlist.spread(at[axis], at[1 - axis])
             is_clear &= is_decided
         return np.sort(at[0] * width + at[1]), 1 if is_clear else _UNCLEAR
+
+
+def _outside_dates(match: Match) -> Bools:
+    """Mark the dated rows that lie outside every month or day that the question names."""
+    view, conditions = match.view, match.question.dates + match.question.comparisons
+    days = view.quantities.days[view.where]
+    meets = [c.holds(days * np.nan, days, days).any(1) for c in conditions if c.names_a_month]
+    is_inside = np.any([np.zeros(len(days), bool), *meets], 0)
+    is_outside: Bools = ~is_inside & is_inside.any() & ~np.isnan(days).all(1)
+    return is_outside
 
 
 def set_weight(size: int) -> float:

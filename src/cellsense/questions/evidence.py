@@ -18,6 +18,11 @@ from cellsense.questions.programs import Operation
 from cellsense.questions.view import LEVELS
 
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")  # capitalised within a sentence
+_SUBJECT = re.compile(r"\b(?:did|does|for|by) (\w+)")
+_BEYOND_CELLS = re.compile(
+    r"^(?:what )?if\b|\b(?:suppose|explain|summari[sz]e|trend|forecast|predict)\b"
+    r"|如果|假[如设]|解释|总结|趋势|如何影响"
+)
 _NAMED = 0.3  # the share of a text that a question must hold to pick its line
 _SLOTS_CHECKED = 12
 
@@ -84,6 +89,12 @@ class Grounds:
             log_length=math.log(max(map(len, map(words.split, texts)), default=0) / 8 + 1),
         )
 
+    def wants_more_than_cells(self) -> bool:
+        """Say whether the question supposes a case or asks for prose, in words of its own."""
+        question, is_matched = self.match.question, self.match.present.any(0)
+        spans = (question.covers(*found.span()) for found in _BEYOND_CELLS.finditer(question.text))
+        return any(not is_matched[span].all() for span in spans)
+
     def misses_a_name(self) -> bool:
         """Say whether the question names what no row has, and the guess picks no row by name.
 
@@ -96,6 +107,8 @@ class Grounds:
             return False
         is_stray = self._is_stray & ~np.any(question.cues, 0)
         names = {words.fold(name) for name in _NAME.findall(question.original)}
+        if layout.title:  # which would name what the whole table is about
+            names |= set(_SUBJECT.findall(question.text))
         if any(
             stray and unit in names for stray, unit in zip(is_stray, question.units, strict=True)
         ):

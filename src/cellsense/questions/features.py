@@ -43,6 +43,10 @@ class Match:
         texts = view.texts
         stems = np.array([texts.stem_ids.get(stem, -1) for stem in question.stems])
         same = texts.stems[:, None] == stems
+        for unit in question.acronyms:
+            if stems[unit] < 0:
+                same[texts.spelling_out(question.units[unit].removesuffix("s")), unit] = True
+                same[texts.spelling_out(question.units[unit]), unit] = True
         cosines = texts.meanings @ question.meanings.T
         self.kept = self._relevant(same, cosines)
         self.lengths = texts.lengths[self.kept]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from cellsense.model_folder import SHIPPED, open_network, read_config
+from cellsense.model_folder import CONFIG, SHIPPED, open_network, read_config
 from cellsense.questions.decoding import Decoder, Guess, Scores
 from cellsense.questions.evidence import Evidence, Grounds
 from cellsense.questions.features import FEATURE_VERSION, Match
@@ -29,6 +29,7 @@ class AnswerModel:
         config = read_config(folder)
         self.name = folder.name
         self.sure_above: float = config["sure_above"]
+        self.computed_sure_above: float = config["computed_sure_above"]
         self._weights = np.array([config["calibration"][name] for name in Evidence._fields])
         self._network = open_network(folder, FEATURE_VERSION)
 
@@ -44,7 +45,8 @@ class AnswerModel:
         """Give the likeliest answer and the confidence in it."""
         grounds, evidence = self.guess(match, shortlists)
         return grounds.guesses[0], min(
-            self.confidence(evidence), 0.5 if grounds.misses_a_name() else 1
+            self.confidence(evidence),
+            0.5 if grounds.wants_more_than_cells() or grounds.misses_a_name() else 1,
         )
 
     def confidence(self, evidence: Evidence) -> float:
@@ -55,13 +57,14 @@ class AnswerModel:
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:
     """Load the model in `folder`; the shipped one if that is None, or is for another task."""
     if folder is None or (config := read_config(Path(folder))).get("task") != TASK:
-        return _shipped()
+        return _opened(DEFAULT, 0)
     if config.get("architecture") != RCI_ARCHITECTURE:
-        return AnswerModel(Path(folder))
+        return _opened(Path(folder).resolve(), (Path(folder) / CONFIG).stat().st_mtime_ns)
     model: AnswerModel = import_module("cellsense.papers").load_rci(Path(folder))
     return model
 
 
-@cache
-def _shipped() -> AnswerModel:
-    return AnswerModel(DEFAULT)
+@lru_cache(4)
+def _opened(folder: Path, changed_at: int) -> AnswerModel:
+    """Open a folder once, and again when it has changed."""
+    return AnswerModel(folder)

@@ -15,6 +15,7 @@ MAX_UNITS = 96
 WORD_BUCKETS = 4096
 COMPARISONS = 2  # the network is told of this many, and of any number of dates
 
+_ACRONYM = re.compile(r"\b[A-Z]{3,6}s?\b")
 _PAUSES = [re.compile(marks) for marks in ("[,;:]", "[、/]", "[?.。!]", "[\"“”'()《》]", "-")]
 
 
@@ -38,6 +39,8 @@ class Question:
             self.text[match.end() : end]
             for match, end in zip(matches, [*self._starts[1:], None], strict=False)
         ]
+        capitals = {words.fold(word) for word in _ACRONYM.findall(text)}
+        self.acronyms = [number for number, unit in enumerate(self.units) if unit in capitals]
         self.cues = np.zeros((CUES, len(self)), bool)
         for group, start, end in find_cues(self.text):
             self.cues[group] |= self.covers(start, end)

@@ -56,6 +56,7 @@ class Texts:
         self._by_start = defaultdict(list)
         for stem in self.stem_ids:
             self._by_start[stem[:3]].append(stem)
+        self._first_letters = [unit[0] for unit in units]
         self.initials = [_initials(units) for units in split]
         pairs = np.unique(self.stems * len(split) + self.owners)
         self.rarity: Floats = np.bincount(pairs // len(split))[self.stems] ** -0.5
@@ -63,6 +64,17 @@ class Texts:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def spelling_out(self, acronym: str) -> list[int]:
+        """List the tokens that, within one text, spell out an acronym of three letters or more."""
+        found: list[int] = []
+        content = np.flatnonzero(self.is_content)
+        letters = "".join(self._first_letters[token] for token in content.tolist())
+        for match in re.finditer(re.escape(acronym), letters) if len(acronym) > 2 else ():
+            tokens = content[slice(*match.span())]
+            if self.owners[tokens[0]] == self.owners[tokens[-1]]:
+                found += tokens.tolist()
+        return found
 
     def stems_like(self, stem: str) -> list[int]:
         """List the stems that begin with this one, or that it begins with."""

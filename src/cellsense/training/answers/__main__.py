@@ -24,7 +24,8 @@ from cellsense.training.answers.run import build_network, export, train
 from cellsense.training.answers.sets import SOURCES
 from cellsense.training.loop import Schedule
 
-SURE_ABOVE = 0.8
+# A computed answer is harder to check by eye, and goes wrong more often on unfamiliar tables.
+_THRESHOLDS = {"sure_above": 0.75, "computed_sure_above": 0.9}
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.1
 _FOLDS = ("imtqa", "tatqa"), ("hitab", "wtq")  # the sources that each short run leaves out
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -34,9 +35,9 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("output", type=_FOLDER)
 @click.option("--work", type=_FOLDER, required=True, help="Where lessons and checkpoints are kept.")
-@click.option("--steps", default=8000, show_default=True, help="Of 32 questions each.")
+@click.option("--steps", default=10_000, show_default=True, help="Of 32 questions each.")
 @click.option(
-    "--short-steps", default=600, show_default=True, help="Of each run that leaves a source out."
+    "--short-steps", default=700, show_default=True, help="Of each run that leaves a source out."
 )
 @click.option("--seed", default=0, show_default=True)
 def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, seed: int) -> None:
@@ -48,7 +49,9 @@ def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, see
     groups: dict[str, list[Lesson]] = {}
     for source in (*SOURCES, INVENTED):
         groups |= cached_lessons(source, data, seed, work)
-    schedule = Schedule(steps, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, seed=seed, muon=True)
+    schedule = Schedule(
+        steps, _LEARNING_RATE, warm_up=0.02, weight_decay=_WEIGHT_DECAY, seed=seed, muon=True
+    )
     model = _run(groups, schedule, work / f"run-{seed}-{steps}.pt", output)
     seen, unseen = {}, {}
     for fold in _FOLDS:
@@ -84,7 +87,7 @@ def _run(
         "feature_version": FEATURE_VERSION,
         "sizes": asdict(network.sizes),
         "labels": {"operations": OPERATIONS},
-        "sure_above": SURE_ABOVE,
+        **_THRESHOLDS,
         "calibration": dict.fromkeys(Evidence._fields, 0.0),
         "training": asdict(schedule) | {"lessons": {name: len(g) for name, g in groups.items()}},
     }

@@ -66,7 +66,9 @@ def summarise(trials: Sequence[Trial], model: AnswerModel) -> dict[str, float]:
     """Give the accuracy of some trials, and what `is_sure` makes of them, in percent."""
     _, right, answerable = zip(*trials, strict=True)
     is_right, is_answerable = np.array(right), np.array(answerable)
-    is_sure = np.array([model.confidence(trial.evidence) >= model.sure_above for trial in trials])
+    is_computed = [trial.evidence.is_computed for trial in trials]
+    thresholds = np.where(is_computed, model.computed_sure_above, model.sure_above)
+    is_sure = np.array([model.confidence(trial.evidence) for trial in trials]) >= thresholds
     shares = {
         "accuracy": is_right[is_answerable],
         "sure_share": is_sure[is_answerable],
