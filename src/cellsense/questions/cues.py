@@ -42,6 +42,7 @@ _GROUPS = {
 }
 CUES = len(_GROUPS)
 TOTAL, PERCENT, FALL, RISE = map(list(_GROUPS).index, ("total", "percent", "fall", "rise"))
+NOT, CHOICE = map(list(_GROUPS).index, ("not", "choice"))
 _PATTERNS = [re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for words in _GROUPS.values()]
 _ANY = re.compile(rf"(?<![a-z])(?={'|'.join(f'(?:{w})(?![a-z])' for w in _GROUPS.values())})")
 

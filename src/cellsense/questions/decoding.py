@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Floats, Ints
 from cellsense.cells import COLUMN_HEADER, ROW_HEADER, Value
 from cellsense.questions import programs
 from cellsense.questions.contests import Contests
 from cellsense.questions.cues import FALL, RISE
 from cellsense.questions.features import Match
+from cellsense.questions.filters import excluded_rows
 from cellsense.questions.programs import Operation, Program, Result
 from cellsense.questions.shortlist import Shortlist
 
@@ -23,7 +24,6 @@ _OPERATIONS_TRIED = 4
 _NEGLIGIBLE = 0.02  # an operation this unlikely, next to the best answer so far, is not tried
 _OUT_OF_LINE = 2.5  # in log odds, against two operands that share neither row nor column
 _YEAR = re.compile(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])")
-_OUTSIDE_DATES = 12.0  # in log odds, against operands in rows of other months or days
 _UNCLEAR = 0.2  # the chance that a choice is right if it could not be extended to all rows
 
 
@@ -54,10 +54,12 @@ class Decoder:
 
     def __init__(self, match: Match, scores: Scores, shortlists: Sequence[Shortlist] = ()) -> None:
         self.view, self.scores, self.shortlists = match.view, scores, shortlists
-        cues = (match.question.cues & ~match.present.any(0)).any(1)
+        cues = (match.question.cues & ~match.present.any(0)).max(1)
         self._asks_fall = cues[FALL] and not cues[RISE]
         odds = scores.odds.astype(np.float64)
-        odds[_outside_dates(match), :, programs.OPERAND] -= _OUTSIDE_DATES
+        # Turned against, not zeroed, so that the network's doubt about a row still counts.
+        excluded = excluded_rows(match), slice(None), programs.OPERAND
+        odds[excluded] = -np.abs(odds[excluded])
         self._odds = odds.reshape(-1, len(programs.USES))
 
     def guesses(self) -> list[Guess]:
@@ -196,16 +198,6 @@ class Decoder:
             at[axis], at[1 - axis], is_decided = shortlist.spread(at[axis], at[1 - axis])
             is_clear &= is_decided
         return np.sort(at[0] * width + at[1]), 1 if is_clear else _UNCLEAR
-
-
-def _outside_dates(match: Match) -> Bools:
-    """Mark the dated rows that lie outside every month or day that the question names."""
-    view, conditions = match.view, match.question.dates + match.question.comparisons
-    days = view.quantities.days[view.where]
-    meets = [c.holds(days * np.nan, days, days).any(1) for c in conditions if c.names_a_month]
-    is_inside = np.any([np.zeros(len(days), bool), *meets], 0)
-    is_outside: Bools = ~is_inside & is_inside.any() & ~np.isnan(days).all(1)
-    return is_outside
 
 
 def set_weight(size: int) -> float:

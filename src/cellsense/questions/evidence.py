@@ -91,7 +91,7 @@ class Grounds:
 
     def wants_more_than_cells(self) -> bool:
         """Say whether the question supposes a case or asks for prose, in words of its own."""
-        question, is_matched = self.match.question, self.match.present.any(0)
+        question, is_matched = self.match.question, self.match.present.max(0)
         spans = (question.covers(*found.span()) for found in _BEYOND_CELLS.finditer(question.text))
         return any(not is_matched[span].all() for span in spans)
 

@@ -25,7 +25,7 @@ from cellsense.sheet import Kind
 
 WHOLE = 72, 32  # up to this many rows, and columns, are shown as they are
 _SHOWN = 36, 24  # otherwise, about this many
-_SAMPLES = 3  # of each class, so that a majority can decide
+_SAMPLES, _MOST_SAMPLES = 3, 8  # of each class, so that a majority can decide
 _HEADER_LINES = 6
 _WHOLE_TEXT_BONUS = 1.5
 
@@ -212,7 +212,7 @@ def _samples(classes: Ints, scores: Floats, budget: int) -> Ints:
     sizes = np.bincount(classes)
     ranked = np.argsort(-class_scores, stable=True)
     ranked = ranked[np.minimum(sizes[ranked], _SAMPLES).cumsum() <= 2 * budget]
-    each = max(_SAMPLES, min(8, budget // len(ranked)))
+    each = max(_SAMPLES, min(_MOST_SAMPLES, budget // len(ranked)))
     shown = []
     for chosen in ranked.tolist():
         members = np.flatnonzero(classes == chosen)

@@ -12,7 +12,7 @@ from cellsense.questions.decoding import Scores
 from cellsense.training.answers.lessons import Curriculum, Lesson, collate, log_likelihoods
 from cellsense.training.answers.network import AnswerNetwork, Sizes
 from cellsense.training.export import export_network
-from cellsense.training.loop import DEVICE, Schedule, fit
+from cellsense.training.loop import Schedule, fit, half_precision
 
 # The share of each batch that each group of lessons fills, in percent.
 SHARES = {
@@ -56,7 +56,7 @@ def train(
 
     def loss_at(step: int) -> Tensor:
         lessons = curriculum.batch(step)
-        with torch.autocast(DEVICE.type, torch.bfloat16):
+        with half_precision():
             outputs = network(**collate(lessons, is_training=True))
         return -log_likelihoods(outputs, lessons).mean()
 
