@@ -169,10 +169,10 @@ class Layout:
     @cached_property
     def merges(self) -> dict[tuple[int, int], Range]:
         """The merged areas, in slots, under each slot that they cover."""
-        areas = (self.sheet.merges_in(self.range) - self.range[:2] * 2).tolist()
+        areas = self.sheet.merged_slots(self.range)
         return {
             (row, column): area
-            for area in map(Range._make, areas)
+            for area in areas
             for row in range(area.top, area.bottom)
             for column in range(area.left, area.right)
         }
@@ -223,6 +223,5 @@ class Layout:
 
     def _path_texts(self, paths: Paths, rows: Ints, columns: Ints) -> Iterator[tuple[str, ...]]:
         used, places = np.unique(paths.ids[rows, columns], return_inverse=True)
-        labels, depth = self.values.labels(paths.cells[used].ravel()), paths.cells.shape[1]
-        texts = [tuple(filter(None, labels[i * depth : (i + 1) * depth])) for i in range(len(used))]
+        texts = [tuple(filter(None, path)) for path in self.values.label_rows(paths.cells[used])]
         return map(texts.__getitem__, places.tolist())

@@ -116,12 +116,16 @@ class Sheet:
             np.int32
         )
 
+    def merged_slots(self, area: Range) -> list[Range]:
+        """List the same merges, counted from the top left of `area`."""
+        return list(map(Range._make, (self.merges_in(area) - area[:2] * 2).tolist()))
+
     def grid(self, area: Range) -> Ints:
         """Give the cell at each position of `area`; a merged cell fills all that it spans."""
         grid = np.full((area.height, area.width), -1, np.int32)
         cells = self.cells_in(area)
         grid[self.rows[cells] - area.top, self.columns[cells] - area.left] = cells
-        for top, left, bottom, right in (self.merges_in(area) - area[:2] * 2).tolist():
+        for top, left, bottom, right in self.merged_slots(area):
             grid[top:bottom, left:right] = grid[top, left]
         return grid
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cellsense.arrays import Bools, Ints
 from cellsense.cells import INDEX, VALUE_NAME, TableKind
-from cellsense.flatten.naming import Namer, as_name, time_name
+from cellsense.flatten.naming import MOST_NAME_LEVELS, Namer, as_name, joined_name, time_name
 from cellsense.flatten.pivot import Pivot, is_placeholder, pivot, unpivoted
 from cellsense.flatten.records import Part, Records
 from cellsense.layout import Block, Layout
@@ -16,7 +16,6 @@ from cellsense.ranges import column_letters
 
 MOST_FIELDS = 150  # more rows than this are records, whatever they look like
 _SAMPLE = 50
-_MOST_NAME_LEVELS = 4
 
 
 def block_paths(layout: Layout, block: Block) -> tuple[Ints, Ints]:
@@ -67,13 +66,14 @@ class BlockReader:
         # Where each header row has a label in the corner, those above the last name index sets.
         taken = [level for level in plan.levels if corner[level] and any(corner[level + 1 :])]
         members = np.array([group.members for group in plan.groups], np.int32)
-        times = map(self._namer.for_labels, members.T)
+        times = list(map(self._namer.for_labels, members.T))
         taken += [
             level for level, time in zip(plan.levels, times, strict=True) if time == corner[level]
         ]
         records = self._by_rows(block, labels, plan, taken)
-        for level, name, cells in zip(plan.levels, plan.index_names, members.T, strict=True):
-            name = name or self._namer.for_labels(cells) or corner[level] * (level in taken)
+        index_sets = zip(plan.levels, plan.index_names, times, members.T, strict=True)
+        for level, name, time, cells in index_sets:
+            name = name or time or corner[level] * (level in taken)
             records.add(
                 Part.INDEX, name or self._namer.word("Category"), np.tile(cells, len(labels))
             )
@@ -114,18 +114,14 @@ class BlockReader:
     def _by_rows(self, block: Block, labels: Ints, plan: Pivot, taken: list[int]) -> Records:
         records = self._measures(block, plan, axis=0)
         labels, block = _without_sole_root(labels, block)
-        for level, cells in enumerate(labels.T):
-            column = block.stubs[level]
-            corner = [text for i, text in enumerate(self._corner(block, column)) if i not in taken]
-            if sum(map(bool, corner)) > _MOST_NAME_LEVELS:
+        corners = {column: self._corner(block, column) for column in set(block.stubs)}
+        for level, (column, cells) in enumerate(zip(block.stubs, labels.T, strict=False)):
+            corner = [text for i, text in enumerate(corners[column]) if i not in taken]
+            if sum(map(bool, corner)) > MOST_NAME_LEVELS:
                 corner = []  # they label the header's rows, not this column
-            widens = level and self._corner(block, block.stubs[level - 1]) == self._corner(
-                block, column
-            )
+            widens = level and corners[block.stubs[level - 1]] == corners[column]
             if (cells >= 0).any() or (any(corner) and not widens):
-                name = self._label_name(
-                    block, level, cells, " ".join(dict.fromkeys(filter(None, corner)))
-                )
+                name = self._label_name(block, level, cells, joined_name(corner))
                 records.add(Part.LABEL, name, np.repeat(cells, len(plan.groups)))
         return records
 

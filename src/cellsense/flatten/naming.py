@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from cellsense.arrays import Ints
@@ -11,6 +12,7 @@ from cellsense.structure.cues import Cue, cues_of
 from cellsense.structure.wording import typed_texts
 from cellsense.values import Values
 
+MOST_NAME_LEVELS = 4  # more header rows than this describe a column, and do not name it
 _TIMES = {Cue.YEAR: "Year", Cue.QUARTER: "Quarter", Cue.MONTH: "Month"}
 _CHINESE = {
     "Year": "年份",
@@ -37,6 +39,11 @@ def time_name(values: Values, cell: int) -> str | None:
 def as_name(label: str) -> str:
     """Drop the colon that ends a key."""
     return label.rstrip(":： ") or label
+
+
+def joined_name(path: Iterable[str]) -> str:
+    """Join the labels of a path, each once."""
+    return " ".join(dict.fromkeys(filter(None, path)))
 
 
 class Namer:

@@ -12,14 +12,13 @@ import numpy as np
 
 from cellsense.arrays import Ints
 from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME
-from cellsense.flatten.naming import time_name
+from cellsense.flatten.naming import MOST_NAME_LEVELS, joined_name, time_name
 from cellsense.layout import Layout
 from cellsense.names import unique_names
 from cellsense.sheet import Kind
 from cellsense.structure.cues import Cue, cues_of
 
 _LEAST_DENSITY = 0.6
-_MOST_NAME_LEVELS = 4
 
 
 @dataclass
@@ -49,8 +48,8 @@ def is_placeholder(measure: str) -> bool:
 
 def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Pivot:
     """Make each column a measure of its own. `headers` are cells [columns, levels]."""
-    labels = _labels(layout, headers)
-    names = [_joined(path) for path in labels]
+    labels = layout.values.label_rows(headers)
+    names = [joined_name(path) for path in labels]
     units: dict[str, str] = {}
     if with_units and labels:
         names, units = _measure_names(labels, [()] * len(labels))
@@ -61,7 +60,7 @@ def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Piv
 
 def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> Pivot:
     """Find the index sets among `headers`. `body` has some cells of each column."""
-    labels = _labels(layout, headers)
+    labels = layout.values.label_rows(headers)
     roles = _field_roles(layout, headers)
     kinds = layout.values.kinds[body]
     is_numeric = ((kinds == Kind.TEXT.value) & (body >= 0)).sum(0) <= 0.5 * (body >= 0).sum(0)
@@ -79,7 +78,7 @@ def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> 
     index_names = [_index_name(labels, roles, is_member, level) for level in levels]
     members = np.where(is_member, headers, -1)
     _adopt_neighbours(labels, members, levels)
-    keys = [tuple(key) for key in _labels(layout, members[:, levels])]
+    keys = [tuple(key) for key in layout.values.label_rows(members[:, levels])]
     paths = [
         [
             text
@@ -94,11 +93,6 @@ def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> 
     if filled < _LEAST_DENSITY * len(groups) * len(set(measures)):
         return unpivoted(layout, headers, with_units=True)
     return Pivot(groups, index_names, levels, measures, units)
-
-
-def _labels(layout: Layout, cells: Ints) -> list[list[str]]:
-    flat, depth = layout.values.labels(cells.ravel()), cells.shape[1]
-    return [flat[line * depth : (line + 1) * depth] for line in range(len(cells))]
 
 
 def _field_roles(layout: Layout, cells: Ints) -> Ints:
@@ -179,26 +173,24 @@ def _is_unit(text: str) -> bool:
     return bool(cues_of(text) & Cue.UNIT) or (text[0] in "(（[" and text[-1] in ")）]")
 
 
-def _joined(path: Sequence[str]) -> str:
-    return " ".join(dict.fromkeys(filter(None, path)))
-
-
 def _measure_names(
     paths: list[list[str]], keys: Sequence[tuple[str, ...]]
 ) -> tuple[list[str], dict[str, str]]:
     """Name each column's measure, distinctly within its group, and set its unit apart."""
     paths = [[text for text in path if text.strip("-–—")] for path in paths]
-    if len(paths[0]) > _MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
+    if len(paths[0]) > MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
         paths = [path[:1] for path in paths]  # the rest describe a series: unit, frequency, code
     common = min(paths, key=len)
     if any(map(any, keys)) and all(path[: len(common)] == common for path in paths):
         paths = [path[len(common) :] or common for path in paths]
     units = [path[-1] if len(path) > 1 and _is_unit(path[-1]) else "" for path in paths]
-    names = [_joined(path[:-1] if unit else path) for path, unit in zip(paths, units, strict=True)]
+    names = [
+        joined_name(path[:-1] if unit else path) for path, unit in zip(paths, units, strict=True)
+    ]
     clashes = Counter(name for name, _ in set(zip(names, units, strict=True)))
     for place, path in enumerate(paths):
         if clashes[names[place]] > 1:
-            names[place], units[place] = _joined(path), ""
+            names[place], units[place] = joined_name(path), ""
     by_key = defaultdict(list)
     for place, key in enumerate(keys):
         by_key[key].append(place)

@@ -13,7 +13,7 @@ from cellsense.papers.graphs import grid_edges
 from cellsense.papers.samples import Sample, first_slots
 from cellsense.values import Values
 
-TEXT_FEATURES, SPATIAL_FEATURES = 15, 9
+TEXT_FEATURES = 15
 
 _NUMERIC = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 _TOTAL = re.compile(r"[合总共小累]计|总[数额和]|\b(sub)?totals?\b|\bsum\b", re.IGNORECASE)

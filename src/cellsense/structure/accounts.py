@@ -8,7 +8,7 @@ from cellsense.arrays import Bools, Ints
 from cellsense.layout import Total
 from cellsense.structure.arithmetic import agree, resolutions
 from cellsense.structure.cues import Cue
-from cellsense.structure.totals import TotalFinder, numbers_of
+from cellsense.structure.totals import TotalFinder
 
 _MOST_WARNINGS = 5
 _FAR_OFF = 0.3
@@ -43,7 +43,7 @@ class Accounts:
         heads, parts = np.array(list(groups)), np.concatenate(list(groups.values()))
         sizes = np.array(list(map(len, groups.values())))
         starts = sizes.cumsum() - sizes
-        stated, numbers = (numbers_of(finder.values, lines.cells[each]) for each in (heads, parts))
+        stated, numbers = (finder.values.numbers_at(lines.cells[each]) for each in (heads, parts))
         sums = np.add.reduceat(np.nan_to_num(numbers), starts)
         steps = np.maximum(resolutions(numbers), resolutions(stated.T)[:, None] * lines.axis)
         agrees = agree(stated, sums, sizes[:, None], steps)
@@ -55,7 +55,7 @@ class Accounts:
         is_amount = np.abs(stated) > np.fmax.reduceat(np.abs(numbers), starts)
         is_flagged = np.array([line in finder.parts for line in groups])[:, None]
 
-        is_short = ~agrees & ~(np.abs(stated) <= np.abs(sums)) & (stated == stated)
+        is_short = ~agrees & (np.abs(stated) > np.abs(sums))
         is_short &= is_missing | (is_amount & ~(is_near & is_flagged))
         set_aside[lines.places[heads, None], across] |= is_flagged & ~is_short
         is_counted = is_short | (agrees & ~is_flagged)

@@ -45,7 +45,7 @@ def describe(values: Values, window: Window) -> Features:
     shapes, tokens, bags = zip(*(_read(text[:_LONGEST_READ]) for text in texts), strict=True)
     meanings = load_vocabulary().pool(tokens)
     kinds = np.where(grid >= 0, values.kinds[grid], -1)
-    numbers = np.where(kinds == Kind.NUMBER.value, values.numbers[grid], np.nan)
+    numbers = values.numbers_at(grid)
     words = np.where(text_ids < len(texts) - 1, text_ids, -1)
     blocks = [
         _formatting(sheet, grid),

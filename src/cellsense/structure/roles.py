@@ -45,7 +45,7 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
     _mark_labels_among_values(values, grid, roles, is_body, is_stub)
     own = votes.form_roles(roles) if may_be_form else None
     roles = roles if own is None else own
-    for top, left, bottom, right in (values.sheet.merges_in(area) - area[:2] * 2).tolist():
+    for top, left, bottom, right in values.sheet.merged_slots(area):
         roles[top:bottom, left:right] = roles[top, left]
     draft = Draft(
         range=area,

@@ -115,8 +115,10 @@ class Stub:
         """Give the parent of each row of the outline, as a place in it."""
         outline = self.outline
         parents = find_parents(outline, totals)
+        if self._is_lone:
+            return parents
         indents = indents_of(self.values, outline.labels[~outline.is_section][:_SAMPLE])
-        if self._is_lone or (len(indents) and np.ptp(indents)):
+        if len(indents) and np.ptp(indents):
             return parents
         # With a column for each level, a row is the child of sections only.
         return _nearest(parents, outline.is_section)

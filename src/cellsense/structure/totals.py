@@ -10,7 +10,6 @@ from cellsense.arrays import Bools, Floats, Ints
 from cellsense.errors import CellsenseError
 from cellsense.layout import Total
 from cellsense.ranges import Range
-from cellsense.sheet import Kind
 from cellsense.structure.arithmetic import evidence, find_runs, find_scattered_parts, resolutions
 from cellsense.structure.cues import Cue
 from cellsense.values import Values
@@ -40,13 +39,6 @@ class Lines:
     leaves: Ints  # equal for lines whose innermost labels are
 
 
-def numbers_of(values: Values, cells: Ints) -> Floats:
-    """Give the number in each cell, and NaN where there is none."""
-    return np.where(
-        (cells >= 0) & (values.kinds[cells] == Kind.NUMBER.value), values.numbers[cells], np.nan
-    )
-
-
 class TotalFinder:
     """Collects the totals among `lines`. Here a line is an index into them."""
 
@@ -55,12 +47,13 @@ class TotalFinder:
         self.parts: dict[int, Ints] = {}
         self.proven: set[int] = set()
         self.other_breakdowns: list[Ints] = []
-        sample = numbers_of(values, lines.cells[:: len(lines.cells) // 50 + 1])
+        sample = values.numbers_at(lines.cells[:: len(lines.cells) // 50 + 1])
         usable = np.flatnonzero((sample == sample).any(0))
         self._witnesses = usable[:: len(usable) // _WITNESSES + 1]
-        self._matrix = numbers_of(values, lines.cells[:, self._witnesses])
+        self._matrix = values.numbers_at(lines.cells[:, self._witnesses])
         self._steps = resolutions(self._matrix)
         self._is_cued = (lines.cues & (Cue.TOTAL_WORD | Cue.ALL) > 0) | (lines.chances > 0.5)
+        self._is_marked = self._is_cued | lines.stands_out
         by_chance = np.log2(len(lines.cells)) + 13
         self._needed = np.select([self._is_cued, lines.stands_out], [2.0, 8.0], by_chance)
         self._needed[lines.cues & Cue.TOTAL_ALONE > 0] = 0
@@ -129,9 +122,7 @@ class TotalFinder:
             positions = along[cells[filled]]
             computed = [line for line, cell in enumerate(cells.tolist()) if cell in sheet.formulas]
             if len(computed) > _MOST_FORMULAS:  # a computed column, whose totals stand out
-                computed = [
-                    line for line in computed if self._is_cued[line] or self.lines.stands_out[line]
-                ]
+                computed = [line for line in computed if self._is_marked[line]]
             for line, cell in zip(computed, cells[computed].tolist(), strict=True):
                 areas = _summed_areas(sheet.formulas[cell])
                 in_line = all(a[1 - axis] == a[3 - axis] - 1 == across[cell] for a in areas)
@@ -162,7 +153,7 @@ class TotalFinder:
             needed[[line for line in self.proven if self.parts[line][0] > line]] = _BITS_FOR_ANOTHER
         runs = find_runs(self._matrix[lines], self._steps, needed[lines], self._is_cued[lines])
         # Takings, Costs, Result: a lone, plain line before two that add up to it is a subtraction.
-        is_marked = (self._is_cued | self.lines.stands_out)[lines]
+        is_marked = self._is_marked[lines]
         if len(runs) == 1 and runs[0].stop == runs[0].line + 3 and not is_marked[runs[0].line]:
             return False
         for run in runs:
@@ -188,9 +179,8 @@ class TotalFinder:
                 continue
             parts, bits = find_scattered_parts(self._matrix[line], known[others], self._steps)
             # Two plain lines that a third is the sum of may as well be a subtraction.
-            is_marked = self._is_cued[line] or self.lines.stands_out[line]
             is_last = len(parts) > 1 and others[parts[-1]] < line
-            if bits > 40 and len(parts) > 2 - (is_marked or is_last):
+            if bits > 40 and len(parts) > 2 - (self._is_marked[line] or is_last):
                 self._accept(line, others[parts], proven=True)
 
     def _accept_stated(self) -> bool:

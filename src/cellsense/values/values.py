@@ -113,6 +113,16 @@ class Values:
             for cell, text in zip(cells.tolist(), texts, strict=True)
         ]
 
+    def label_rows(self, cells: Ints) -> list[list[str]]:
+        """Give `label` for each cell of a matrix, row by row."""
+        labels, width = self.labels(cells.ravel()), cells.shape[1]
+        return [labels[row * width : (row + 1) * width] for row in range(len(cells))]
+
+    def numbers_at(self, cells: Ints) -> Floats:
+        """Give the number in each cell; NaN for a blank, a date or anything else."""
+        is_number = (cells >= 0) & (self.kinds[cells] == Kind.NUMBER.value)
+        return np.where(is_number, self.numbers[cells], np.nan)
+
     def to_arrow(self, cells: Ints | Sequence[int]) -> pa.Array:
         """Give the values of many cells in the one type that holds them all, or else as strings."""
         cells = np.asarray(cells, np.intp)
