@@ -14,7 +14,7 @@ from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
 from cellsense.questions.view import View
 from cellsense.training.answers import calibration, lessons, run
-from cellsense.training.answers.generation import generate_questions
+from cellsense.training.answers.generation import Background, generate_questions
 from cellsense.training.answers.sets import Posed
 from cellsense.training.answers.supervision import explain
 from cellsense.training.loop import Schedule
@@ -39,8 +39,8 @@ def view():
 
 def lessons_on(view, count):
     rng = random.Random(0)
-    generated = generate_questions(view, count, ["Zebra"], rng)
-    return [lessons.make_lesson(Question(text), v, answers, rng) for text, v, answers in generated]
+    generated = generate_questions(view, count, Background(["Zebra"], ()), rng)
+    return [lessons.make_lesson(Question(q.text), view, q.answers, rng) for q in generated]
 
 
 @pytest.mark.parametrize(
@@ -72,9 +72,9 @@ def test_the_program_behind_a_published_answer_is_found(view, source, posed, ope
 
 
 def test_generated_questions_are_seeded_varied_and_can_be_carried_out(view):
-    first, second = (list(generate_questions(view, 150, ["Zebra"], random.Random(1))) for _ in "12")
+    first, second = (list(generate_questions(view, 150, Background(["Zebra"], ()), random.Random(1))) for _ in "12")
     assert [text for text, *_ in first] == [text for text, *_ in second]
-    programs = [answers[0] for *_, answers in first]
+    programs = [question.answers[0] for question in first]
     assert len({program.operation for program in programs}) >= 10
     assert all(execute(p, view.quantities) for p in programs if p.operation != Operation.NONE)
 
@@ -95,7 +95,7 @@ def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(view, tmp_path
     groups = {"wtq": lessons_on(view, 8)}
 
     def trained(steps, checkpoint=None):
-        network = run.build_network(groups["wtq"][0], 0, width=32, blocks=1)
+        network = run.build_network(groups["wtq"][0], 0, width=24, blocks=1)
         run.train(network, groups, Schedule(steps, 1e-2, warm_up=0, decay=False), checkpoint)
         return (
             lessons.log_likelihoods(network(**lessons.collate(groups["wtq"])), groups["wtq"])
@@ -114,7 +114,7 @@ def test_onnx_runtime_agrees_with_pytorch_on_another_shape(view, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     pytest.importorskip("onnx")
     lesson = lessons_on(view, 1)[0]
-    network = run.build_network(lesson, 0, width=32, blocks=1).eval()
+    network = run.build_network(lesson, 0, width=24, blocks=1).eval()
     run.export(network, lesson, tmp_path)
     other = view_of([row[:3] for row in ROWS * 2])
     inputs = {k: v[None] for k, v in Match(Question("Rovers?"), other).inputs()._asdict().items()}

@@ -47,6 +47,15 @@ def line_mean(grid: Tensor, mask: Tensor, axis: int) -> Tensor:
     return (grid * mask).sum(axis, keepdim=True) / mask.sum(axis, keepdim=True).clamp(min=1)
 
 
+def line_maximum(grid: Tensor, axis: int) -> Tensor:
+    """Take the maximum of each column (axis 1) or row (axis 2), dropping the axis."""
+    if not grid.requires_grad or torch.jit.is_tracing() or torch.compiler.is_compiling():  # type: ignore[attr-defined,no-untyped-call]
+        return grid.amax(axis)
+    # The same, but several times as fast to differentiate.
+    window = (grid.shape[1], 1) if axis == 1 else (1, grid.shape[2])
+    return functional.max_pool2d(grid.permute(0, 3, 1, 2), window).permute(0, 2, 3, 1).squeeze(axis)
+
+
 def grid_neighbours(grid: Tensor) -> list[Tensor]:
     """Give each slot's neighbour above, below, left and right; zero past the edge."""
     padded = functional.pad(grid, (0, 0, 1, 1, 1, 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import logging
 import os
@@ -18,7 +19,8 @@ from cellsense.questions.features import FEATURE_VERSION
 from cellsense.questions.model import TASK, AnswerModel
 from cellsense.questions.programs import OPERATIONS
 from cellsense.training.answers.calibration import fit_confidence, summarise, try_out
-from cellsense.training.answers.corpus import INVENTED, cached_lessons, tables_of
+from cellsense.training.answers.corpus import cached_lessons, tables_of
+from cellsense.training.answers.invention import INVENTED
 from cellsense.training.answers.lessons import Lesson
 from cellsense.training.answers.run import build_network, export, train
 from cellsense.training.answers.sets import SOURCES
@@ -27,7 +29,6 @@ from cellsense.training.loop import Schedule
 # A computed answer is harder to check by eye, and goes wrong more often on unfamiliar tables.
 _THRESHOLDS = {"sure_above": 0.75, "computed_sure_above": 0.9}
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.1
-_FOLDS = ("imtqa", "tatqa"), ("hitab", "wtq")  # the sources that each short run leaves out
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -35,9 +36,9 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("output", type=_FOLDER)
 @click.option("--work", type=_FOLDER, required=True, help="Where lessons and checkpoints are kept.")
-@click.option("--steps", default=10_000, show_default=True, help="Of 32 questions each.")
+@click.option("--steps", default=21_000, show_default=True, help="Of 64 questions each.")
 @click.option(
-    "--short-steps", default=700, show_default=True, help="Of each run that leaves a source out."
+    "--short-steps", default=600, show_default=True, help="Of each run that leaves a source out."
 )
 @click.option("--seed", default=0, show_default=True)
 def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, seed: int) -> None:
@@ -47,20 +48,20 @@ def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, see
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "20000")
     work.mkdir(parents=True, exist_ok=True)
     groups: dict[str, list[Lesson]] = {}
-    for source in (*SOURCES, INVENTED):
+    for source in (*SOURCES, *INVENTED):
         groups |= cached_lessons(source, data, seed, work)
+    gc.freeze()  # or each full collection would walk through every lesson
     schedule = Schedule(
         steps, _LEARNING_RATE, warm_up=0.02, weight_decay=_WEIGHT_DECAY, seed=seed, muon=True
     )
     model = _run(groups, schedule, work / f"run-{seed}-{steps}.pt", output)
     seen, unseen = {}, {}
-    for fold in _FOLDS:
-        folder = work / f"without-{'-'.join(fold)}-{seed}-{short_steps}"
-        others = {name: group for name, group in groups.items() if not name.startswith(fold)}
+    for source in SOURCES:
+        folder = work / f"without-{source}-{seed}-{short_steps}"
+        others = {name: group for name, group in groups.items() if not name.startswith(source)}
         stranger = _run(others, replace(schedule, steps=short_steps), folder / "run.pt", folder)
-        for source in fold:
-            tables = list(tables_of(source, data, "dev"))
-            seen[source], unseen[source] = (list(try_out(m, tables)) for m in (model, stranger))
+        tables = list(tables_of(source, data, "dev"))
+        seen[source], unseen[source] = (list(try_out(m, tables)) for m in (model, stranger))
     # Short runs show how confidence fares on a new source, and the long one how it fares at all.
     trials = [trial for source in SOURCES for trial in unseen[source] + seen[source]]
     config = read_config(output) | {"calibration": fit_confidence(trials)}

@@ -5,78 +5,54 @@ from __future__ import annotations
 import logging
 import pickle
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
 
 from cellsense.atomic import staged
-from cellsense.cells import ROW_HEADER
-from cellsense.layout import Layout
+from cellsense.cells import DATA, ROW_HEADER
+from cellsense.questions import words
 from cellsense.questions.programs import Operation
 from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
 from cellsense.questions.view import View
-from cellsense.ranges import Range
-from cellsense.structure import analyse_table, load_model
-from cellsense.training.answers.generation import generate_questions
+from cellsense.structure import StructureModel, analyse_table, load_model
+from cellsense.training.answers.doubt import DoubtfulModel
+from cellsense.training.answers.generation import Background, Generated, generate_questions, language_of
+from cellsense.training.answers.invention import INVENTED, invent_tables
 from cellsense.training.answers.lessons import Lesson, make_lesson, unanswerable
-from cellsense.training.answers.sets import Posed, load_questions
+from cellsense.training.answers.sets import Posed, PosedTable, load_questions
+from cellsense.training.answers.speaker import Speaker
 from cellsense.training.answers.supervision import explain
-from cellsense.training.example import Example
-from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block
-from cellsense.training.generator.crosstab import CrossTable
-from cellsense.training.generator.forms import draw_ruled_form
-from cellsense.training.generator.lists import draw_horizontal, draw_list
-from cellsense.training.generator.render import render
+from cellsense.training.answers.variations import Variations
 from cellsense.training.sources.imtqa import Split
 
 log = logging.getLogger(__name__)
 
-INVENTED = "invented"
-_LARGEST = {"wtq": 260, INVENTED: 300}  # in slots; other sources keep tables up to the default
+_LARGEST = {"wtq": 260, "ledgers": 300}  # in slots; other sources keep tables up to the default
 _DEFAULT_LARGEST = 1300
-_GENERATED = {"imtqa": 5, "hitab": 5, "wtq": 8, "tatqa": 14, INVENTED: 14}  # questions a table
-_INVENTED_TABLES = 1500
+# How many questions to generate for each table, and how many variations of each real question.
+_GENERATED = {"imtqa": 8, "hitab": 9, "wtq": 13, "tatqa": 30, "ledgers": 15, "profiles": 11}
+_VARIED = {"imtqa": 2, "hitab": 3, "tatqa": 6}
 _FOREIGN = 0.06  # questions asked of the wrong table, for each real one
+_MISREAD = 0.3  # the share of lessons that show a table with mistakes in its structure
 
 Table = tuple[View, list[Posed]]
 
 
 def tables_of(source: str, data: Path, split: Split, seed: int = 0) -> Iterator[Table]:
     """Give a source's tables whole, each with its questions."""
-    for layout, questions in _layouts(source, data, split, seed):
-        if layout.grid.size <= _LARGEST.get(source, _DEFAULT_LARGEST) and (layout.grid >= 0).any():
-            yield View.whole(Quantities(layout)), questions
-
-
-def _layouts(
-    source: str, data: Path, split: Split, seed: int
-) -> Iterator[tuple[Layout, list[Posed]]]:
     model = load_model()
-    if source == INVENTED:
-        for example in map(_invent, range(seed * _INVENTED_TABLES, (seed + 1) * _INVENTED_TABLES)):
-            for area in example.ranges or ():
-                if area.height * area.width <= _LARGEST[INVENTED]:
-                    yield analyse_table(example.sheet, area, model), []
-        return
-    for table in load_questions(source, data, split):
-        area = Range(0, 0, *table.shape)
-        if area.height * area.width <= _LARGEST.get(source, _DEFAULT_LARGEST):
-            yield analyse_table(table.sheet, area, model), table.questions
+    is_invented = source in INVENTED
+    for table in invent_tables(source, seed) if is_invented else load_questions(source, data, split):
+        is_small = table.area.height * table.area.width <= _LARGEST.get(source, _DEFAULT_LARGEST)
+        if is_small and len(table.sheet.cells_in(table.area)):
+            yield _view(table, model), table.questions
 
 
-def _invent(seed: int) -> Example:
-    """Draw what the public sets lack: ledgers and forms, most of them in Chinese."""
-    author = replace(Author.from_seed(seed), language="en" if seed % 5 < 2 else "zh")
-    draws: dict[str, Callable[[], Block]] = {
-        "list": lambda: draw_list(author, author),
-        "horizontal": lambda: draw_horizontal(author, author),
-        "form": lambda: draw_ruled_form(author),
-        "cross": lambda: CrossTable(author, author).draw(),
-    }
-    draw = draws[author.choose(list=66, horizontal=4, form=10, cross=20)]
-    return render(author, draw(), str(seed))[0]
+def _view(table: PosedTable, model: StructureModel) -> View:
+    return View.whole(Quantities(analyse_table(table.sheet, table.area, model)))
 
 
 def foreign_question(view: View, tables: Sequence[Table], rng: random.Random) -> str | None:
@@ -92,29 +68,52 @@ def foreign_question(view: View, tables: Sequence[Table], rng: random.Random) ->
 
 def build_lessons(source: str, data: Path, seed: int) -> dict[str, list[Lesson]]:
     """Give a source's own questions, and those made for its tables, in groups."""
-    rng = random.Random(f"{seed}/{source}")
+    rng, doubtful = random.Random(f"{seed}/{source}"), DoubtfulModel(load_model(), seed)
     tables = list(tables_of(source, data, "train", seed))
-    strangers = [
-        label
-        for view, _ in tables
-        for label, role in zip(view.texts.labels, view.texts.roles, strict=True)
-        if role == ROW_HEADER and 1 < len(label) < 30
-    ]
-    real, computed, made = (list[Lesson]() for _ in range(3))
-    for view, questions in tables:
-        for posed in questions:
-            question = Question(posed.text)
-            if len(question) and (answers := explain(source, posed, question, view)):
-                group = real if answers[0].operation == Operation.LOOKUP else computed
-                group.append(make_lesson(question, view, answers, rng))
-            if rng.random() < _FOREIGN and (text := foreign_question(view, tables, rng)):
-                real.append(make_lesson(Question(text), view, unanswerable(), rng))
-        for text, titled, answers in generate_questions(view, _GENERATED[source], strangers, rng):
+    background = _background(tables)
+    groups = defaultdict(list)
+    for table in tables:
+        view = table[0]
+        misread = _view(PosedTable(view.layout.sheet, view.layout.range, []), doubtful)
+        for group, (text, answers, title) in _questions(source, table, tables, background, rng):
+            shown = misread if rng.random() < _MISREAD else view
+            if title:
+                shown = copy(shown)
+                shown.title_stems = frozenset(map(words.stem, words.split(title)))
             if len(question := Question(text)):
-                made.append(make_lesson(question, titled, answers, rng))
-    groups = {source: real, f"{source}, computed": computed, f"{source}, generated": made}
+                groups[group].append(make_lesson(question, shown, answers, rng))
     log.info("%d tables: %s", len(tables), {name: len(group) for name, group in groups.items()})
-    return groups
+    return dict(groups)
+
+
+def _background(tables: Sequence[Table]) -> Background:
+    labels = [pair for view, _ in tables for pair in zip(view.texts.labels, view.texts.roles)]
+    texts = {label for label, role in labels if role != DATA}
+    texts.update(posed.text for _, questions in tables for posed in questions)
+    return Background(
+        [label for label, role in labels if role == ROW_HEADER and 1 < len(label) < 30],
+        {word for text in texts for word in words.senses(words.split(text))},
+    )
+
+
+def _questions(
+    source: str, table: Table, tables: Sequence[Table], background: Background, rng: random.Random
+) -> Iterator[tuple[str, Generated]]:
+    """Give every question for one table, each with the name of its group."""
+    view, real = table[0], []
+    for posed in table[1]:
+        question = Question(posed.text)
+        if len(question) and (answers := explain(source, posed, question, view)):
+            real.append(Generated(posed.text, answers))
+            is_lookup = answers[0].operation == Operation.LOOKUP
+            yield source if is_lookup else f"{source}, computed", real[-1]
+        if rng.random() < _FOREIGN and (text := foreign_question(view, tables, rng)):
+            yield source, Generated(text, unanswerable())
+    speaker = Speaker(view.texts.labels, language_of(view), background.words, rng)
+    for varied in Variations(view, speaker).of(real, _VARIED.get(source, 0)):
+        yield f"{source}, varied", varied
+    for generated in generate_questions(view, _GENERATED[source], background, rng):
+        yield f"{source}, generated", generated
 
 
 def cached_lessons(source: str, data: Path, seed: int, work: Path) -> dict[str, list[Lesson]]:

@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import DATA
-from cellsense.questions.programs import PLACES, Operation, Program, slots_of
-from cellsense.questions.view import LEVELS, View
-from cellsense.sheet import Kind
+from cellsense.questions.programs import PLACES, Operation, Program
+from cellsense.questions.view import LEVELS
+from cellsense.training.answers.facts import Asked, Facts
 from cellsense.training.answers.speaker import TIME, Speaker
 
-Asked = tuple[str, list[Program]] | None  # a question, and the programs that answer it
-
-_GENERIC = {"en": ("item", "category", "group", "one", "type"), "zh": ("项目", "类别", "项")}
-_TIMES = {"en": ("year", "year", "period"), "zh": ("年份", "年", "月份", "时期")}
 _NUMBERS = {"en": ("two", "three", "4", "five"), "zh": ("两", "三", "4", "五")}
 _ORDINALS = {"en": ("second", "third"), "zh": ("二", "三")}
 
@@ -42,75 +34,8 @@ def ranking(
     return speaker.write("rank", m=most, **fillers), operation, places
 
 
-class HeaderQuestions:
+class HeaderQuestions(Facts):
     """Each public method draws one question, or None if the table does not lend itself to it."""
-
-    def __init__(self, view: View, speaker: Speaker) -> None:
-        self.view, self.speaker, self.rng = view, speaker, speaker.rng
-        self._paths = view.links[..., 1:].reshape(-1, 2 * LEVELS)
-        is_fact = (view.roles == DATA).ravel() & self._paths.any(1)
-        is_fact &= ~np.isin(view.quantities.kinds.ravel(), (-1, Kind.MISSING))
-        self._facts = np.flatnonzero(is_fact)
-        self._is_number = is_fact & ~np.isnan(view.quantities.numbers).ravel()
-
-    def _draw(self, *, number: bool = False) -> int | None:
-        slots = np.flatnonzero(self._is_number) if number else self._facts
-        return int(self.rng.choice(slots)) if slots.size else None
-
-    def _under(self, texts: Sequence[int]) -> Ints:
-        """Find the values that have all of these headers."""
-        slots = self._facts
-        for text in texts:
-            slots = slots[(self._paths[slots] == text).any(1)]
-        return np.unique(self.view.anchors[slots])
-
-    def _needed(self, slot: int, given: Sequence[int] = ()) -> list[int]:
-        """Choose the headers to say of a value, besides those `given`. Totals go without saying."""
-        texts = [t for t in dict.fromkeys(self._paths[slot].tolist()) if t and t not in given]
-        meant = len(self._under([*texts, *given]))
-        for text in texts[::-1]:
-            rest = [other for other in texts if other != text]
-            is_total = self.view.texts.says_total[text] and self.view.texts.lengths[text] <= 2
-            is_spare = is_total or len(self._under([*rest, *given])) == meant
-            is_leaf = text in self._paths[slot, ::LEVELS]
-            if (rest or given) and is_spare and self.rng.random() < (0.3 if is_leaf else 0.65):
-                texts = rest
-        return texts
-
-    def _say(self, texts: Sequence[int]) -> list[str]:
-        leaves_first = sorted(texts, key=lambda _: self.rng.random())
-        say = self.speaker.key
-        return [say(self.view.texts.labels[text]) for text in leaves_first]
-
-    def _phrase(self, texts: Sequence[int]) -> str:
-        return self.speaker.phrase(self._say(texts))
-
-    def _rivals(self, *, number: bool) -> tuple[Ints, Ints, int] | None:
-        """Draw values in one line that differ in one header: their slots, it, and its level."""
-        if (slot := self._draw(number=number)) is None:
-            return None
-        levels = np.flatnonzero(self._paths[slot]).tolist()
-        level = self.rng.choices(levels, [1 if level % LEVELS else 4 for level in levels])[0]
-        slots = np.flatnonzero(self._is_number) if number else self._facts
-        others = np.arange(2 * LEVELS) != level
-        slots = slots[(self._paths[slots][:, others] == self._paths[slot, others]).all(1)]
-        texts = self._paths[slots, level]
-        is_clear = len(set(texts.tolist())) == len(slots) > 1 and texts.all()
-        return (slots, texts, level) if is_clear else None
-
-    def _labels(self, slots: Ints, level: int) -> Ints:
-        cells = self.view.linked_cells.reshape(-1, 1 + 2 * LEVELS)[slots, 1 + level]
-        return slots_of(self.view.layout, cells)
-
-    def _kind(self, slots: Ints, level: int) -> str:
-        """Name what some headers are: by the header over them, or by a general word."""
-        view, label = self.view, int(self._labels(slots, level)[0])
-        row, column = divmod(label, len(view.columns))
-        over = view.links[0, column, 0] if level < LEVELS else view.links[row, 0, 0]
-        if over and over not in self._paths[slots] and self.rng.random() < 0.8:
-            return self.speaker.say(view.texts.labels[over])
-        is_time = TIME.search(view.texts.labels[self._paths[slots[0], level]])
-        return self.rng.choice((_TIMES if is_time else _GENERIC)[self.speaker.language])
 
     def lookup(self) -> Asked:
         """Ask for one value."""
@@ -174,11 +99,44 @@ class HeaderQuestions:
                 list(range(picks[0], picks[-1] + 1)),
             )
         rest = self._say(self._needed(slots[picks[0]], [texts[picks[0]]]))
+        if operation == Operation.LOOKUP and len(picks) == 2 and self.rng.random() < 0.2:
+            a, b = (self.speaker.key(labels[pick]) for pick in picks)
+            first = self.speaker.write("lookup", x=self.speaker.phrase([*rest, a]))
+            return self.speaker.write("follow", q=first, x=b), [Program(operation, slots[picks])]
         parts = [listed, *rest] if self.rng.random() < 0.5 else [*rest, listed]
         pattern = "several" if operation == Operation.LOOKUP else operation
         return self.speaker.write(pattern, x=self.speaker.phrase(parts)), [
             Program(operation, slots[picks])
         ]
+
+    def crossed(self) -> Asked:
+        """Ask for every pairing of a few headers of one kind with a few of another."""
+        if not (rivals := self._rivals(number=False)):
+            return None
+        slots, texts, level = rivals
+        picks = sorted(self.rng.sample(range(len(slots)), min(len(slots), self.rng.randint(2, 3))))
+        levels = [other for other in np.flatnonzero(self._paths[slots[0]]) if other != level]
+        if not levels:
+            return None
+        second = self.rng.choice(levels)
+        options = self._paths[self._differing(slots[0], second), second].tolist()
+        others = list(filter(None, dict.fromkeys(options)))
+        others = others[self.rng.randrange(len(others)) :][: self.rng.choice((2, 2, 3))]
+        chosen = np.concatenate([self._differing(slot, second) for slot in slots[picks]])
+        chosen = np.unique(self.view.anchors[chosen[np.isin(self._paths[chosen, second], others)]])
+        if len(others) < 2 or len(chosen) != len(picks) * len(others):
+            return None
+        said = [texts[picks[0]], self._paths[slots[0], second]]
+        parts = [
+            self.speaker.listing([self.speaker.key(self.view.texts.labels[t]) for t in listed])
+            for listed in (texts[picks], others)
+        ]
+        if len(slots) < 7 and self.rng.random() < 0.15 and len(picks) == len(slots):
+            parts[0] = self.speaker.write("every", k=self._kind(slots, level))
+        parts += self._say(self._needed(slots[0], said))
+        self.rng.shuffle(parts)
+        text = self.speaker.write("several", x=self.speaker.phrase(parts))
+        return text, [Program(Operation.LOOKUP, chosen)]
 
     def whole_line(self) -> Asked:
         """Ask for every value of a line, or for its sum, average, largest or smallest."""
@@ -199,6 +157,9 @@ class HeaderQuestions:
             return None
         is_total = self.view.layout.is_total.ravel()[slots]
         parts = slots if is_total.all() else slots[~is_total]
+        if operation == Operation.LOOKUP and self.rng.random() < 0.2:
+            text = self.speaker.write("list with values", k=kind, x=rest)
+            return text, [Program(operation, np.union1d(parts, self._labels(parts, level)))]
         if operation == Operation.LOOKUP:
             text = self.speaker.write("several", x=self.speaker.write("each", x=rest, k=kind))
             return text, [Program(operation, parts), Program(operation, slots)]

@@ -22,10 +22,10 @@ from cellsense.questions.question import Question
 from cellsense.questions.view import View
 from cellsense.training.loop import DEVICE
 
-BATCH = 32
+BATCH = 64
 _SLOTS = 240  # a bigger table is cropped to about this many, to save time
-_POOL = 1024  # batches are cut from this many at once, sorted by size
-_BLIND = 0.06  # the share of lessons that lose their header paths, as if the structure were wrong
+_POOL = 512  # batches are cut from this many at once, sorted by size
+_BLIND = 0.03  # the share of lessons that lose their header paths, as if the structure were wrong
 # Sizes are rounded up, since the CPU's matrix routines are compiled anew for each new shape.
 _MULTIPLES = {
     "buckets": (6,),

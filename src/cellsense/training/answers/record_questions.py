@@ -13,7 +13,8 @@ from cellsense.questions.conditions import find_conditions
 from cellsense.questions.programs import Operation, Program
 from cellsense.questions.view import View
 from cellsense.sheet import Kind
-from cellsense.training.answers.header_questions import Asked, ranking
+from cellsense.training.answers.facts import Asked
+from cellsense.training.answers.header_questions import ranking
 from cellsense.training.answers.speaker import Speaker
 
 
@@ -191,15 +192,16 @@ class RecordQuestions:
 
     def select(self) -> Asked:
         """Ask for one or two fields of the records that meet a condition."""
-        if (field := self._field()) is None or not (found := self._filter(besides=(field,))):
+        field, least = self._field(), self.rng.choice((1, 1, 2))
+        if field is None or not (found := self._filter(besides=(field,), least=least)):
             return None
         write, fields, name = self.speaker.write, [field], self._name(field)
-        if found.records.sum() > 3 or not self._texts[found.records, field].all():
+        if found.records.sum() > 6 or not self._texts[found.records, field].all():
             return None
         is_text = self._kinds[found.records, field][0] != Kind.NUMBER
         pattern = "lookup text" if is_text else "several" if found.records.sum() > 1 else "lookup"
         second = self._field(besides=(field, *found.fields))
-        if second is not None and found.records.sum() == 1 and self.rng.random() < 0.25:
+        if second is not None and found.records.sum() < 3 and self.rng.random() < 0.3:
             fields, pattern = [field, second], "several"
             name = self.speaker.listing([name, self._name(second)])
         elif not is_text:

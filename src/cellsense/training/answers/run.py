@@ -10,24 +10,29 @@ from torch import Tensor
 
 from cellsense.questions.decoding import Scores
 from cellsense.training.answers.lessons import Curriculum, Lesson, collate, log_likelihoods
-from cellsense.training.answers.network import AnswerNetwork, Sizes
+from cellsense.training.answers.matcher import Sizes
+from cellsense.training.answers.network import AnswerNetwork
 from cellsense.training.export import export_network
 from cellsense.training.loop import Schedule, fit, half_precision
 
 # The share of each batch that each group of lessons fills, in percent.
 SHARES = {
-    "imtqa": 21,
-    "hitab": 17,
-    "wtq": 4,
-    "tatqa": 2,
-    "hitab, computed": 10,
-    "wtq, computed": 3,
-    "tatqa, computed": 1.5,
-    "imtqa, generated": 6,
-    "hitab, generated": 7,
-    "wtq, generated": 7,
-    "tatqa, generated": 5,
-    "invented, generated": 16.5,
+    "imtqa": 11,
+    "hitab": 8.5,
+    "wtq": 4.5,
+    "tatqa": 1,
+    "hitab, computed": 3.5,
+    "wtq, computed": 3.5,
+    "tatqa, computed": 1,
+    "imtqa, varied": 11,
+    "hitab, varied": 7,
+    "tatqa, varied": 3,
+    "imtqa, generated": 9.5,
+    "hitab, generated": 6.5,
+    "wtq, generated": 6,
+    "tatqa, generated": 4,
+    "ledgers, generated": 13.5,
+    "profiles, generated": 6.5,
 }
 _AXES = {
     "buckets": {1: "units"},

@@ -7,12 +7,13 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from cellsense.questions import words
 from cellsense.questions.programs import Operation
+from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.sheet import Sheet
 from cellsense.training.example import Example
@@ -41,10 +42,10 @@ class Posed:
 
 @dataclass(frozen=True, eq=False)
 class PosedTable:
-    """A sheet that one table fills, and the questions on it."""
+    """A table of a sheet, and the questions on it."""
 
     sheet: Sheet
-    shape: tuple[int, int]
+    area: Range
     questions: list[Posed]
 
 
@@ -73,7 +74,7 @@ def _joined(
         by_table[name].append(question)
     for example in examples:
         for area in example.ranges or ():
-            yield PosedTable(example.sheet, (area.height, area.width), by_table[example.name])
+            yield PosedTable(example.sheet, area, by_table[example.name])
 
 
 def _imtqa(data: Path, split: Split) -> Iterator[PosedTable]:
@@ -83,7 +84,14 @@ def _imtqa(data: Path, split: Split) -> Iterator[PosedTable]:
             asked = [
                 Posed(q.text, cells=q.slots, operation=Operation.LOOKUP) for q in table.questions
             ]
-            yield PosedTable(sheet_from_grid(table.rows, table.merges), table.cell_ids.shape, asked)
+            height, width = table.cell_ids.shape
+            sheet = sheet_from_grid(table.rows, table.merges)
+            yield PosedTable(sheet, Range(0, 0, height, width), asked)
+            if split == "train":  # and again with rows for columns, which the questions fit too
+                merges = [Range(m.left, m.top, m.right, m.bottom) for m in table.merges]
+                sheet = sheet_from_grid(zip(*table.rows, strict=True), merges)
+                turned = [replace(q, cells=tuple((c, r) for r, c in q.cells)) for q in asked]
+                yield PosedTable(sheet, Range(0, 0, width, height), turned)
 
 
 def _hitab(data: Path, split: Split) -> Iterator[tuple[str, Posed]]:

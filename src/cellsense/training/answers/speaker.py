@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import reduce
 from itertools import takewhile
 
 from cellsense.questions import words
+from cellsense.training.answers.attributes import readings
 from cellsense.training.answers.wording import neighbours, paraphrases, write
 from cellsense.training.sources.imtqa import Language
 
@@ -26,8 +27,11 @@ _LONG = {"en": 7, "zh": 12}  # units, past which a text is seldom said in full
 class Speaker:
     """Writes the questions on one table, in one language."""
 
-    def __init__(self, labels: Sequence[str], language: Language, rng: random.Random) -> None:
-        self.language, self.rng = language, rng
+    def __init__(
+        self, labels: Sequence[str], language: Language, known: Container[str], rng: random.Random
+    ) -> None:
+        """Of the words that are close in meaning to a label's, only those `known` are used."""
+        self.language, self.rng, self._known = language, rng, known
         self._stems = [_stems(label) for label in labels]
         self.stranger: str | None = None  # said in place of the next key, which leaves no answer
 
@@ -60,15 +64,12 @@ class Speaker:
 
     def say(self, label: str) -> str:
         """Say a text in some way that still tells it from the table's others."""
-        rng, text = self.rng, label
-        if rng.random() < 0.75:
-            text = _TRIMMINGS.sub("", text).strip() or text
-        if rng.random() < 0.2:
-            text = _PARAPHRASED.sub(
-                lambda match: rng.choice(_OTHER_WORDS[match[0]]), text.lower(), 1
-            )
-        elif rng.random() < 0.15:
-            text = self._reworded(text)
+        rng = self.rng
+        text = trimmed(label) if rng.random() < 0.75 else label
+        if rng.random() < 0.15:
+            text = self._renamed(text)
+        elif rng.random() < 0.3:
+            text = self.reworded(text)
         is_han = any(map(words.is_han, text))
         units = words.split(text) if is_han else text.split()
         if len(units) > _LONG["zh" if is_han else "en"] or rng.random() < 0.25:
@@ -81,13 +82,25 @@ class Speaker:
         )
         return label[:80] if not said or (kept and kept != meant and is_vague) else text
 
-    def _reworded(self, text: str) -> str:
-        """Swap one word for another that is close in meaning."""
+    def _renamed(self, label: str) -> str:
+        """Give a field another of its names."""
+        names = (name for found in readings(label, self.language) for name in found.other_names())
+        return self.rng.choice([name for name in names if not self.is_shown(name)] or [label])
+
+    def reworded(self, text: str) -> str:
+        """Swap one word for another that is close in meaning, and is not in the table."""
+        known = _PARAPHRASED.findall(text.lower())
+        if known and self.rng.random() < 0.6:
+            word = self.rng.choice(known)
+            return self._swapped(text, word, _OTHER_WORDS[word])
         senses = [
             sense for sense in words.senses(words.split(text)) if sense.isalpha() and len(sense) > 1
         ]
         word = self.rng.choice(senses or [""])
-        others = [other for other in neighbours(word) if not self.is_shown(other)]
+        return self._swapped(text, word, [w for w in neighbours(word) if w in self._known][:5])
+
+    def _swapped(self, text: str, word: str, others: list[str]) -> str:
+        others = [other for other in others if not self.is_shown(other)]
         return text.lower().replace(word, self.rng.choice(others), 1) if others else text
 
     def _loosen(self, units: list[str], is_han: bool) -> list[str]:
@@ -96,6 +109,8 @@ class Speaker:
             start = rng.choice((0, 0, rng.randrange(len(units) - long + 1)))
             return units[start : start + rng.randint(long // 2 + 1, long + 2)]
         at, slip = rng.randrange(len(units)), rng.random()
+        if slip < 0.1 and is_han and len(units) > 4 and not any(map(words.is_numeral, units)):
+            return [*units[at:], *units[:at]] if at % 2 == 0 else units[-4:]
         if slip < 0.4 and len(units) > 2 + is_han:
             return [
                 u for i, u in enumerate(units) if not at <= i <= at + is_han or words.is_numeral(u)
@@ -161,9 +176,14 @@ class Speaker:
             question = self.write("context", q=question, c=title)
         elif rng.random() < 0.2:
             question = self.write("context", q=question, c=self.write("company"))
-        if rng.random() < 0.2:
+        if rng.random() < 0.3:
             question = self.write("opening", q=question)
         return question + rng.choice(("", "?", "?", "?", "."))
+
+
+def trimmed(label: str) -> str:
+    """Leave out a label's units, numbering and colon."""
+    return _TRIMMINGS.sub("", label).strip() or label
 
 
 def _shared(lists: Sequence[Sequence[str]]) -> int:

@@ -19,7 +19,7 @@ from cellsense.vocabulary import PIECES, load_vocabulary
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _WORD = re.compile("▁[a-z]{4,}|[\u4e00-\u9fff]{2}")
-_CLOSE = 0.6
+_CLOSE = 0.55
 _PATTERNS = ConfigParser(interpolation=ExtendedInterpolation())
 _PATTERNS.read(Path(__file__).with_suffix(".ini"), "utf-8")
 
@@ -45,19 +45,23 @@ def _known_words() -> tuple[list[str], Floats]:
 
 @cache
 def neighbours(word: str) -> list[str]:
-    """Give a few words of the same script whose vectors are close to this one's."""
+    """Give the words of the same script whose vectors are close to this one's."""
     if not word or word in words.STOP_WORDS:
         return []
     known, vectors = _known_words()
     cosines = vectors @ words.describe([word])[0][0]
     close = np.flatnonzero(cosines > _CLOSE)
     ranked = (known[index] for index in close[np.argsort(-cosines[close])].tolist())
-    return [w for w in ranked if w != word and words.is_han(w) == words.is_han(word)][:5]
+    return [w for w in ranked if w != word and words.is_han(w) == words.is_han(word)][:30]
 
 
 def write(name: str, language: Language, rng: random.Random, **fillers: str) -> str:
     """Draw one wording of a pattern."""
-    text = rng.choice(_lines(name, language))
+    return expand(rng.choice(_lines(name, language)), rng, **fillers)
+
+
+def expand(text: str, rng: random.Random, **fillers: str) -> str:
+    """Make the choices of one pattern, and fill it in."""
     while _CHOICE.search(text):
         text = _CHOICE.sub(lambda match: rng.choice(match[1].split("|")), text)
     return " ".join(re.sub(r"<([a-z])>", lambda match: fillers[match[1]], text).split())
