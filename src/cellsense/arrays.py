@@ -1,4 +1,7 @@
-"""Names for the NumPy array types used throughout."""
+"""The NumPy array types used throughout, and a few operations on them.
+
+NumPy has its own functions for these, but on a small table they take ten times as long as the work.
+"""
 
 from typing import Any, TypeAlias
 
@@ -8,3 +11,33 @@ from numpy.typing import NDArray
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def indices(flags: NDArray[Any]) -> Ints:
+    """List where a vector is true, or not zero."""
+    return flags.nonzero()[0]
+
+
+def is_new(array: NDArray[Any]) -> Bools:
+    """Mark the start of each run of equal entries along the last axis."""
+    starts = np.empty(array.shape, bool)
+    starts[..., :1] = True
+    np.not_equal(array[..., 1:], array[..., :-1], out=starts[..., 1:])
+    return starts
+
+
+def or_zero(numbers: Floats) -> Floats:
+    """Put zero in the place of what is not a finite number."""
+    return np.where(np.isfinite(numbers), numbers, 0.0)
+
+
+def distinct(codes: Ints) -> tuple[Ints, Ints]:
+    """List the distinct entries in order, and give each entry's place in that list."""
+    ordered = np.sort(codes, None)
+    found = ordered[is_new(ordered)]
+    return found, found.searchsorted(codes)
+
+
+def beside(*parts: NDArray[Any]) -> NDArray[Any]:
+    """Join matrices side by side; a vector is one column."""
+    return np.concatenate([part[:, None] if part.ndim == 1 else part for part in parts], 1)

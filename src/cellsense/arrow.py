@@ -5,6 +5,7 @@ reading a small file does.
 """
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -13,6 +14,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cellsense.arrays import Bools, Ints
+
+_arrow_type = cache(pa.from_numpy_dtype)
+_FEW = 64  # strings are read from their buffers faster than Arrow sets up a call
 
 
 def string_array(texts: Iterable[str]) -> pa.Array:
@@ -42,9 +46,7 @@ def from_numpy(
     data = np.packbits(array, bitorder="little") if array.dtype == bool else array
     validity = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     buffers = [validity, pa.py_buffer(np.ascontiguousarray(data))]
-    return pa.Array.from_buffers(
-        arrow_type or pa.from_numpy_dtype(array.dtype), len(array), buffers
-    )
+    return pa.Array.from_buffers(arrow_type or _arrow_type(array.dtype), len(array), buffers)
 
 
 def to_numpy(array: pa.Array, dtype: type) -> NDArray[Any]:
@@ -56,6 +58,19 @@ def to_numpy(array: pa.Array, dtype: type) -> NDArray[Any]:
         bits = np.frombuffer(array.buffers()[1], np.uint8)
         return np.unpackbits(bits, count=stop, bitorder="little")[array.offset :].view(bool)
     return np.frombuffer(array.buffers()[1], dtype, stop)[array.offset :]
+
+
+def pick_strings(strings: pa.Array, positions: Ints) -> list[Any]:
+    """List strings by position; a negative position gives None."""
+    if len(positions) > _FEW:
+        picked: list[Any] = take(strings, positions).to_pylist()
+        return picked
+    _, offsets, data = strings.buffers()
+    starts, text = memoryview(offsets).cast("i")[strings.offset :], memoryview(data)
+    return [
+        str(text[starts[i] : starts[i + 1]], "utf-8") if i >= 0 else None
+        for i in positions.tolist()
+    ]
 
 
 def take(array: pa.Array, positions: Ints) -> pa.Array:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, distinct
 from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, ROLES, Cell, Fact, TableKind
 from cellsense.ranges import Range, format_ref
 from cellsense.sheet import Sheet
@@ -144,6 +144,8 @@ class Layout:
         """The non-blank data slots. A merged value counts in each row, and under each header."""
         is_fact = self.is_data.copy()
         rows, columns = np.nonzero(is_fact[:, 1:] & (self.grid[:, 1:] == self.grid[:, :-1]))
+        if not len(rows):
+            return is_fact
         left, right = (
             self.column_paths.cells[self.column_paths.ids[rows, columns + i]] for i in (0, 1)
         )
@@ -222,6 +224,6 @@ class Layout:
         )
 
     def _path_texts(self, paths: Paths, rows: Ints, columns: Ints) -> Iterator[tuple[str, ...]]:
-        used, places = np.unique(paths.ids[rows, columns], return_inverse=True)
+        used, places = distinct(paths.ids[rows, columns])
         texts = [tuple(filter(None, path)) for path in self.values.label_rows(paths.cells[used])]
         return map(texts.__getitem__, places.tolist())

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices
 from cellsense.ranges import Range, format_ref
 
 Alignment = Literal["general", "left", "center", "right", "across"]
@@ -100,10 +100,10 @@ class Sheet:
 
     def cells_in(self, area: Range) -> Ints:
         """List the non-blank cells whose top left lies in `area`, in reading order."""
-        start, stop = np.searchsorted(self.rows, np.array([area.top, area.bottom], self.rows.dtype))
+        start, stop = self.rows.searchsorted(np.array(area[::2], self.rows.dtype)).tolist()
         columns = self.columns[start:stop]
-        inside = np.flatnonzero((columns >= area.left) & (columns < area.right))
-        return inside.astype(np.int32) + np.int32(start)
+        inside = indices((columns >= area.left) & (columns < area.right))
+        return inside.astype(np.int32) + start
 
     def merges_in(self, area: Range) -> Ints:
         """List the merges that overlap `area`, cut to it."""
@@ -118,6 +118,8 @@ class Sheet:
 
     def merged_slots(self, area: Range) -> list[Range]:
         """List the same merges, counted from the top left of `area`."""
+        if not len(self.merges):
+            return []
         return list(map(Range._make, (self.merges_in(area) - area[:2] * 2).tolist()))
 
     def grid(self, area: Range) -> Ints:

@@ -95,12 +95,14 @@ class BlockReader:
         leaves = headers.max(1, initial=-1)
         if not (leaves >= 0).any():
             return is_called_so or names_values(layout, labels)
+        if not names_values(layout, labels):
+            return False
         is_index = layout.field_roles[layout.slots(leaves)] == INDEX
         is_index |= [
             bool(time_name(layout.values, cell)) for cell in leaves[:MOST_FIELDS].tolist()
         ] + [True] * (len(leaves) - MOST_FIELDS)
         is_index |= layout.is_total[block.rows][:, block.columns].all(0)
-        return bool(is_index.mean() > 0.85 and names_values(layout, labels))
+        return bool(is_index.mean() > 0.85)
 
     def _upright(self, block: Block, labels: Ints, headers: Ints) -> Records:
         records = self._measures(block, unpivoted(self._layout, labels, with_units=True), axis=1)

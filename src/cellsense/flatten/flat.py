@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, indices
 from cellsense.arrow import from_numpy, string_array, take, to_numpy
 from cellsense.names import unique_names
 from cellsense.ranges import column_letters
@@ -17,6 +17,7 @@ from cellsense.structure.wording import label_cues
 from cellsense.values import Values
 
 IS_TOTAL = "is_total"
+_FEW = 100  # labels are tidied one by one sooner than a pattern is compiled
 _MAY_NEED_TIDYING = "[.…·\\[†‡\t\n\r\xa0\u3000]|  |[\u4e00-\u9fff] "
 
 
@@ -65,7 +66,7 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
     offsets = np.maximum(cells - first, -1)
     is_used = np.zeros(offsets.max(initial=-1) + 2, bool)
     is_used[offsets] = True
-    distinct = np.flatnonzero(is_used[:-1]) + first
+    distinct = indices(is_used[:-1]) + first
     is_text = values.kinds[distinct] == Kind.TEXT.value
     words = distinct[is_text]
     if (
@@ -74,6 +75,10 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
         and (label_cues(values, words) & Cue.TOTAL_ALONE).all()
     ):
         distinct = distinct[~is_text]
+    places = np.full(len(is_used), -1, np.int32)
+    places[distinct - first] = np.arange(len(distinct))
+    if len(words) == len(distinct) <= _FEW:
+        return take(string_array(values.labels(distinct)), places[offsets])
     array = values.to_arrow(distinct)
     if not pa.types.is_string(array.type) and not (typed and array.null_count < len(array)):
         array = string_array(values.labels(distinct))
@@ -82,6 +87,4 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
         is_odd = pc.or_kleene(pc.match_substring_regex(array, _MAY_NEED_TIDYING), array.is_null())
         odd = string_array(values.labels(distinct[to_numpy(is_odd, bool)]))
         array = pc.replace_with_mask(array, is_odd, odd)
-    places = np.full(len(is_used), -1, np.int32)
-    places[distinct - first] = np.arange(len(distinct))
     return take(array, places[offsets])

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cellsense.arrays import Ints
 from cellsense.layout import Layout
@@ -30,9 +30,14 @@ _SAMPLE = 8
 
 def time_name(values: Values, cell: int) -> str | None:
     """Say what kind of time a label is, if it is one."""
-    if values.kinds.item(cell) == Kind.DATE:
+    if values.kinds.item(cell) == Kind.DATE.value:
         return "Date"
-    cues = cues_of(values.label(cell))
+    return _time_in(values.label(cell))
+
+
+@lru_cache(1 << 12)
+def _time_in(label: str) -> str | None:
+    cues = cues_of(label)
     return next((name for cue, name in _TIMES.items() if cues & cue), None)
 
 

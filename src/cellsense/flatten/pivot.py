@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Ints, indices
 from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME
 from cellsense.flatten.naming import MOST_NAME_LEVELS, joined_name, time_name
 from cellsense.layout import Layout
@@ -70,7 +70,7 @@ def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> 
             for level in range(headers.shape[1])
         ]
     ).T.reshape(headers.shape)
-    levels = np.flatnonzero(is_member.any(0)).tolist()
+    levels = indices(is_member.any(0)).tolist()
     # Members that recur with nothing to tell them apart are a list folded into several runs.
     named = [tuple(path) for path, flags in zip(labels, is_member, strict=True) if flags.any()]
     if not levels or 2 * len(set(named)) <= len(named):
@@ -146,7 +146,7 @@ def _members(
 
 def _index_name(labels: list[list[str]], roles: Ints, is_member: Ints, level: int) -> str:
     """Find the one label right above an index set that the network takes for its name."""
-    places = np.flatnonzero(is_member[:, level])
+    places = indices(is_member[:, level])
     if not level or is_member[places, level - 1].any():
         return ""
     names = {labels[place][level - 1] for place in places} - {""}

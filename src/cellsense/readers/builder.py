@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, is_new
 from cellsense.arrow import from_numpy, string_array, to_numpy
 from cellsense.errors import LimitError
 from cellsense.ranges import Range
@@ -114,7 +114,7 @@ def finish_sheet(raw: Sheet) -> Sheet:
     raw = _drop_unused_strings(raw)
     lengths = to_numpy(pc.binary_length(pc.utf8_trim(raw.strings, BLANKS)), np.int32)
     is_text = np.append(lengths > 0, False)[raw.string_ids]
-    has_string = (raw.kinds == Kind.TEXT) | (raw.kinds == Kind.ERROR)
+    has_string = (raw.kinds == Kind.TEXT.value) | (raw.kinds == Kind.ERROR.value)
     sheet = _keep(raw, np.where(has_string, is_text, ~np.isnan(raw.numbers)))
     keys = _keys(sheet.rows, sheet.columns)
     if (keys[1:] <= keys[:-1]).any():
@@ -194,7 +194,7 @@ def _strips(merges: Ints, rows: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def _distinct(ascending: Ints) -> Ints:
-    return ascending[np.diff(ascending, prepend=-1) > 0]
+    return ascending[is_new(ascending)]
 
 
 def _without_overlaps(merges: Ints) -> Ints:

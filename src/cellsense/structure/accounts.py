@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, or_zero
 from cellsense.layout import Total
 from cellsense.structure.arithmetic import agree, resolutions
 from cellsense.structure.cues import Cue
@@ -29,6 +29,8 @@ class Accounts:
 
         `families` has the children of each parent. Those of no total are "of which" rows.
         """
+        if not finder.parts and not families and not finder.other_breakdowns:
+            return
         lines = finder.lines
         masks = self.is_total, self.set_aside[lines.axis]
         is_total, set_aside = (mask.T if lines.axis else mask for mask in masks)
@@ -44,7 +46,7 @@ class Accounts:
         sizes = np.array(list(map(len, groups.values())))
         starts = sizes.cumsum() - sizes
         stated, numbers = (finder.values.numbers_at(lines.cells[each]) for each in (heads, parts))
-        sums = np.add.reduceat(np.nan_to_num(numbers), starts)
+        sums = np.add.reduceat(or_zero(numbers), starts)
         steps = np.maximum(resolutions(numbers), resolutions(stated.T)[:, None] * lines.axis)
         agrees = agree(stated, sums, sizes[:, None], steps)
         is_missing = np.logical_or.reduceat(

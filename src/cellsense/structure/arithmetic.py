@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, beside, indices, or_zero
 
 _PIVOTS = 3
 _RUNS_TRIED = np.arange(1, 41)
@@ -70,9 +70,9 @@ def find_runs(matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools) -> 
     may have a single part.
     """
     count = len(matrix)
-    known = np.nan_to_num(matrix, posinf=0, neginf=0)
+    known = or_zero(matrix)
     running = np.zeros((count + 1, matrix.shape[1]))
-    np.cumsum(known, 0, out=running[1:])
+    known.cumsum(0, out=running[1:])
     lines, starts, stops = _candidates(known, running, steps, is_cued)
     if not len(lines):
         return []
@@ -103,22 +103,22 @@ def find_runs(matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools) -> 
 
 def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -> Ints:
     """List the lines, starts and stops of the runs that agree in one of a few big witnesses."""
-    count, cued = len(known), np.flatnonzero(is_cued)
-    by_size = np.argsort(-np.log1p(np.abs(known[:: count // 200 + 1])).sum(0), kind="stable")
+    count, cued = len(known), indices(is_cued)
+    by_size = (-np.log1p(np.abs(known[:: count // 200 + 1])).sum(0)).argsort(kind="stable")
     pivots = list({*by_size[: _PIVOTS - 1].tolist(), int(by_size[len(by_size) // 2])})
     # Among positive numbers, a running sum shows where the one run that could fit has to end.
     sizes = np.abs(known[:, pivots]).T
     after = sizes.cumsum(1)
-    aims = np.hstack([after - 2 * sizes, after + sizes])
-    ends = np.array(list(map(np.searchsorted, after - sizes / 2, aims)))
+    aims = beside(after - 2 * sizes, after + sizes)
+    ends = np.array(list(map(np.ndarray.searchsorted, after - sizes / 2, aims)))
     lines = np.arange(2 * count) % count
     if len(cued):
         # A cued line is tried with each short run, and all up to the next cued line or the edge.
         reach = _RUNS_TRIED[: count - 1]
         far = np.append(0, cued + 1)[:-1], np.append(cued, count)[1:], 0 * cued, 0 * cued + count
-        tried = np.hstack([cued[:, None] - reach, cued[:, None] + 1 + reach, np.array(far).T])
+        tried = beside(cued[:, None] - reach, cued[:, None] + 1 + reach, *far)
         lines = np.append(lines, cued.repeat(tried.shape[1]))
-        ends = np.hstack([ends, np.tile(tried.clip(0, count).ravel(), (len(pivots), 1))])
+        ends = beside(ends, tried.clip(0, count).reshape(1, -1).repeat(len(pivots), 0))
     starts, stops = np.where(ends > lines, lines + 1, ends), np.maximum(ends, lines)
     which, tries = np.nonzero((stops - starts > 1 - is_cued[lines]) & (sizes[:, lines] > 0))
     witnesses = np.array(pivots)[which]
@@ -134,8 +134,8 @@ def find_scattered_parts(total: Floats, others: Floats, steps: Floats) -> tuple[
 
     Least squares weighs each of them, which takes more witnesses than there are others.
     """
-    weights = np.linalg.lstsq(others.T, np.nan_to_num(total), rcond=1e-9)[0]
-    parts = np.flatnonzero(weights > 0.5)
+    weights = np.linalg.lstsq(others.T, or_zero(total), rcond=1e-9)[0]
+    parts = indices(weights > 0.5)
     chosen = others[parts]
     counts = (chosen != 0).sum(0, keepdims=True)
     return parts, float(evidence(total[None], chosen.sum(0, keepdims=True), counts, steps)[0])

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Bools, Ints, beside, is_new
 from cellsense.cells import DATA
 from cellsense.layout import Block, Layout, Paths, Relations
 from cellsense.structure.accounts import Accounts
@@ -114,7 +114,7 @@ class _Assembly:
         """Find totals, which shape the hierarchy, then the parents that are totals too."""
         if not len(stub.rows):
             return stub.cells, tuple(stub.stubs.tolist())
-        labels = np.c_[stub.section_totals(), stub.cells]
+        labels = beside(stub.section_totals(), stub.cells)
         finder = self._finder(0, stub.rows, columns, labels, stub.groups)
         parents = stub.parents(finder.totals())
         families = stub.families(parents)
@@ -124,7 +124,7 @@ class _Assembly:
 
     def _find_totals(self, axis: int, places: Ints, across: Ints, labels: Ints) -> None:
         if len(places) > 1 and len(across):
-            labels = np.c_[np.full(len(places), -1), labels]
+            labels = beside(np.full(len(places), -1), labels)
             self._enter(self._finder(axis, places, across, labels, 0 * places), across, {})
 
     def _finder(
@@ -138,14 +138,14 @@ class _Assembly:
         is_blank = leaves < 0
         for outer in labels.T[1:-1]:
             if not is_per_row(values, outer):
-                groups = groups + np.r_[0, (np.diff(label_keys(values, outer)) != 0).cumsum()]
+                groups = groups + is_new(label_keys(values, outer)).cumsum()
         lines = Lines(
             axis=axis,
             places=places,
             cells=(self.data.T if axis else self.data)[places][:, across],
             cues=np.bitwise_or.reduce(label_cues(values, labels), 1),
             chances=self.draft.total_chances[axis][places],
-            stands_out=(is_bold & (is_bold.mean() < 0.5)) | (is_blank & (is_blank.mean() < 0.3)),
+            stands_out=_if_rare(is_bold, 0.5) | _if_rare(is_blank, 0.3),
             groups=groups,
             leaves=label_keys(values, leaves),
         )
@@ -162,12 +162,15 @@ class _Assembly:
         self.accounts.enter(finder, across, families)
 
 
+def _if_rare(flags: Bools, share: float) -> Bools:
+    return flags & (np.count_nonzero(flags) < share * len(flags))
+
+
 def _used_columns(body: Ints, headers: Ints, columns: Ints) -> Ints:
     """Leave out the spacer columns, and those that only widen the merged cells before them."""
-    cells = np.vstack([headers.T, body])
-    is_own = cells >= 0
-    is_own[:, 1:] &= cells[:, 1:] != cells[:, :-1]
-    return np.compress(is_own[:, columns].any(0), columns)
+    cells = np.concatenate([headers.T, body])
+    used: Ints = columns[((cells >= 0) & is_new(cells)).any(0)[columns]]
+    return used
 
 
 def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Ints, indices
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
 
@@ -40,9 +40,11 @@ def _continues(sheet: Sheet, area: Range) -> bool:
     """Say whether the row below is as full as a record, and lies within the table's columns."""
     below = Range(area.bottom, area.left, area.bottom + 1, area.right)
     columns = sheet.columns[sheet.cells_in(below)]
+    if len(columns) < max(3, area.width / 2):
+        return False
     is_alone = len(columns) == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
     is_spread = 1 not in np.diff(columns)  # as a line of signatures is
-    return is_alone and not is_spread and len(columns) >= max(3, area.width / 2)
+    return is_alone and not is_spread
 
 
 def _has_further_header(sheet: Sheet, area: Range) -> bool:
@@ -55,7 +57,7 @@ def _without_strays(sheet: Sheet, cells: Ints) -> Ints:
     """Drop a cell or two at either side that several blank columns part from the rest."""
     columns = sheet.columns[cells]
     counts = np.bincount(columns)
-    solid = np.flatnonzero(counts > 2)
+    solid = indices(counts > 2)
     if not len(solid):
         return cells
     left, right = solid[0], solid[-1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cellsense.arrays import indices
 from cellsense.cells import NOTE, OUTSIDE, TITLE
 from cellsense.ranges import Range
 from cellsense.structure.cues import Cue, cues_of
@@ -32,7 +33,7 @@ def attach_captions(
     outside = np.ones(len(sheet), bool)
     for area in areas:
         outside[sheet.cells_in(area)] = False
-    cells = np.flatnonzero(outside)[: _MOST_CAPTIONS_A_TABLE * len(areas)]
+    cells = indices(outside)[: _MOST_CAPTIONS_A_TABLE * len(areas)]
     if not len(cells):
         return captions
     rows, columns = sheet.rows[cells], sheet.columns[cells]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, beside, indices
 from cellsense.cells import COLUMN_HEADER, DATA
 from cellsense.structure.cues import Cue, cues_of
 from cellsense.structure.draft import Draft
@@ -43,13 +43,15 @@ def find_panels(values: Values, draft: Draft) -> list[Panel]:
             starts.append(start)
             headers.append(_under(values, headers[0], cells, ~draft.is_stub))
         else:
-            headers[0] = np.c_[headers[0], cells]
+            headers[0] = beside(headers[0], cells)
     return list(map(Panel, starts, [*starts[1:], height], headers))
 
 
 def _header_runs(draft: Draft) -> Iterator[tuple[int, int]]:
-    rows = np.flatnonzero((draft.grid >= 0).any(1))
-    edges = np.flatnonzero(np.diff(draft.row_roles[rows] == COLUMN_HEADER, prepend=0, append=0))
+    rows = indices((draft.grid >= 0).any(1))
+    is_header = np.zeros(len(rows) + 2, bool)
+    is_header[1:-1] = draft.row_roles[rows] == COLUMN_HEADER
+    edges = indices(is_header[1:] != is_header[:-1])
     return zip(rows[edges[::2]].tolist(), (rows[edges[1::2] - 1] + 1).tolist(), strict=True)
 
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices
 from cellsense.cells import TableKind
 from cellsense.ranges import Range
 
@@ -33,8 +34,6 @@ class Draft:
     def segments(self) -> list[tuple[Ints, Ints]]:
         """Each run of stub columns with the data columns after it. Most tables have one."""
         columns = np.arange(len(self.is_stub))
-        starts = np.flatnonzero(self.is_stub[1:] & ~self.is_stub[:-1]) + 1
-        return [
-            (part[self.is_stub[part]], part[~self.is_stub[part]])
-            for part in np.split(columns, starts)
-        ]
+        starts = indices(self.is_stub[1:] & ~self.is_stub[:-1]) + 1
+        parts = (columns[start:stop] for start, stop in pairwise([0, *starts.tolist(), None]))
+        return [(part[self.is_stub[part]], part[~self.is_stub[part]]) for part in parts]

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Floats, Ints, distinct
 from cellsense.sheet import Kind, Sheet, Style
 from cellsense.structure.cues import Cue, cues_of, leading_spaces
 from cellsense.structure.window import Window, is_year
@@ -88,12 +88,10 @@ def _read(typed: str) -> tuple[list[float], list[int], list[int]]:
 
 def _formatting(sheet: Sheet, grid: Ints) -> Floats:
     filled = grid >= 0
-    used, places, counts = np.unique(
-        sheet.style_ids[grid[filled]], return_inverse=True, return_counts=True
-    )
+    used, places = distinct(sheet.style_ids[grid[filled]])
     traits = np.zeros((*grid.shape, _STYLE + 1), np.float32)
     if len(used):
-        usual = sheet.styles[used[counts.argmax()]]
+        usual = sheet.styles[used[np.bincount(places).argmax()]]
         table = np.array([_style_traits(sheet.styles[id_], usual) for id_ in used], np.float32)
         traits[filled, :-1] = table[places]
     if sheet.formulas:
@@ -151,10 +149,11 @@ def _along(grid: Ints, words: Ints, numbers: Floats, meanings: Floats) -> Floats
     place = np.arange(len(grid))[:, None]
     filled, is_number = grid >= 0, numbers == numbers
     merged = filled[1:] & (grid[1:] == grid[:-1])
-    traits[0], traits[1] = 0.6**place, 0.6 ** place[::-1]
+    traits[0] = 0.6**place
+    traits[1] = traits[0, ::-1]
     traits[2, 1:], traits[3, :-1] = merged, merged
-    traits[4] = filled.mean(0)
-    traits[5] = is_number.sum(0) / np.maximum(filled.sum(0), 1)
+    counts = filled.sum(0)
+    traits[4], traits[5] = counts / len(grid), is_number.sum(0) / np.maximum(counts, 1)
     traits[6, 1:] = np.abs(numbers[1:] - numbers[:-1]) == 1
     vectors = meanings[words]
     traits[7, 1:] = np.einsum("ijk,ijk->ij", vectors[1:], vectors[:-1])

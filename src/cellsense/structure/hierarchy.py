@@ -30,7 +30,12 @@ def find_parents(outline: Outline, totals: Sequence[Total]) -> Ints:
         return np.where(parents >= 0, count - 1 - parents, -1)
     spans = _spans(outline, totals)
     has_heads = any(first > place for place, (first, _) in spans.items())
-    if has_heads or np.ptp(outline.indents) or outline.is_section.any() or outline.is_bold[0]:
+    if (
+        has_heads
+        or (outline.indents != outline.indents[0]).any()
+        or outline.is_section.any()
+        or outline.is_bold[0]
+    ):
         return np.array(_Walk(outline, spans).parents())
     return np.full(count, -1)
 

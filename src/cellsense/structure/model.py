@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
+from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
@@ -30,6 +31,7 @@ HEADS = {
     "edges": ("top", "left", "bottom", "right"),
     "totals": ("row", "column"),
 }
+_STARTS = tuple(accumulate(map(len, HEADS.values()), initial=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,16 @@ class Scores:
     kinds: Floats  # of the table that the slot is in
     edges: Floats  # that the slot is on that edge of its table
     totals: Floats  # that its row, or its column, sums others
+
+    @cached_property
+    def joined(self) -> Floats:
+        """All the labels side by side."""
+        return np.concatenate([getattr(self, head) for head in HEADS], -1)
+
+    @classmethod
+    def split(cls, joined: Floats) -> Scores:
+        """Part labels that stand side by side."""
+        return cls(*(joined[..., start:stop] for start, stop in pairwise(_STARTS)))
 
 
 class StructureModel(Protocol):

@@ -60,7 +60,7 @@ def read_outline(
     looks = np.array([(s.bold, s.alignment in ("center", "across")) for s in sheet.styles])
     is_bold, is_centred = looks[sheet.style_ids[labels]].T
     # A centred section heads a whole panel, whatever the indentation under it.
-    if not is_centred[~is_section].all():
+    if is_section.any() and not is_centred[~is_section].all():
         indents[is_section & is_centred] = indents.min(initial=0) - 1
     return Outline(rows, labels, is_section, indents, is_bold, cues, is_upward)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Floats, Ints, indices
 from cellsense.cells import ROLES
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
@@ -46,38 +46,38 @@ class _Cutter:
     def split(self, box: Range, confidence: float) -> Iterator[tuple[Range, float]]:
         """Cut a box between rows, or else between columns, until it holds one table."""
         profiles = [self._profile(box, axis) for axis in (0, 1)]
-        used = [np.flatnonzero(profile[:, _SURE] > 0) for profile in profiles]
+        used = [indices(profile[:, _SURE] > 0) for profile in profiles]
         if not len(used[0]):
             return
         breaks = [_breaks(profiles[axis], used[axis], axis) for axis in (0, 1)]
         for axis in (0, 1):
-            steps = np.diff(self._lines[axis][box[axis] : box[axis + 2]], append=0)
+            lines = self._lines[axis][box[axis] :][: used[axis][-1] + 1]
             if len(breaks[axis]):
-                breaks[axis][
-                    np.maximum.reduceat(steps[: used[axis][-1]], used[axis][:-1]) > _WIDEST_GAP
-                ] = 1
+                gaps = np.maximum.reduceat(lines[1:] - lines[:-1], used[axis][:-1])
+                breaks[axis][gaps > _WIDEST_GAP] = 1
         axis = int(breaks[1].max(initial=0) > breaks[0].max(initial=0))
         confidence = min(
             confidence, float(np.maximum(breaks[axis], 1 - breaks[axis]).min(initial=1))
         )
-        runs = np.split(used[axis], np.flatnonzero(breaks[axis] > 0.5) + 1)
-        if len(runs) == 1:
-            yield from self._trim(box, confidence)
+        cuts = indices(breaks[axis] > 0.5) + 1
+        if not len(cuts):
+            yield from self._trim(box, profiles[0], confidence)
             return
-        for run in runs:
+        for run in np.split(used[axis], cuts):
             yield from self.split(_narrowed(box, axis, run[0], run[-1] + 1), confidence)
 
-    def _trim(self, box: Range, confidence: float) -> Iterator[tuple[Range, float]]:
+    def _trim(
+        self, box: Range, profile: Floats, confidence: float
+    ) -> Iterator[tuple[Range, float]]:
         """Drop the border rows whose cells are mostly outside the table."""
-        profile = self._profile(box, 0)
         shares = profile[:, _FILLED_INSIDE] / np.maximum(profile[:, _FILLED], 1)
-        rows = np.flatnonzero(shares > 0.5)
+        rows = indices(shares > 0.5)
         if not len(rows):
             return
         start, stop = rows[0], rows[-1] + 1
         doubts = [*shares[:start], *shares[stop:], 1 - shares[start], 1 - shares[stop - 1]]
         box = _narrowed(box, 0, start, stop)
-        columns = np.flatnonzero(self._profile(box, 1)[:, _SURE])
+        columns = indices(self._profile(box, 1)[:, _SURE])
         yield (
             _narrowed(box, 1, columns[0], columns[-1] + 1),
             min(confidence, 1 - float(max(doubts))),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices, is_new
 from cellsense.cells import (
     COLUMN_HEADER,
     DATA,
@@ -23,6 +23,7 @@ from cellsense.structure.wording import label_keys, string_ids
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
+_CLOSING = Cue.TOTAL_WORD | Cue.SUMMARY
 _MOST_COMPARED = 8  # of a header's rows and columns, to tell that it is repeated
 
 
@@ -71,21 +72,16 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
         roles[roles == COLUMN_HEADER] = DATA
         roles[: hint.header_rows] = COLUMN_HEADER
     roles[~filled] = DATA
-    body = np.flatnonzero((roles == DATA) & filled)
+    body = indices((roles == DATA) & filled)
     if not len(body):
         if hint.header_rows is None:
             roles[1:] = DATA
         return roles
     roles[body[-1] :] = DATA
-    sections = np.flatnonzero(roles == SECTION)
-    cells = grid[sections]
-    starts = (cells >= 0) & (np.diff(cells, prepend=-1) != 0)
-    amounts = starts & (values.kinds[cells] != Kind.TEXT.value) & (starts.cumsum(1) > 1)
-    roles[sections[amounts.any(1) | (starts.sum(1) > 3)]] = DATA
-    for row, start in zip(sections.tolist(), starts.argmax(1).tolist(), strict=True):
-        if row and roles[row - 1] == DATA and values.label(grid[row - 1, start]).endswith(","):
-            roles[row] = DATA  # the second line of a label
-    heads = np.flatnonzero(roles == COLUMN_HEADER)
+    sections = indices(roles == SECTION)
+    if len(sections):
+        _settle_sections(values, grid, roles, sections)
+    heads = indices(roles == COLUMN_HEADER)
     top = heads[heads < body[0]]
     if len(top):
         roles[top[0] : top[-1]] = COLUMN_HEADER
@@ -99,13 +95,24 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
     return roles
 
 
+def _settle_sections(values: Values, grid: Ints, roles: Ints, sections: Ints) -> None:
+    cells = grid[sections]
+    starts = (cells >= 0) & is_new(cells)
+    amounts = starts & (values.kinds[cells] != Kind.TEXT.value) & (starts.cumsum(1) > 1)
+    roles[sections[amounts.any(1) | (starts.sum(1) > 3)]] = DATA
+    for row, start in zip(sections.tolist(), starts.argmax(1).tolist(), strict=True):
+        if row and roles[row - 1] == DATA and values.label(grid[row - 1, start]).endswith(","):
+            roles[row] = DATA  # the second line of a label
+
+
 def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
     """Find the later rows that repeat a header row, whatever stands in their first column."""
     keys, rows = label_keys(values, grid[row]), np.arange(row + 1, len(grid))
     if len(set(keys[1:].tolist()) - {-1}) < 2:
         return rows[:0]
     for column in range(1, min(len(keys), _MOST_COMPARED)):
-        rows = rows[label_keys(values, grid[rows, column]) == keys[column]]
+        if len(rows):
+            rows = rows[label_keys(values, grid[rows, column]) == keys[column]]
     return rows
 
 
@@ -116,15 +123,15 @@ def _settle_columns(
     width = len(votes)
     if hint.header_columns is not None:
         return np.arange(width) < hint.header_columns
-    body = grid[np.flatnonzero(row_roles == DATA)[:200]]
+    body = grid[indices(row_roles == DATA)[:200]]
     filled = (body >= 0).any(0)
     voted = (votes > 0.5) & filled
-    data = np.flatnonzero(filled & ~voted)
+    data = indices(filled & ~voted)
     first = int(voted.argmax()) if voted[:3].any() else 0
     end = (
         int(data[data >= first][0])
         if (data >= first).any()
-        else int(np.flatnonzero(filled).max(initial=0))
+        else int(indices(filled).max(initial=0))
     )
     if end == 1 < width - 2 and _is_serial(values, body[:, 0]) and _is_naming(values, body[:, 1]):
         end = 2
@@ -134,7 +141,7 @@ def _settle_columns(
         end = next((c + 1 for c in range(end - 1) if _is_key(values, labelled[:, c])), end)
     is_stub = np.arange(width) < end
     if end and voted[end:-1].any():
-        head = grid[np.flatnonzero(row_roles == COLUMN_HEADER)[:6]]
+        head = grid[indices(row_roles == COLUMN_HEADER)[:6]]
         names = [values.labels(column) for column in head.T]
         for column in range(end + 1, width - 1):
             if voted[column]:
@@ -146,9 +153,8 @@ def _settle_columns(
 def _is_serial(values: Values, cells: Ints) -> bool:
     """Say whether cells count the rows, or rank them."""
     numbers = values.numbers[cells[cells >= 0]]
-    return len(numbers) > 1 and bool(
-        (np.abs(np.diff(numbers) - 1) <= 1).mean() >= 0.5 and numbers[0] in (0, 1)
-    )
+    starts_at_one = len(numbers) > 1 and numbers[0] in (0, 1)
+    return starts_at_one and bool((np.abs(np.diff(numbers) - 1) <= 1).mean() >= 0.5)
 
 
 def _is_key(values: Values, cells: Ints) -> bool:
@@ -172,17 +178,19 @@ def _mark_labels_among_values(
     values: Values, grid: Ints, roles: Ints, is_body: Bools, is_stub: Bools
 ) -> None:
     """Find row labels that stand in a column of numbers, like an invoice's "Subtotal"."""
-    rows = np.flatnonzero(is_body & (grid[:, is_stub] < 0).all(1))[-50:]
+    rows = indices(is_body & (grid[:, is_stub] < 0).all(1))
     if not is_stub.any() or not len(rows):
         return
-    sample = grid[np.flatnonzero(is_body)[:200]]
+    sample = grid[indices(is_body)[:200]]
     is_numeric = ((values.kinds[sample] == Kind.NUMBER.value) & (sample >= 0)).mean(0) > 0.4
-    for row in rows.tolist():
-        cells = grid[row][grid[row] >= 0]
-        column = int((grid[row] >= 0).argmax())
-        if len(cells) and cells[0] != cells[-1] and values.kinds[cells[0]] == Kind.TEXT.value:
-            cues = cues_of(values.label(cells[0]))
-            # A label in a column of text with a header of its own can stay where it is.
-            is_apart = column > is_stub.argmin() + 1 and cues & (Cue.TOTAL_WORD | Cue.SUMMARY)
-            if is_numeric[column] or is_apart:
-                roles[row, column] = ROW_HEADER
+    lines = grid[rows]
+    columns = (lines >= 0).argmax(1)
+    firsts = lines[np.arange(len(rows)), columns]
+    is_label = (string_ids(values, firsts) >= 0) & ((lines >= 0) & (lines != firsts[:, None])).any(
+        1
+    )
+    # A label in a column of text with a header of its own can stay where it is.
+    is_label &= is_numeric[columns] | (columns > is_stub.argmin() + 1)
+    in_text = indices(is_label & ~is_numeric[columns])
+    is_label[in_text] = [bool(cues_of(text) & _CLOSING) for text in values.labels(firsts[in_text])]
+    roles[rows[is_label], columns[is_label]] = ROW_HEADER

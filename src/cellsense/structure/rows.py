@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, beside, indices, is_new
 from cellsense.cells import AGGREGATION, COLUMN_HEADER, DATA, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.layout import Total
 from cellsense.structure.cues import Cue
@@ -23,25 +23,24 @@ class Stub:
 
     def __init__(self, values: Values, draft: Draft, stubs: Ints, columns: Ints) -> None:
         self.values, self.stubs = values, stubs
-        own = slice(*(np.r_[stubs, columns][[0, -1]] + (0, 1)))
-        self.rows = np.flatnonzero((draft.row_roles == DATA) & (draft.grid[:, own] >= 0).any(1))
+        span = np.concatenate([stubs, columns])
+        own = slice(span[0], span[-1] + 1)
+        self.rows = indices((draft.row_roles == DATA) & (draft.grid[:, own] >= 0).any(1))
         # Rows start afresh after a section or a header.
         self.groups = np.cumsum(draft.row_roles != DATA)[self.rows]
         self.written = draft.grid[:, stubs][self.rows]
-        restarts = np.diff(self.groups, prepend=-1) > 0
+        restarts = is_new(self.groups)
         if len(stubs) and len(columns):
-            unlabelled = np.flatnonzero((self.written < 0).all(1))
-            slots = np.ix_(self.rows[unlabelled], columns)
-            self.written[unlabelled, 0] = np.where(
-                draft.roles[slots] == ROW_HEADER, draft.grid[slots], -1
-            ).max(1)
+            unlabelled = indices((self.written < 0).all(1))
+            if len(unlabelled):
+                slots = self.rows[unlabelled, None], columns
+                labels = np.where(draft.roles[slots] == ROW_HEADER, draft.grid[slots], -1)
+                self.written[unlabelled, 0] = labels.max(1)
+                restarts[unlabelled] |= self.written[unlabelled, 0] >= 0
             # A closing line, such as an invoice's "VAT", continues no group.
             roles = draft.field_roles[self.rows, stubs[0]]
-            is_closing = np.isin(roles, (AGGREGATION, VALUE_NAME)) & (self.written[:, 1:] < 0).all(
-                1
-            )
-            restarts |= is_closing & (self.written[:, 0] >= 0)
-            restarts[unlabelled] |= self.written[unlabelled, 0] >= 0
+            is_closing = (roles == AGGREGATION) | (roles == VALUE_NAME)
+            restarts |= is_closing & (self.written[:, 0] >= 0) & (self.written[:, 1:] < 0).all(1)
         self.cells = fill_stubs(values, self.written, restarts)
         self.level, self._is_lone = self._tree_level()
         self.outline = self._outline(draft, own)
@@ -61,45 +60,44 @@ class Stub:
         return 0, len(self.stubs) < 2
 
     def _outline(self, draft: Draft, own: slice) -> Outline:
-        panels = self._named_panels(draft)
-        sections = np.append(panels, np.flatnonzero(draft.row_roles == SECTION))
-        cells = draft.grid[sections]
-        # Side by side tables may have a section each, or share one.
-        cells = np.c_[cells[:, own], cells]
-        firsts = (cells >= 0).argmax(1)
-        is_coded = (firsts < self.level) & (cells[:, self.level] >= 0)
-        firsts[is_coded & (cells[:, self.level] != cells[:, 0])] = self.level
-        labels = self.cells.max(1, initial=-1)
+        rows, labels = self.rows, self.cells.max(1, initial=-1)
         offsets = np.zeros(len(labels), int)
         if len(self.stubs):
             labels = np.where(self.cells[:, self.level] >= 0, self.cells[:, self.level], labels)
-        # A section typed over the data columns heads a whole panel.
-        section_offsets = np.where(firsts >= max(len(self.stubs), 1), -1, firsts * (not self.level))
-        if section_offsets.max(initial=0) > 0:
-            offsets = (self.written >= 0).argmax(1)
-            section_offsets = np.minimum(section_offsets, offsets.max(initial=0))
-        section_offsets[: len(panels)] = -2
-        rows, labels = (
-            np.r_[self.rows, sections],
-            np.r_[labels, cells[np.arange(len(cells)), firsts]],
-        )
-        order = np.argsort(rows, kind="stable")
+        panels = self._named_panels(draft)
+        sections = np.concatenate([panels, indices(draft.row_roles == SECTION)])
+        if len(sections):
+            headings, section_offsets = self._headings(draft.grid[sections], own)
+            if section_offsets.max() > 0:
+                offsets = (self.written >= 0).argmax(1)
+                section_offsets = np.minimum(section_offsets, offsets.max(initial=0))
+            section_offsets[: len(panels)] = -2
+            pairs = (rows, sections), (labels, headings), (offsets, section_offsets)
+            rows, labels, offsets = map(np.concatenate, pairs)
+        order = rows.argsort(kind="stable")
         order = order[labels[order] >= 0]
-        offsets = np.r_[offsets, section_offsets][order]
-        return read_outline(
-            self.values, rows[order], labels[order], order >= len(self.rows), offsets
-        )
+        is_section = order >= len(self.rows)
+        return read_outline(self.values, rows[order], labels[order], is_section, offsets[order])
+
+    def _headings(self, cells: Ints, own: slice) -> tuple[Ints, Ints]:
+        """Give the label of each of some section rows, and the columns that it is set in by."""
+        # Side by side tables may have a section each, or share one.
+        cells = beside(cells[:, own], cells)
+        firsts = (cells >= 0).argmax(1)
+        is_coded = (firsts < self.level) & (cells[:, self.level] >= 0)
+        firsts[is_coded & (cells[:, self.level] != cells[:, 0])] = self.level
+        # A section typed over the data columns heads a whole panel.
+        offsets = np.where(firsts >= max(len(self.stubs), 1), -1, firsts * (not self.level))
+        return cells[np.arange(len(cells)), firsts], offsets
 
     def _named_panels(self, draft: Draft) -> Ints:
         """List the header rows whose corner differs from panel to panel, and so names a section."""
         is_header = draft.row_roles == COLUMN_HEADER
-        rows = np.flatnonzero(is_header[:-1] & ~is_header[1:])
-        corners = (
-            label_keys(self.values, draft.grid[rows, self.stubs[0]])
-            if len(self.stubs)
-            else rows[:0]
-        )
-        return rows if len(set(corners.tolist())) > 1 and -1 not in corners else rows[:0]
+        rows = indices(is_header[:-1] & ~is_header[1:])
+        if len(rows) < 2 or not len(self.stubs):
+            return rows[:0]
+        corners = set(label_keys(self.values, draft.grid[rows, self.stubs[0]]).tolist())
+        return rows if len(corners) > 1 and -1 not in corners else rows[:0]
 
     def section_totals(self) -> Ints:
         """Give each row the label of its section if that is a bare "Total", and else -1."""
@@ -127,12 +125,12 @@ class Stub:
         """List the children of each row of the body, passing over sections. All count in `rows`."""
         outline = self.outline
         nearest = _nearest(parents, ~outline.is_section)
-        children = np.flatnonzero((nearest >= 0) & ~outline.is_section)
+        children = indices((nearest >= 0) & ~outline.is_section)
         if not len(children):
             return {}
         children = children[np.argsort(nearest[children], kind="stable")]
         heads, lines = self.rows.searchsorted(outline.rows[np.array([nearest[children], children])])
-        starts = np.flatnonzero(np.diff(heads, prepend=-1))
+        starts = indices(is_new(heads))
         return dict(zip(heads[starts].tolist(), np.split(lines, starts[1:]), strict=True))
 
     def paths(self, parents: Ints, totals: Sequence[Total]) -> tuple[Ints, tuple[int, ...]]:
@@ -147,9 +145,9 @@ class Stub:
             self.stubs.tolist(),
         )
         if not len(stubs):
-            heads = np.r_[-1, outline.labels][outline.rows.searchsorted(self.rows)]
+            heads = np.append(-1, outline.labels)[outline.rows.searchsorted(self.rows)]
             return heads[:, None], (-1,)
-        body = np.flatnonzero(~outline.is_section)
+        body = indices(~outline.is_section)
         if not (parents[body] >= 0).any():
             return cells, tuple(stubs)
         chain = [body]
@@ -177,13 +175,14 @@ class Stub:
             + [stubs[level]] * tree.shape[1]
             + stubs[level + 1 :]
         )
-        return np.c_[sections, cells[:, :level], tree, cells[:, level + 1 :]], tuple(levels)
+        return beside(sections, cells[:, :level], tree, cells[:, level + 1 :]), tuple(levels)
 
     def _without_false_groups(self, totals: Sequence[Total]) -> Ints:
         """Take inherited labels off a total that sums more than the group before it."""
         cells = self.cells.copy()
-        pairs = [(total.line, total.parts[0]) for total in totals if len(total.parts)]
-        lines, firsts = self.rows.searchsorted(np.array(pairs, int).reshape(-1, 2)).T
+        if not (pairs := [(total.line, total.parts[0]) for total in totals if len(total.parts)]):
+            return cells
+        lines, firsts = self.rows.searchsorted(np.array(pairs)).T
         is_false = (
             (self.written[lines] < 0) & (cells[firsts] != cells[lines]) & (firsts < lines)[:, None]
         )

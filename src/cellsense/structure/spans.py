@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.arrays import Bools, Ints, indices
 from cellsense.structure.cues import Cue, cues_of
 from cellsense.structure.wording import label_keys
 from cellsense.values import Values
@@ -65,7 +65,7 @@ def fill_headers(values: Values, cells: Ints) -> Ints:
     cells = without_repeats(cells)
     uses_merges = _is_merged(cells)
     for level, labels in enumerate(cells.T):
-        inner, written = cells[:, level + 1 :], np.flatnonzero(labels >= 0)
+        inner, written = cells[:, level + 1 :], indices(labels >= 0)
         if len(written) in (0, len(cells)) or _is_merged(labels):
             continue
         if not level and len(written) == 1 and cues_of(values.label(labels[written[0]])) & Cue.UNIT:
@@ -89,7 +89,7 @@ def _spanned(values: Values, labels: Ints, outer: Ints, inner: Ints, uses_merges
     # With nothing recurring under it, a label may be just the first line of its column's name.
     if (uses_merges and not is_named.all()) or (labels >= 0).sum() > 0.6 * is_named.sum() + 0.5:
         return own
-    for column in np.flatnonzero(sources != own).tolist():
+    for column in indices(sources != own).tolist():
         first, name = names[sources[column]], names[column]
         is_wrapped = (first[:1].islower() or first[:1] == "(") and name[:1].isupper()
         if is_wrapped or (

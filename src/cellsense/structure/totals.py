@@ -1,12 +1,13 @@
 """Finds the totals along one axis of a table, from arithmetic, formulas and the network."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices, or_zero
 from cellsense.errors import CellsenseError
 from cellsense.layout import Total
 from cellsense.ranges import Range
@@ -48,14 +49,14 @@ class TotalFinder:
         self.proven: set[int] = set()
         self.other_breakdowns: list[Ints] = []
         sample = values.numbers_at(lines.cells[:: len(lines.cells) // 50 + 1])
-        usable = np.flatnonzero((sample == sample).any(0))
+        usable = indices((sample == sample).any(0))
         self._witnesses = usable[:: len(usable) // _WITNESSES + 1]
         self._matrix = values.numbers_at(lines.cells[:, self._witnesses])
         self._steps = resolutions(self._matrix)
         self._is_cued = (lines.cues & (Cue.TOTAL_WORD | Cue.ALL) > 0) | (lines.chances > 0.5)
         self._is_marked = self._is_cued | lines.stands_out
-        by_chance = np.log2(len(lines.cells)) + 13
-        self._needed = np.select([self._is_cued, lines.stands_out], [2.0, 8.0], by_chance)
+        self._needed = np.where(lines.stands_out, 8, math.log2(len(lines.cells)) + 13)
+        self._needed[self._is_cued] = 2
         self._needed[lines.cues & Cue.TOTAL_ALONE > 0] = 0
         # A line leaves the search once it is a part: its total stands for it from then on.
         self._has_numbers = (self._matrix == self._matrix).any(1)
@@ -77,7 +78,7 @@ class TotalFinder:
             return
         heads, children = list(families), np.concatenate(list(families.values()))
         starts = np.cumsum([0, *map(len, families.values())])[:-1]
-        parts = np.nan_to_num(self._matrix[children])
+        parts = or_zero(self._matrix[children])
         sums, counts = (np.add.reduceat(array, starts) for array in (parts, 1 * (parts != 0)))
         adds_up = evidence(self._matrix[heads], sums, counts, self._steps) >= 0
         for (line, group), holds in zip(families.items(), adds_up, strict=True):
@@ -88,7 +89,7 @@ class TotalFinder:
 
     def override(self, place: int, is_total: bool) -> None:
         """Take the user's word on the line at a slot."""
-        for line in np.flatnonzero(self.lines.places == place).tolist():
+        for line in indices(self.lines.places == place).tolist():
             if not is_total:
                 self.parts.pop(line, None)
                 self.proven.discard(line)
@@ -118,7 +119,7 @@ class TotalFinder:
         along, across = (sheet.rows, sheet.columns) if axis == 0 else (sheet.columns, sheet.rows)
         for witness in dict.fromkeys(self._witnesses[[0, len(self._witnesses) // 2]].tolist()):
             cells = self.lines.cells[:, witness]
-            filled = np.flatnonzero(cells >= 0)
+            filled = indices(cells >= 0)
             positions = along[cells[filled]]
             computed = [line for line, cell in enumerate(cells.tolist()) if cell in sheet.formulas]
             if len(computed) > _MOST_FORMULAS:  # a computed column, whose totals stand out
@@ -136,13 +137,15 @@ class TotalFinder:
     def _search(self) -> None:
         """Search all free lines, and those under each recurring label, as in Total > Men."""
         for _ in range(_MOST_LEVELS):
-            if not self._search_among(np.flatnonzero(self._is_free), again=True):
+            if not self._search_among(indices(self._is_free), again=True):
                 break
+        if not self._is_cued.any():
+            return
         leaves, open_cues = self.lines.leaves, self._is_cued.copy()
         open_cues[list(self.parts)] = False
         for label in list(dict.fromkeys(leaves[open_cues].tolist()))[:_MOST_RECURRING_LABELS]:
             if 2 < (alike := (leaves == label) & self._has_numbers).sum() < len(leaves):
-                self._search_among(np.flatnonzero(alike))
+                self._search_among(indices(alike))
 
     def _search_among(self, lines: Ints, *, again: bool = False) -> bool:
         if len(lines) < 2:
@@ -168,13 +171,13 @@ class TotalFinder:
 
     def _search_scattered(self) -> None:
         """Find the lines whose parts are not side by side, the smallest totals first."""
-        known = np.nan_to_num(self._matrix)
-        if known.shape[1] < _LEAST_WITNESSES or not 3 < len(known) < _MOST_SCATTERED:
+        if len(self._witnesses) < _LEAST_WITNESSES or not 3 < len(self._matrix) < _MOST_SCATTERED:
             return
+        known = or_zero(self._matrix)
         is_below = (known[None] <= known[:, None]).mean(2) > 0.9
         np.fill_diagonal(is_below, False)
         for line in np.argsort(known.sum(1)).tolist():
-            others = np.flatnonzero(is_below[line] & self._is_free & known.any(1))
+            others = indices(is_below[line] & self._is_free & known.any(1))
             if line in self.parts or not 1 < len(others) < known.shape[1] - 3:
                 continue
             parts, bits = find_scattered_parts(self._matrix[line], known[others], self._steps)
@@ -189,8 +192,8 @@ class TotalFinder:
         is_alone = lines.cues & Cue.TOTAL_ALONE > 0
         is_worded = lines.cues & (Cue.TOTAL_WORD | Cue.ALL) > 0
         # A column called "Total" is as often a product, such as an invoice's quantity by price.
-        least = np.select([is_alone, is_worded], [0.5 * lines.axis, 0.5], 0.8)
-        for line in np.flatnonzero(lines.chances >= least).tolist():
+        least = np.where(is_alone, 0.5 * lines.axis, np.where(is_worded, 0.5, 0.8))
+        for line in indices(lines.chances >= least).tolist():
             if line in self.parts:
                 continue
             parts = self._natural_parts(line)
@@ -215,7 +218,7 @@ class TotalFinder:
             around = slice(max(line - _REACH, 0), line + _REACH)
             alike = (leaves[around] == leaves[line]) & (cues[around] & Cue.TOTAL_WORD == 0)
             if alike.any():
-                return np.flatnonzero(alike) + around.start
+                return indices(alike) + around.start
         at_edge = line in (0, len(cues) - 1)
         for step in (-1, 1):
             parts = self._free_run(line, step)
@@ -223,7 +226,7 @@ class TotalFinder:
             starts_group = step < 0 and not at_edge and groups[line + 1] == groups[line]
             if len(own) or (len(parts) and not starts_group):
                 return own if len(own) and not at_edge else parts
-        free = np.flatnonzero(self._is_free if at_edge else False)
+        free = indices(self._is_free & at_edge)
         return np.compress(free != line, free)
 
     def _free_run(self, line: int, step: int) -> Ints:

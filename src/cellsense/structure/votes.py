@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Floats, Ints, distinct, indices
 from cellsense.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, TableKind
 from cellsense.ranges import Range
 from cellsense.structure.model import Scores
@@ -17,6 +17,7 @@ from cellsense.structure.window import Window
 
 _BLANK_VOTE = 0.15
 _CLEAR = 0.8
+_KINDS = tuple(TableKind)
 # The share of cells that have to go clearly against their lines for a table to be read as a form.
 _DISSENT = {
     TableKind.VERTICAL: 0.25,
@@ -31,15 +32,15 @@ class Votes:
 
     def __init__(self, window: Window, scores: Scores, area: Range) -> None:
         (rows, self._row_of), (columns, self._column_of) = (
-            np.unique(sample.places(np.arange(area[axis], area[axis + 2])), return_inverse=True)
+            distinct(sample.places(np.arange(area[axis], area[axis + 2])))
             for axis, sample in enumerate((window.rows, window.columns))
         )
-        cells, heads = window.grid[rows][:, columns], vars(scores).values()
-        joined = _pooled(np.dstack([head[rows] for head in heads])[:, columns], cells)
-        self.scores = Scores(*np.split(joined, np.cumsum([h.shape[-1] for h in heads])[:-1], -1))
+        cells = window.grid.take(rows, 0).take(columns, 1)
+        self.scores = Scores.split(_pooled(scores.joined.take(rows, 0).take(columns, 1), cells))
         self._filled = cells >= 0
-        self._weights = np.where(self._filled, np.float32(1), np.float32(_BLANK_VOTE))
-        self.kind = tuple(TableKind)[self._mean(self.scores.kinds, 0).mean(0).argmax()]
+        weights = np.where(self._filled, np.float32(1), np.float32(_BLANK_VOTE))[..., None]
+        self._shares = [weights / weights.sum(axis, keepdims=True) for axis in (0, 1)]
+        self.kind = _KINDS[self._mean(self.scores.kinds, 0).sum(0).argmax()]
         self._chances = self.scores.zones[..., : len(ROLES)] + 1e-9
         self._chances /= self._chances.sum(-1, keepdims=True)
 
@@ -75,9 +76,10 @@ class Votes:
 
     def chances_of(self, roles: Ints) -> Floats:
         """Give the chance of the role that each slot was given."""
-        chances = np.zeros(roles.shape, np.float16)
-        for role, chance in enumerate(self._chances.astype(np.float16).transpose(2, 0, 1)):
-            np.copyto(chances, self._spread(chance), where=roles == role)
+        by_role = self._chances.astype(np.float16).transpose(2, 0, 1)
+        chances = self._spread(by_role[DATA])
+        for role in indices(np.bincount(roles[roles != DATA])).tolist():
+            np.copyto(chances, self._spread(by_role[role]), where=roles == role)
         return chances
 
     def form_roles(self, by_lines: Ints) -> Ints | None:
@@ -85,6 +87,8 @@ class Votes:
         own, sureness = self._chances.argmax(-1), self._chances.max(-1)
         is_stub = self._is_body[:, None] & (self._stubs > 0.5)
         is_odd = own != np.where(is_stub, ROW_HEADER, self._rows.argmax(1)[:, None])
+        if self.kind != TableKind.COMPLEX and not (is_odd & (sureness > 0.85)).any():
+            return None
         filled, own = self._spread(self._filled), self._spread(own)
         dissent = self._spread(is_odd & (sureness > 0.85)) & (own != by_lines) & filled
         # Lines may also be clear where the roles are not a table's, as in a row of keys and values.
@@ -111,17 +115,18 @@ class Votes:
         return array.take(self._column_of, 1).take(self._row_of, 0)
 
     def _mean(self, chances: Floats, axis: int) -> Floats:
-        sums = (chances * self._weights[..., None]).sum(axis)
-        means: Floats = sums / self._weights.sum(axis)[:, None]
+        means: Floats = (chances * self._shares[axis]).sum(axis)
         return means
 
 
 def _pooled(chances: Floats, cells: Ints) -> Floats:
     """Give every slot of a merged cell the mean of their scores."""
     filled = cells >= 0
-    distinct, groups, sizes = np.unique(cells[filled], return_inverse=True, return_counts=True)
-    if len(distinct) < len(groups):
-        sums = np.zeros((len(distinct), chances.shape[-1]), np.float32)
-        np.add.at(sums, groups, chances[filled])
+    used, groups = distinct(cells[filled])
+    if len(used) < len(groups):
+        sizes = np.bincount(groups)
+        sums = np.add.reduceat(
+            chances[filled][groups.argsort(kind="stable")], sizes.cumsum() - sizes
+        )
         chances[filled] = (sums / sizes[:, None])[groups]
     return chances

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices
 from cellsense.ranges import Range
 from cellsense.sheet import Kind, Sheet
 from cellsense.structure.wording import label_cues
@@ -73,7 +73,7 @@ def _sample(
     for gap in range(1, _LONGEST_GAP + 1):
         kept[gap:] |= filled[:-gap]
     kept[0] = True
-    lines = np.flatnonzero(kept) + start
+    lines = indices(kept) + start
     if len(lines) <= budget:
         return Sample(lines, lines, np.arange(len(lines)))
 
@@ -137,7 +137,7 @@ def _choose(signatures: Ints, needed: Bools, reach: int, repeats: int) -> tuple[
     shown = np.convolve(chosen, np.ones(2 * reach + 1), "same") > 0
     stand_ins = np.empty(count, np.intp)
     stand_ins[order] = order[np.maximum.accumulate(index * chosen[order])]
-    return np.flatnonzero(shown), (np.cumsum(shown) - 1)[np.where(shown, index, stand_ins)]
+    return indices(shown), (np.cumsum(shown) - 1)[np.where(shown, index, stand_ins)]
 
 
 def _grid(sheet: Sheet, area: Range, rows: Ints, columns: Ints) -> Ints:

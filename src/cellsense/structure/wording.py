@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow.compute as pc
 
-from cellsense.arrays import Ints
-from cellsense.arrow import from_numpy, to_numpy
+from cellsense.arrays import Ints, indices
+from cellsense.arrow import from_numpy, pick_strings, to_numpy
 from cellsense.sheet import Kind, Sheet
 from cellsense.structure.cues import Cue, cues_of, leading_spaces
 from cellsense.values import Values
@@ -31,12 +31,15 @@ class Wording:
 
 
 _known: WeakKeyDictionary[Sheet, Wording] = WeakKeyDictionary()
+_by_cell: WeakKeyDictionary[Values, Ints] = WeakKeyDictionary()  # with a last entry for a blank
 
 
 def string_ids(values: Values, cells: Ints) -> Ints:
     """Give each cell that holds text a string id, the same for the same text; others get -1."""
-    is_text = (cells >= 0) & (values.kinds[cells] == Kind.TEXT.value)
-    return _wording(values).same.take(np.where(is_text, values.sheet.string_ids[cells], -1))
+    if (by_cell := _by_cell.get(values)) is None:
+        own = np.where(values.kinds == Kind.TEXT.value, values.sheet.string_ids, -1)
+        by_cell = _by_cell[values] = _wording(values).same.take(np.append(own, np.int32(-1)))
+    return by_cell[cells]
 
 
 def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
@@ -45,9 +48,9 @@ def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
     Blanks and cells that hold no text point at the "".
     """
     ids = string_ids(values, cells)
-    distinct = np.array(sorted(set(ids[ids >= 0].tolist())), np.int32)
-    places = np.where(ids >= 0, np.searchsorted(distinct, ids), len(distinct))
-    return [*values.sheet.strings.take(from_numpy(distinct)).to_pylist(), ""], places
+    used = np.array(sorted(set(ids.ravel().tolist()) - {-1}), np.int32)
+    places = np.where(ids >= 0, used.searchsorted(ids), len(used))
+    return [*pick_strings(values.sheet.strings, used), ""], places
 
 
 def label_keys(values: Values, cells: Ints) -> Ints:
@@ -71,7 +74,7 @@ def _wording(values: Values) -> Wording:
     if sheet not in _known:
         is_text = np.zeros(len(sheet.strings) + 1, bool)
         is_text[sheet.string_ids[values.kinds == Kind.TEXT.value]] = True
-        ids: Ints = np.flatnonzero(is_text[:-1])
+        ids: Ints = indices(is_text[:-1])
         encoded = sheet.strings.take(from_numpy(ids)).dictionary_encode()
         codes, texts = to_numpy(encoded.indices, np.int32), encoded.dictionary
         same = np.arange(len(is_text), dtype=np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, indices
 from cellsense.arrow import from_numpy, to_numpy
 from cellsense.sheet import Kind
 from cellsense.values.parsing import (
@@ -72,7 +72,7 @@ def judge(guess: Guess, group_ids: Ints) -> Verdict:
     groups = _Groups(group_ids)
     is_text = _stays_text(guess, groups)
     kinds, numbers = guess.kinds.copy(), guess.numbers.copy()
-    doubtful = np.flatnonzero((guess.evidence >= FIRST_IS_GREATER) & ~is_text)
+    doubtful = indices((guess.evidence >= FIRST_IS_GREATER) & ~is_text)
     undecided = doubtful[:0]
     if len(doubtful):
         leanings = _leanings(guess, groups, is_text, doubtful)
@@ -110,7 +110,7 @@ def _stays_text(guess: Guess, groups: _Groups) -> Bools:
 
     if (only_marks * by_form[Form.WEAK_MARK]).any():
         # A column of nothing but "x" is suppressed if "x" stands among numbers elsewhere.
-        marks = np.flatnonzero(guess.forms == Form.WEAK_MARK.value)
+        marks = indices(guess.forms == Form.WEAK_MARK.value)
         alone = marks[only_marks[groups.slots[marks]]]
         is_known = pc.is_in(guess.texts(alone), guess.texts(marks[~is_text[marks]]))
         is_text[alone] = groups.holding(alone[~to_numpy(is_known, bool)])[groups.slots[alone]]

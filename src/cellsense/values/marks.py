@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cellsense.arrays import indices
 from cellsense.arrow import from_numpy, string_array, string_bytes, to_numpy
 
 BLANKS = (
@@ -87,7 +87,7 @@ def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Arra
     if superscripts or has_suspects:
         is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}{_COMBINING}]"), bool)
         is_marked[list(superscripts)] = True
-        marked = np.flatnonzero(is_marked)
+        marked = indices(is_marked)
         texts = zip(marked.tolist(), strings.take(from_numpy(marked)).to_pylist(), strict=True)
         cleaned = (without_marks(text, superscripts.get(index, ())) for index, text in texts)
         composed = string_array(unicodedata.normalize("NFC", text) for text in cleaned)

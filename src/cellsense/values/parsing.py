@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Floats, Ints
+from cellsense.arrays import Floats, Ints, indices
 from cellsense.arrow import from_numpy, string_array, string_bytes, strings_from_bytes, to_numpy
 from cellsense.values.spellings import CANDIDATE, MAX_LENGTH, NO_NUMBER, TEXT, Form, Spelling, spell
 from cellsense.values.storage import UNIX_EPOCH
@@ -46,7 +46,7 @@ def read_strings(strings: pa.Array, *, prefer_second: bool = False) -> Readings:
         forms[span] = batch.spread([spelling.form for spelling in batch.spellings], np.int8)
         numbers[span] = batch.read([spelling.template for spelling in batch.spellings], False)
         evidence[span] = batch.spread(list(map(_evidence, batch.spellings)), np.int8)
-        doubtful = np.flatnonzero(evidence[span] == FIRST_IS_GREATER)
+        doubtful = indices(evidence[span] == FIRST_IS_GREATER)
         if len(doubtful):
             second = batch.read([spelling.other for spelling in batch.spellings], True)[doubtful]
             doubtful += start
@@ -87,7 +87,7 @@ class _Batch:
         self.spellings, shape_ids = _spell_shapes(encoded.dictionary)
         self._ids = shape_ids.take(to_numpy(encoded.indices, np.int32))
         self._data = data
-        self._digit_places = np.flatnonzero(data - np.uint8(_ZERO) < 10)
+        self._digit_places = indices(data - np.uint8(_ZERO) < 10)
         self._starts = starts
 
     def spread(self, by_spelling: Sequence[int], dtype: type = np.intp) -> Ints:
@@ -100,12 +100,12 @@ class _Batch:
         spellings = self.spellings
         if any(s.order and t != NO_NUMBER for s, t in zip(spellings, templates, strict=True)):
             orders = self.spread([_ORDERS.index(s.order) for s in spellings], np.int8)
-            dates = np.flatnonzero((orders > 0) & ~np.isnan(numbers))
+            dates = indices((orders > 0) & ~np.isnan(numbers))
             numbers[dates] = _to_days(numbers[dates], orders[dates] + is_other)
         if any(spelling.clock != NO_NUMBER for spelling in spellings):
             skipped = [template.count("#") for template in templates]
             clocks = self._fill([spelling.clock for spelling in spellings], skipped)
-            timed = np.flatnonzero(~np.isnan(clocks))
+            timed = indices(~np.isnan(clocks))
             half_days = self.spread([spelling.half_day for spelling in spellings])
             numbers[timed] += _to_times(clocks[timed], half_days[timed])
         return numbers
@@ -113,9 +113,7 @@ class _Batch:
     def _fill(self, templates: Sequence[str], skipped: Sequence[int] | None = None) -> Floats:
         """Fill each string's template with its digits, past those skipped, and read the result."""
         numbers = np.full(len(self._ids), np.nan)
-        chosen = np.flatnonzero(
-            self.spread([template != NO_NUMBER for template in templates], bool)
-        )
+        chosen = indices(self.spread([template != NO_NUMBER for template in templates], bool))
         if not len(chosen):
             return numbers
         ids = self._ids.take(chosen)
@@ -138,7 +136,7 @@ def _spell_shapes(shapes: pa.Array) -> tuple[list[Spelling], Ints]:
     ids = np.zeros(len(shapes), np.int32)
     candidates: Ints | slice = slice(None)
     if len(shapes) > _FEW_SHAPES:
-        candidates = np.flatnonzero(to_numpy(pc.match_substring_regex(shapes, CANDIDATE), bool))
+        candidates = indices(to_numpy(pc.match_substring_regex(shapes, CANDIDATE), bool))
         shapes = shapes.take(from_numpy(candidates))
     index = {TEXT: 0}
     ids[candidates] = [

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import from_numpy, string_array, take
+from cellsense.arrays import Bools, Floats, Ints, indices
+from cellsense.arrow import from_numpy, pick_strings, string_array, take
 from cellsense.cells import Value
 from cellsense.sheet import Kind, Sheet
 from cellsense.values.formats import is_code_format, show
@@ -29,6 +29,7 @@ from cellsense.values.storage import (
 )
 
 _MAX_WARNINGS = 20
+_MISSING = np.int8(Kind.MISSING)
 _PADDED_YEAR = re.compile(r"(1)[, ]?(9[0-9]{2})(?:\.0+)?|(2)[, ]?(0[0-9]{2})(?:\.0+)?")
 
 
@@ -95,11 +96,11 @@ class Values:
         """Give `text` for many cells."""
         sheet, cells = self.sheet, np.asarray(cells, np.intp)
         ids = self._string_ids(cells)
-        texts: list[str] = take(sheet.strings, ids).to_pylist()
+        texts: list[str] = pick_strings(sheet.strings, ids)
         is_special = ids < 0
         if sheet.superscripts:
             is_special |= np.isin(ids, list(sheet.superscripts))
-        special = np.flatnonzero(is_special)
+        special = indices(is_special)
         for position, cell in zip(special.tolist(), cells[special].tolist(), strict=True):
             texts[position] = self.text(cell)
         return texts
@@ -107,7 +108,7 @@ class Values:
     def labels(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `label` for many cells."""
         cells = np.asarray(cells, np.intp)
-        texts = take(self._guess.strings, self._string_ids(cells)).to_pylist()
+        texts = pick_strings(self._guess.strings, self._string_ids(cells))
         return [
             self.label(cell) if text is None else as_label(text)
             for cell, text in zip(cells.tolist(), texts, strict=True)
@@ -126,10 +127,9 @@ class Values:
     def to_arrow(self, cells: Ints | Sequence[int]) -> pa.Array:
         """Give the values of many cells in the one type that holds them all, or else as strings."""
         cells = np.asarray(cells, np.intp)
-        kinds = np.full(len(cells), Kind.MISSING, np.int8)
-        kinds[cells >= 0] = self.kinds[cells[cells >= 0]]
+        kinds = np.where(cells >= 0, self.kinds[cells], _MISSING) if len(self.sheet) else cells[:0]
         valid = kinds < Kind.ERROR.value
-        present = np.flatnonzero(np.bincount(kinds)[: Kind.ERROR]).tolist()
+        present = indices(np.bincount(kinds)[: Kind.ERROR.value]).tolist()
         if not present:
             return pa.nulls(len(cells), pa.float64())
         if len(present) > 1 or present == [Kind.TEXT]:
