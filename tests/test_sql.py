@@ -2,9 +2,13 @@ import pyarrow as pa
 import pytest
 from stated_tables import document_of, stated_layout
 
-from cellsense.sql import QueryError
+from cellsense.sql import QueryError, left_out
 
 FRUIT = [["Fruit", "Crates"], ["Figs", 17], ["Plums", 21], ["Limes", 34], ["Total", 72]]
+SUPPRESSED = [*FRUIT[:3], ["Limes", ".."], ["Total", 72]]
+OF_WHICH = [FRUIT[0], ["Figs", 17], ["  of which dried", 5], *FRUIT[2:]]
+TWO_BREAKDOWNS = [FRUIT[0], ["Total", 7200], ["By fruit"], ["Figs", 1710], ["Plums", 2130]]
+TWO_BREAKDOWNS += [["Limes", 3360], ["By origin"], ["Home", 4150], ["Abroad", 3050]]
 
 
 def query(sql, rows=FRUIT, merges=(), **options):
@@ -18,14 +22,48 @@ def test_a_total_is_not_added_to_its_parts_but_is_one_name_away():
 
 
 def test_a_total_stands_for_parts_that_are_suppressed():
-    rows = [*FRUIT[:3], ["Limes", ".."], ["Total", 72]]
-    assert query("SELECT SUM(Crates) FROM t", rows) == [(72,)]
+    assert query("FROM t WHERE is_total", SUPPRESSED) == [("Total", 72, True)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "part", "total"),
+    [(SUPPRESSED, 17, 72), (OF_WHICH, 5, 72), (TWO_BREAKDOWNS, 4150, 7200)],
+)
+def test_a_value_that_a_sum_skips_can_be_looked_up(rows, part, total):
+    assert query("SELECT SUM(Crates) FROM t", rows) == [(total,)]
+    assert query(f"SELECT Crates FROM t WHERE Crates = {part}", rows) == [(part,)]
+    counts = (query(f"SELECT COUNT(*){more} FROM t", rows)[0][0] for more in ("", ", SUM(Crates)"))
+    assert len(set(counts)) == 1
+
+
+@pytest.mark.parametrize(
+    ("sql", "result"),
+    [
+        ("SELECT '果', Sum /* all */ (Crates) FROM t", ("果", 72)),
+        ("SELECT\u3000sum -- all\n(Crates) FROM t", (72,)),
+        ("SELECT Crates.sum() FROM t", (72,)),
+        ("SELECT fsum(c) FROM (SELECT Crates AS c FROM t)", (72,)),
+        ("SELECT MIN(Crates) AS sum FROM t -- sum(Crates)", (17,)),
+        ("SELECT MIN(Crates) AS \"Sum (all)\", 'sum(' FROM t", (17, "sum(")),
+    ],
+)
+def test_only_a_call_of_sum_makes_a_query_one_that_sums(sql, result):
+    assert query(sql, SUPPRESSED) == [result]
+
+
+def test_a_result_names_the_values_that_its_sum_skipped():
+    document = document_of(stated_layout(SUPPRESSED, name="果 a"), stated_layout(FRUIT))
+    (note,) = left_out(document.sql("SELECT SUM(crates) FROM \"果 a\" WHERE Fruit = 'Figs'"))
+    assert "(B2, B3)" in note and "t1_all" in note
+    for sql in ("FROM t1", "SELECT SUM(Crates) FROM t1_all", "SELECT SUM(Crates) FROM t2"):
+        assert document.sql(sql).schema.metadata is None
 
 
 def test_each_column_is_settled_on_its_own():
     rows = [["Fruit", "Crates", "Price"], ["Figs", 17, 210], ["Plums", 21, ".."]]
     rows += [["Limes", 34, 450], ["Total", 72, 990]]
     assert query("SELECT SUM(Crates), SUM(Price) FROM t", rows) == [(72, 990)]
+    assert query("SELECT MAX(Crates), MIN(Price) FROM t", rows) == [(34, 210)]
 
 
 def test_a_total_row_and_a_total_column_are_both_left_out_once_years_are_stacked():
@@ -39,7 +77,7 @@ def test_a_merged_number_counts_once_while_merged_text_holds_for_each_row():
     merges = ["B2:B3", "C2:C3"]
     sql = "SELECT SUM(Freight), COUNT(Carrier), COUNT(*) FROM t"
     assert query(sql, rows, merges) == [(115, 3, 3)]
-    assert query("SELECT Freight FROM t_all WHERE Item = 'Plums'", rows, merges) == [(90,)]
+    assert query("SELECT Freight FROM t WHERE Item = 'Plums'", rows, merges) == [(90,)]
 
 
 def test_tables_go_by_name_and_by_number_and_their_own_name_wins():

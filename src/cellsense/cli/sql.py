@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cellsense.cli.messages import name_doubtful
+from cellsense.cli.messages import name_doubtful, say_some
 from cellsense.cli.options import file_argument, read_document, reading_options
 from cellsense.cli.writing import deliver, writing_options
 
@@ -20,7 +20,8 @@ def command(
     """Run a DuckDB query over a file's tidy tables.
 
     The tables are t1, t2, ..., or t if there is only one, and go by their own names too. Totals
-    that their parts add up to are left out, so that SUM is right; t1_all has them.
+    that their parts add up to are left out, and SUM skips what another row counts, such as an "of
+    which" row. t1_all has everything.
 
     \b
     Examples:
@@ -28,6 +29,10 @@ def command(
       cellsense sql sales.xlsx "SELECT Year, SUM(Units) FROM t GROUP BY Year"
       cellsense sql sales.xlsx "FROM t_all WHERE is_total" -o totals.csv
     """
+    from cellsense.sql import left_out
+
     document = read_document(file, **reading)
     name_doubtful(document.tables)
-    deliver({"result": document.sql(query)}, file, output=output, format=format, force=force)
+    result = document.sql(query)
+    say_some([f"Note: {note}" for note in left_out(result)], "columns with such nulls")
+    deliver({"result": result}, file, output=output, format=format, force=force)
