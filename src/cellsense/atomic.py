@@ -3,10 +3,12 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 STAGE_PREFIX = ".cellsense-"  # readers of datasets pass over names that begin with a dot
+_SYNCS_AT_ONCE = 16
 
 
 @contextmanager
@@ -17,11 +19,19 @@ def staged(folder: Path) -> Iterator[Path]:
     """
     with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=folder) as stage:
         yield Path(stage)
-        drafts = sorted(Path(stage).iterdir())
-        for draft in drafts:
-            if (old := folder / draft.name).exists():
-                with draft.open("r+b") as file:
-                    os.fsync(file.fileno())  # or a power cut could take both versions
-                draft.chmod(old.stat().st_mode)  # a private file stays private
-        for draft in drafts:
-            draft.replace(folder / draft.name)
+        drafts = sorted(Path(stage).iterdir(), key=str)
+        moves = [(draft, folder / draft.name) for draft in drafts]
+        # Syncs that wait side by side share their writes to the disk.
+        with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+            syncs = [threads.submit(_prepare, *move) for move in moves if move[1].exists()]
+        for sync in syncs:
+            sync.result()
+        for draft, place in moves:
+            draft.replace(place)
+
+
+def _prepare(draft: Path, old: Path) -> None:
+    """Make a draft fit to replace a file."""
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())  # or a power cut could take both versions
+    draft.chmod(old.stat().st_mode)  # a private file stays private

@@ -35,6 +35,18 @@ def test_several_tables_share_a_workbook_a_database_or_a_page(tmp_path):
     assert (tmp_path / "out.md").read_text().count("## ") == 4
 
 
+def test_a_workbook_may_have_more_sheets_than_a_process_may_open_files(tmp_path):
+    resource = pytest.importorskip("resource")
+    tables = {f"t{number}": pa.table({"a": ["<r>&</r>"]}) for number in range(260)}
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        write_tables(tables, tmp_path / "out.xlsx")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx")["t259"]["A2"].value == "<r>&</r>"
+
+
 @pytest.mark.parametrize("extension", FORMATS)
 def test_an_existing_file_is_replaced_only_when_asked(tmp_path, extension):
     path = tmp_path / f"out.{extension}"

@@ -89,12 +89,12 @@ def _print(table: pa.Table, format: str, heading: str | None) -> None:
 
 def _show(table: pa.Table, heading: str | None) -> None:
     """Print aligned columns. A terminal gets the first rows of a long table."""
-    from cellsense.exports.plain import as_text, rows_of
+    from cellsense.exports.plain import as_shown, rows_of
     from cellsense.exports.streams import aligned
 
     shown = table.slice(0, _SHOWN_ROWS) if sys.stdout.isatty() else table
     rows = [
-        [printable(f"{v:.15g}" if isinstance(v, float) else as_text(v)) for v in row]
+        [printable(as_shown(value)) for value in row]
         for row in (table.column_names, *rows_of(shown))
     ]
     header, *body = ("  ".join(row).rstrip() for row in aligned(rows, table.schema))

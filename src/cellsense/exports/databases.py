@@ -49,8 +49,10 @@ def write_duckdb(tables: Mapping[str, pa.Table], path: Path) -> None:
     try:
         with duckdb.connect(path) as database:
             database.execute("SET enable_progress_bar = false")
+            database.begin()  # or each table waits for the disk
             for name, table in tables.items():
                 database.register("source", table)
                 database.execute(f"CREATE TABLE {identifier(name)} AS FROM temp.main.source")
+            database.commit()
     except duckdb.Error as error:
         raise WriteError(f"cannot write {path.name}: {error}") from error

@@ -42,6 +42,11 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def as_shown(value: Any) -> str:
+    """Write a value for a person: a float to the 15 digits that a spreadsheet shows."""
+    return f"{value:.15g}" if isinstance(value, float) else as_text(value)
+
+
 def is_numeric(kind: pa.DataType) -> bool:
     """Say whether a column holds numbers."""
     return bool(

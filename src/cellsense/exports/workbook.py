@@ -17,6 +17,7 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits
 _FIRST_TRUE_DAY = datetime.date(1900, 3, 1).toordinal()  # Excel takes 1900 for a leap year
 _NAME_CHARACTERS = 26  # of 31, so that a repeat can be numbered
+_MOST_STREAMED = 100  # a streamed sheet holds a file open, and macOS allows a process 256
 _NUMBER_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -35,7 +36,8 @@ def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
                 f"{name!r} has {table.num_rows:,} rows and {table.num_columns:,} columns, "
                 "too many for an xlsx sheet; write Parquet or csv"
             )
-    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    streams = len(tables) <= _MOST_STREAMED
+    options = {"constant_memory": streams, "remove_timezone": True, "use_zip64": True}
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
         bold = book.add_format({"bold": True})
         styles = {k: book.add_format({"num_format": code}) for k, code in _NUMBER_FORMATS.items()}

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from cellsense.exports import FORMATS
-from cellsense.exports.plain import as_text, is_numeric, rows_of
+from cellsense.exports.plain import as_shown, is_numeric, rows_of
 from cellsense.flatten import Flat, Shape
 from cellsense.questions import Answer
 from cellsense.ranges import Range, format_ref
@@ -93,8 +93,7 @@ def _flat_widths(table: pa.Table) -> list[int]:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return " › ".join(map(str, value))
-    text = f"{value:.15g}" if isinstance(value, float) else as_text(value)
-    return "null" if value is None else " ".join(text.splitlines())
+    return "null" if value is None else " ".join(as_shown(value).splitlines())
 
 
 def flat_window(table: pa.Table, area: Range) -> str:
