@@ -89,6 +89,18 @@ def test_sql_prints_its_result():
     assert run("sql", "-", "SELECT SUM(Crates) AS n FROM t", *STATED).stdout == "n\n-77\n"
 
 
+def test_sql_says_what_a_sum_skipped():
+    text = "Fruit,Crates\nFigs,17\nPlums,21\nLimes,..\nTotal,72\n"
+    result = run("sql", "-", "SELECT SUM(Crates) AS n FROM t", input=text)
+    assert result.stdout == "n\n72\n"
+    assert "(B2, B3)" in result.stderr
+
+
+def test_a_pipe_gets_utf_8_whatever_the_locale():
+    result = CliRunner("cp1252").invoke(main, ["inspect", "-", *STATED], CSV.encode())
+    assert "无花果" in result.stdout_bytes.decode()
+
+
 def test_chunks_are_json_lines_with_a_citation():
     chunk = json.loads(run("chunks", "-", *STATED).stdout)
     assert chunk["text"].endswith("| Plums | -80 |")

@@ -4,6 +4,7 @@
 """
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -27,6 +28,11 @@ class _Commands(click.Group):
         return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), "command", None)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # On Windows a pipe has a legacy code page, which cannot hold every cell's text.
+            sys.stdout.reconfigure(
+                encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
+            )
         try:
             super().invoke(ctx)
             sys.stdout.flush()

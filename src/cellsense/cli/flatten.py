@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from cellsense.flatten import Shape
     from cellsense.table import Table
 
+_MOST_LISTED = 30
+
 
 @click.command("flatten")
 @file_argument
@@ -66,5 +68,6 @@ def _chosen(tables: Sequence[Table], wanted: str) -> Table:
     numbered = {str(number): table for number, table in enumerate(tables, 1)}
     if (found := (numbered | {table.name: table for table in tables}).get(wanted)) is not None:
         return found
-    listed = ", ".join(f"{number} {table.name!r}" for number, table in numbered.items())
+    listed = ", ".join(f"{n} {table.name!r}" for n, table in enumerate(tables[:_MOST_LISTED], 1))
+    listed += f", ... up to {len(tables)}" * (len(tables) > _MOST_LISTED)
     raise CellsenseError(f"there is no table {wanted!r}; the tables are {listed}")

@@ -53,7 +53,7 @@ def command(
         raise click.UsageError("give --json or --html, not both")
     document = read_document(file, **reading)
     if as_json:
-        click.echo(json.dumps(document.to_dict(), ensure_ascii=False).encode())
+        click.echo(json.dumps(document.to_dict(), ensure_ascii=False))
     elif html:
         _write_picture(document, html, None if file == "-" else Path(file), force)
     else:
