@@ -5,12 +5,14 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, ROLES, TableKind
+from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, OUTSIDE, ROLES, TableKind
 from cellsense.ranges import Range, parse_ref
 from cellsense.sheet import Kind
-from cellsense.training.example import OUTSIDE
 from cellsense.training.generator import generate
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.forms import draw_ruled_form
 from cellsense.training.generator.lexicon import load_lexicon
+from cellsense.training.generator.render import render
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +70,14 @@ def test_a_fact_is_a_total_when_its_row_or_column_is(sheets):
         totals = (generated.example.total_rows == 1) | (generated.example.total_columns == 1)
         for fact in (fact for table in generated.tables for fact in table.facts):
             assert fact.is_total == totals[parse_ref(fact.ref)]
+
+
+def test_the_lists_of_a_ruled_form_share_no_record():
+    for seed in range(60):
+        author = Author.from_seed(seed)
+        _, (table,) = render(author, draw_ruled_form(author), "")
+        rows = [{parse_ref(fact.ref)[0] for fact in record} for record in table.records]
+        assert all(len(own) == 1 for own in rows), seed
 
 
 def test_every_label_and_kind_of_table_occurs(sheets):

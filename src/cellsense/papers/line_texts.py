@@ -9,17 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.arrays import Ints
-from cellsense.cells import HEADER_TYPES, HeaderType
 from cellsense.papers.samples import COLUMNS, ROWS
+from cellsense.training.example import COLUMN_ATTRIBUTE, COLUMN_INDEX, ROW_ATTRIBUTE, ROW_INDEX
 
 _VALUE_LENGTH = 200
-_DATA, _COLUMN_ATTRIBUTE, _ROW_ATTRIBUTE, _COLUMN_INDEX, _ROW_INDEX = map(
-    HEADER_TYPES.index, HeaderType
-)
-_ATTRIBUTES = {_COLUMN_ATTRIBUTE, _ROW_ATTRIBUTE}
-_INDEXES = {_COLUMN_INDEX, _ROW_INDEX}
+_ATTRIBUTES = {COLUMN_ATTRIBUTE, ROW_ATTRIBUTE}
+_INDEXES = {COLUMN_INDEX, ROW_INDEX}
 # By axis: the index and the attribute that head a line's cells from outside the line.
-_CROSSING = {ROWS: (_COLUMN_INDEX, _COLUMN_ATTRIBUTE), COLUMNS: (_ROW_INDEX, _ROW_ATTRIBUTE)}
+_CROSSING = {ROWS: (COLUMN_INDEX, COLUMN_ATTRIBUTE), COLUMNS: (ROW_INDEX, ROW_ATTRIBUTE)}
 
 
 class Marks(NamedTuple):
@@ -118,10 +115,10 @@ FORMS = {
     "ait": Form(ait_texts),
     "predicted": Form(header_texts, "predicted"),
     "oracle": Form(header_texts, "oracle"),
-    "no-column-attribute": _without(_COLUMN_ATTRIBUTE),
-    "no-row-attribute": _without(_ROW_ATTRIBUTE),
-    "no-column-index": _without(_COLUMN_INDEX),
-    "no-row-index": _without(_ROW_INDEX),
+    "no-column-attribute": _without(COLUMN_ATTRIBUTE),
+    "no-row-attribute": _without(ROW_ATTRIBUTE),
+    "no-column-index": _without(COLUMN_INDEX),
+    "no-row-index": _without(ROW_INDEX),
     "no-attributes": _without(*_ATTRIBUTES),
     "no-indexes": _without(*_INDEXES),
     "no-headers": _without(*_ATTRIBUTES, *_INDEXES),

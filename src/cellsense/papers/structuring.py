@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cellsense.arrays import Floats
-from cellsense.cells import COLUMN_HEADER, DATA, HEADER_TYPES, ROLES, ROW_HEADER, SECTION
+from cellsense.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, SECTION
 from cellsense.papers.classifier import Classifier
 from cellsense.papers.imtqa_features import imtqa_sample, number_cells
 from cellsense.papers.tabularnet_features import tabularnet_sample
@@ -17,11 +17,10 @@ from cellsense.ranges import Range
 from cellsense.structure.model import Scores, load_model
 from cellsense.structure.regions import find_tables
 from cellsense.structure.window import Window
+from cellsense.training.example import ROLES_OF_TYPES
 from cellsense.values import Values
 
-_ROLE_OF_SIDE = {"data": DATA, "column": COLUMN_HEADER, "row": ROW_HEADER}
-# [header types, roles]: an attribute and an index are both headers.
-_ROLES_OF_TYPES = np.eye(len(ROLES))[[_ROLE_OF_SIDE[t.partition("_")[0]] for t in HEADER_TYPES]]
+_TYPES_TO_ROLES = np.eye(len(ROLES))[list(ROLES_OF_TYPES)]
 
 
 class PaperStructureModel:
@@ -57,7 +56,7 @@ class PaperStructureModel:
         zones = scores.zones[where][..., : len(ROLES)]
         if "header_type" in found:
             scores.header_types[where] = found["header_type"][sample.nodes]
-            _replace_roles(zones, scores.header_types[where] @ _ROLES_OF_TYPES)
+            _replace_roles(zones, scores.header_types[where] @ _TYPES_TO_ROLES)
         if "field_role" in found:
             scores.field_roles[where] = found["field_role"][sample.nodes]
         if "top_header" in found:

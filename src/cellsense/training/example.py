@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from cellsense.arrays import Ints
-from cellsense.cells import NOTE as NOTE
-from cellsense.cells import OUTSIDE as OUTSIDE
-from cellsense.cells import TITLE as TITLE
-from cellsense.cells import TableKind
+from cellsense.cells import COLUMN_HEADER, DATA, HEADER_TYPES, OUTSIDE, ROW_HEADER, TableKind
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
 
 UNKNOWN = -1
 # Some sources only narrow a slot's zone down to a few.
 ANY_HEADER, STUB_OR_DATA, STUB_OR_SECTION, NOT_TITLE = range(OUTSIDE + 1, OUTSIDE + 5)
+_, COLUMN_ATTRIBUTE, ROW_ATTRIBUTE, COLUMN_INDEX, ROW_INDEX = range(len(HEADER_TYPES))
+# The role of each header type: an attribute and an index are both headers.
+ROLES_OF_TYPES = (DATA, COLUMN_HEADER, ROW_HEADER, COLUMN_HEADER, ROW_HEADER)
 LABELS = ("zones", "header_types", "field_roles", "total_rows", "total_columns")
 
 

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from cellsense.cells import DATA, HEADER_TYPES, OTHER, TableKind, Value
+from cellsense.cells import DATA, INDEX, OTHER, SECTION, TableKind, Value
 from cellsense.ranges import Range
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.author import Author
-
-_, COLUMN_ATTRIBUTE, ROW_ATTRIBUTE, COLUMN_INDEX, ROW_INDEX = range(len(HEADER_TYPES))
 
 Look = Literal[
     "title", "subtitle", "note", "header", "stub", "key", "section", "parent", "total", "data"
@@ -104,6 +102,14 @@ class Block:
         """Copy another block in below, after `gap` blank rows."""
         if other.height:
             self.paste(other, self.height + gap, left)
+
+    def add_section(
+        self, text: str, width: int, *, merged: bool, role: int = INDEX, left: int = 0
+    ) -> None:
+        """Add a section's row, `width` columns wide, with its heading at `left`."""
+        row, label = self.height, Label(SECTION, UNKNOWN, role)
+        self.paint(Range(row, 0, row + 1, width), Label(SECTION))
+        self.put(row, left, Piece(text, label, "section", width=width - left if merged else 1))
 
     def split(self, rows: Sequence[int]) -> Iterator[Block]:
         """Cut the block above each of the rows, which no merged cell may cross."""

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from cellsense.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, SECTION, VALUE_NAME, TableKind
-from cellsense.ranges import Range
+from cellsense.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, VALUE_NAME, TableKind
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.amounts import draw_amounts
 from cellsense.training.generator.author import Author
@@ -165,18 +164,14 @@ class CrossTable:
     def _add_panels(self, table: Block, columns: list[_Column]) -> None:
         """Show the same rows again in other units, each time under a line that names them."""
         author, width = self._author, table.width
-        left, merged = (
-            author.pick((0, 0, self._stub.width, self._stub.width, width - 1)),
-            author.chance(0.7),
-        )
+        left = author.pick((0, 0, self._stub.width, self._stub.width, width - 1))
+        merged = author.chance(0.7)
         for kind in ("count", "share", "rate")[: author.size(2, 3)]:
             self._measure = draw_measure(author, kind)
             text = author.pick((self._measure.unit, self._measure.name))
-            body, row = self._draw_body(columns), table.height
+            body = self._draw_body(columns)
             body.put_under(text)
-            table.paint(Range(row, 0, row + 1, width), Label(SECTION))
-            label = Label(SECTION, UNKNOWN, VALUE_NAME)
-            table.put(row, left, Piece(text, label, "section", width=width - left if merged else 1))
+            table.add_section(text, width, merged=merged, role=VALUE_NAME, left=left)
             table.append(body)
 
     def _draw_body(self, columns: list[_Column]) -> Block:

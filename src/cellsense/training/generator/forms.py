@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from cellsense.cells import DATA, INDEX, ROW_HEADER, SECTION, VALUE_NAME, TableKind
+from cellsense.cells import DATA, INDEX, ROW_HEADER, VALUE_NAME, TableKind
 from cellsense.ranges import Range
-from cellsense.training.example import UNKNOWN
+from cellsense.training.example import ROW_ATTRIBUTE
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import BODY, ROW_ATTRIBUTE, Block, Label, Meaning, Piece
+from cellsense.training.generator.block import BODY, Block, Label, Meaning, Piece
 from cellsense.training.generator.fields import Field, Fields
 from cellsense.training.generator.figures import BLANK
 from cellsense.training.generator.lists import draw_line_items, draw_short_list
@@ -85,10 +85,8 @@ class Form:
 
 
 def _add_section(author: Author, block: Block, part: Block, width: int, merged: bool) -> None:
-    row, text = block.height, author.say("topic")
-    block.paint(Range(row, 0, row + 1, width), Label(SECTION))
-    label = Label(SECTION, UNKNOWN, INDEX)
-    block.put(row, 0, Piece(text, label, "section", width=width if merged else 1))
+    text = author.say("topic")
+    block.add_section(text, width, merged=merged)
     part.put_under(text)
     block.append(part)
 

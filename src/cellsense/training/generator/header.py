@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from cellsense.cells import COLUMN_HEADER, INDEX, INDEX_NAME, OTHER, VALUE_NAME
 from cellsense.ranges import Range
-from cellsense.training.example import UNKNOWN
+from cellsense.training.example import COLUMN_ATTRIBUTE, UNKNOWN
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import COLUMN_ATTRIBUTE, Block, Label, Piece
+from cellsense.training.generator.block import Block, Label, Piece
 from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, walk
 

@@ -9,24 +9,19 @@ from cellsense.cells import (
     INDEX,
     INDEX_NAME,
     ROW_HEADER,
-    SECTION,
     VALUE_NAME,
     TableKind,
 )
 from cellsense.ranges import Range
-from cellsense.training.example import UNKNOWN
-from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import (
-    BODY,
+from cellsense.training.example import (
     COLUMN_ATTRIBUTE,
     COLUMN_INDEX,
     ROW_ATTRIBUTE,
     ROW_INDEX,
-    Block,
-    Label,
-    Meaning,
-    Piece,
+    UNKNOWN,
 )
+from cellsense.training.generator.author import Author
+from cellsense.training.generator.block import BODY, Block, Label, Meaning, Piece
 from cellsense.training.generator.fields import Field, Fields
 from cellsense.training.generator.figures import ADDITIVE, Written, draw_measure
 from cellsense.training.generator.header import Header
@@ -45,6 +40,7 @@ class RecordList:
         self._count = len(self._fields[0].values)
         self._paths: list[tuple[str, ...]] = [()] * len(self._fields)
         self._block = Block()
+        self._identity = object()  # keeps its records apart from another list's in the same table
         self._merges_labels = author.chance(0.33)
         self._spaces_sections = author.chance(0.2)
         self._total_label = author.choose(first=4, key=4, beside=2)
@@ -87,10 +83,8 @@ class RecordList:
         """Draw records. Runs of one outer key may be "merged", named "once" or "spaced"."""
         block, above = self._block, (section,) if section else ()
         if section:
-            row, width = block.height + self._spaces_sections, len(self._fields)
-            block.paint(Range(row, 0, row + 1, width), Label(SECTION))
-            span = width if self._merges_labels else 1
-            block.put(row, 0, Piece(section, Label(SECTION, UNKNOWN, INDEX), "section", width=span))
+            block.height += self._spaces_sections
+            block.add_section(section, len(self._fields), merged=self._merges_labels)
         previous: dict[int, Piece] = {}
         for record in records or range(self._count):
             if (
@@ -104,7 +98,7 @@ class RecordList:
             keys = (field.values[record] for field in self._fields[: self._keys])
             path = (*above, *(str(key.content) for key in keys))
             for column, field in enumerate(self._fields):
-                piece = self._piece(field.values[record], column, path, (id(self), record))
+                piece = self._piece(field.values[record], column, path, (self._identity, record))
                 last = previous.get(column)
                 if runs and column < self._keys - 1 and last and last.written == piece.written:
                     last.height += runs == "merged"
@@ -157,7 +151,7 @@ class RecordList:
         block.put(row, column, Piece(text, label, "total", width=span))
         path = tuple(filter(None, (section, text)))
         for at, written in values.items():
-            piece = self._piece(written, at, path, (id(self), "line", row))
+            piece = self._piece(written, at, path, (self._identity, "line", row))
             piece.label, piece.look = piece.label._replace(total_row=total), "total"
             block.put(row, at, piece)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from cellsense.training.example import NOTE, OUTSIDE, TITLE
+from cellsense.cells import NOTE, OUTSIDE, TITLE
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import Block, Label, Look, Piece
 from cellsense.training.generator.crosstab import CrossTable

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cellsense.cells import Fact, TableKind
+from cellsense.cells import OUTSIDE, Fact, TableKind
 from cellsense.ranges import Range, format_ref
 from cellsense.readers.builder import SheetBuilder
 from cellsense.sheet import Lines, Sheet
-from cellsense.training.example import OUTSIDE, UNKNOWN, Example
+from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.block import BODY, Block, Frame, Label, Piece
 from cellsense.training.generator.theme import Theme

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.ranges import Range
-from cellsense.training.example import UNKNOWN
+from cellsense.training.example import ROW_ATTRIBUTE, ROW_INDEX, UNKNOWN
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import ROW_ATTRIBUTE, ROW_INDEX, Block, Label, Look, Piece
+from cellsense.training.generator.block import Block, Label, Look, Piece
 from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import Rows

@@ -13,20 +13,18 @@ from typing import Any
 import numpy as np
 
 from cellsense.arrays import Ints
-from cellsense.cells import (
-    COLUMN_HEADER,
-    DATA,
-    HEADER_TYPES,
-    INDEX,
-    ROW_HEADER,
-    SECTION,
-    VALUE_NAME,
-    HeaderType,
-)
+from cellsense.cells import COLUMN_HEADER, DATA, INDEX, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure.cues import Cue, cues_of
-from cellsense.training.example import STUB_OR_DATA, STUB_OR_SECTION, UNKNOWN, Example
+from cellsense.training.example import (
+    COLUMN_INDEX,
+    ROLES_OF_TYPES,
+    STUB_OR_DATA,
+    STUB_OR_SECTION,
+    UNKNOWN,
+    Example,
+)
 from cellsense.training.sources.imtqa import LabelledTable, Language, Split, load_imtqa
 
 _AMOUNT = re.compile(r"[\W\s]*\d[\d,.\s]*\W*|[$\s]*[-—–][%\s]*")
@@ -118,11 +116,9 @@ def _cross_table_zones(rows: list[list[str]], top: int, left: int) -> Ints:
 
 
 def _imtqa_zones(table: LabelledTable) -> Ints:
-    role_of = {"column": COLUMN_HEADER, "row": ROW_HEADER, "data": DATA}
-    roles = np.array([role_of[name.partition("_")[0]] for name in HEADER_TYPES], np.int8)
-    zones: Ints = roles[table.header_types]
+    zones: Ints = np.array(ROLES_OF_TYPES, np.int8)[table.header_types]
     blank = np.array([not text.strip() for text in table.texts])[table.cell_ids]
-    is_index = table.header_types == HEADER_TYPES.index(HeaderType.COLUMN_INDEX)
+    is_index = table.header_types == COLUMN_INDEX
     if len(np.unique(table.cell_ids[is_index])) == 1:
         zones[is_index] = DATA  # the first value of a form
     for row, line in enumerate(zones):
