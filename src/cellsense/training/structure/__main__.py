@@ -1,6 +1,5 @@
 """The command that trains the shipped structure model."""
 
-import hashlib
 import logging
 from dataclasses import asdict
 from pathlib import Path
@@ -9,19 +8,12 @@ import click
 import torch
 
 from cellsense.training.loop import Schedule
-from cellsense.training.structure.corpus import SHARES, Corpus
+from cellsense.training.sources import hash_sources
+from cellsense.training.structure.corpus import LOADERS, SHARES, Corpus
 from cellsense.training.structure.network import GridNetwork, Size
 from cellsense.training.structure.train import load_network, save_network, train
 
 _SAMPLES_A_ROUND = 3200
-
-
-def _data_hash(corpus: Corpus) -> str:
-    digest = hashlib.sha256()
-    for examples in corpus.examples.values():
-        for example in examples:
-            digest.update(example.name.encode() + example.sheet.numbers.tobytes())
-    return digest.hexdigest()
 
 
 @click.command()
@@ -46,8 +38,8 @@ def main(
         schedule,
         checkpoint=checkpoint,
     )
-    training = {"schedule": asdict(schedule), "shares": SHARES, "data_hash": _data_hash(corpus)}
-    save_network(network, folder, training)
+    training = {"schedule": asdict(schedule), "shares": SHARES}
+    save_network(network, folder, training | {"data_sha256": hash_sources(data, LOADERS)})
 
 
 if __name__ == "__main__":
