@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.shapes import SHAPES
 from benchmarks.writers import WRITERS, Page
+from cellsense.atomic import staged
 
 
 @lru_cache(maxsize=1)
@@ -16,6 +17,5 @@ def _pages(stem: str) -> list[Page]:
 
 if __name__ == "__main__":
     for path in map(Path, sys.argv[1:]):
-        unfinished = path.with_suffix(".part")
-        unfinished.write_bytes(WRITERS[path.suffix[1:]](_pages(path.stem)))
-        unfinished.replace(path)
+        with staged(path.parent) as stage:
+            (stage / path.name).write_bytes(WRITERS[path.suffix[1:]](_pages(path.stem)))

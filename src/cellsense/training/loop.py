@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from cellsense.atomic import staged
 from cellsense.training.muon import Muon
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,10 @@ class Schedule:
 
 def half_precision() -> torch.autocast:
     """Multiply matrices in bfloat16 where the hardware can, which is several times as fast."""
-    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    if DEVICE.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
 
 
@@ -100,7 +104,6 @@ def fit(
 
 def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
     state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-    torch.save(state, partial)
-    partial.replace(path)
+    with staged(path.parent) as stage:
+        torch.save(state, stage / path.name)

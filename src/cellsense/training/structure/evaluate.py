@@ -17,6 +17,7 @@ from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure import StructureModel, analyse, analyse_table, load_model
 from cellsense.structure.cues import Cue, cues_of
+from cellsense.training.evaluate import evaluate
 from cellsense.training.example import Example
 from cellsense.training.metrics import class_f1, macro_f1
 from cellsense.training.sources import sheets, tables
@@ -36,15 +37,6 @@ def cell_type_f1(model: StructureModel, data: Path, split: Split) -> float:
     return macro_f1(np.concatenate(gold), np.concatenate(predicted), len(HEADER_TYPES))
 
 
-def range_f1(model: StructureModel, examples: Iterable[Example]) -> float:
-    """Give the F1 of exactly right table ranges."""
-    hits = size = 0
-    for example in examples:
-        found, gold = {t.range for t in analyse(example.sheet, model)}, set(example.ranges or ())
-        hits, size = hits + len(found & gold), size + len(found) + len(gold)
-    return 200 * hits / size
-
-
 def total_f1(model: StructureModel, examples: Iterable[Example]) -> float:
     """Give the F1 of total cells against AggreCol's sums, over all the numbers of its sheets."""
     gold, predicted = [], []
@@ -57,8 +49,9 @@ def total_f1(model: StructureModel, examples: Iterable[Example]) -> float:
         is_flagged = np.zeros(len(sheet), bool)
         for layout in analyse(sheet, model):
             is_flagged[layout.grid[layout.is_total & layout.is_data]] = True
-        gold.append(is_sum[sheet.numbers == sheet.numbers])
-        predicted.append(is_flagged[sheet.numbers == sheet.numbers])
+        is_number = ~np.isnan(sheet.numbers)
+        gold.append(is_sum[is_number])
+        predicted.append(is_flagged[is_number])
     return float(class_f1(1 * np.concatenate(gold), 1 * np.concatenate(predicted), 2)[1])
 
 
@@ -92,9 +85,11 @@ def main(data: Path, folder: Path | None, split: Split) -> None:
     """Print the scores of a model on the sources under DATA."""
     model = load_model(folder)
     kept = [keeps_list(example, analyse(example.sheet, model)) for example in plain_lists(data)]
+    range_f1 = evaluate(model, sheets.statsheets_examples(data, "index-dev.jsonl")).range_f1
+    assert range_f1 is not None  # every sheet there has a table
     scores = {
         f"imtqa_{split}_cell_type_f1": cell_type_f1(model, data, split),
-        "statsheets_range_f1": range_f1(model, sheets.statsheets_examples(data, "index-dev.jsonl")),
+        "statsheets_range_f1": range_f1,
         "aggrecol_total_f1": total_f1(model, filter(is_held_out, sheets.aggrecol_examples(data))),
         "wtq_lists_kept": 100 * sum(kept) / len(kept),
     }
