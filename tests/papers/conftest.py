@@ -30,6 +30,18 @@ def tiny_bert(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def english():
+    """The real WordNet."""
+    from cellsense.errors import ModelError
+    from cellsense.papers.wordnet import load_wordnet
+
+    try:
+        return load_wordnet()
+    except ModelError:
+        pytest.skip("WordNet is not installed")
+
+
+@pytest.fixture(scope="session")
 def imtqa_folder(tmp_path_factory):
     """Invented lists in IM-TQA's format. Every question asks for the first person's age."""
     folder = tmp_path_factory.mktemp("imtqa")

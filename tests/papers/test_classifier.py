@@ -59,6 +59,21 @@ def test_the_multi_task_loss_adds_up_the_tasks_that_have_labels(tiny_preset, vec
     assert loss_of(classifier, SAMPLES[:1]) == pytest.approx(total)
 
 
+def test_a_step_without_a_known_label_teaches_nothing(tiny_preset, vectors):
+    classifier = Classifier(tiny_preset.tabularnet, vectors, (24, 16))
+    batch = classifier.batch([replace(SAMPLES[0], labels={"top_header": np.full(3, -1)})])
+    joint_loss(classifier.network(batch), batch, {}).backward()
+    assert not any(weight.grad.any() for weight in classifier.network.parameters())
+
+
+def test_the_autoencoder_is_trained_first_and_then_stays_frozen(tiny_preset, vectors, tmp_path):
+    trained = train_classifier(tiny_preset.rgcn, SAMPLES, SAMPLES, vectors, tmp_path).network.coder
+    alone = Classifier(tiny_preset.rgcn, vectors, (24, 16)).network.coder
+    assert not torch.equal(alone[0].weight, trained[0].weight)
+    training.train_autoencoder(alone, SAMPLES, tiny_preset.rgcn)
+    torch.testing.assert_close(alone.state_dict(), trained.state_dict())
+
+
 def test_a_class_weighs_one_less_its_share():
     assert class_weights(SAMPLES, "header_type").tolist() == pytest.approx(
         [2 / 3, 2 / 3, 1, 1, 2 / 3]

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from cellsense.papers.baselines import ConvolutionLayer, RelationAwareLayer
+from cellsense.papers.baselines import ConvolutionLayer, LSTMLayer, RelationAwareLayer
 from cellsense.papers.networks import ENCODERS, CellNetwork, MiningLayer, RGCNLayer
 from cellsense.papers.samples import Batch, Sample
 from cellsense.papers.settings import RGCN, TABULARNET
@@ -101,6 +101,23 @@ def test_the_cnn_is_a_convolution():
     image = batch.vectors.T.reshape(WIDTH, 2, 3)
     expected = nn.functional.conv2d(image, kernel, layer.linear.bias, padding=1).relu()
     assert_close(layer(batch.vectors, batch), expected.flatten(1).T)
+
+
+def test_the_bi_lstm_reads_a_cells_row_and_its_column():
+    batch, layer = batch_of(None, PLAIN), LSTMLayer(WIDTH, SMALL)
+    x, found = batch.vectors.view(2, 3, -1), layer(batch.vectors, batch).view(2, 3, -1)
+    along_row, along_column = layer.lstms
+    for i, j in np.ndindex(2, 3):
+        assert_close(found[i, j], torch.cat([along_row(x[i])[0][j], along_column(x[:, j])[0][i]]))
+
+
+def test_a_stacked_mining_layer_reads_the_whole_embedding_of_the_one_below():
+    batch = batch_of("grid", PLAIN)
+    network = CellNetwork(replace(SMALL, layers=2), 2, WIDTH).eval()
+    first, second = network.layers
+    below = first(torch.cat([batch.vectors, batch.features], 1), batch)
+    assert below.shape == (6, 5 * WIDTH)  # equation 6: two Bi-GRUs, two pools and the GIN
+    assert_close(network.embed(batch), second(below, batch))
 
 
 def test_relation_aware_attention_adds_the_relation_to_keys_and_values():

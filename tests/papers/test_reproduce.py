@@ -79,6 +79,7 @@ def test_a_run_keeps_its_predictions(runs):
 def test_tabularnet_says_that_its_data_differs_and_plots_its_embeddings(reproduce, runs):
     output = reproduce("tabularnet", runs, "--only", "headers-cart", "--seeds", "2").stdout
     assert "other data" in output
+    assert row_of(output, "RNN-PE, its own features")[::6] == ["(70.3)", "quoted"]
     assert row_of(output, "TabularNet, multi-task")[:2] == ["100.0 (94.0)", "100.0 (92.1)"]
     assert row_of(output, "CART")[::2] == ["100.0 ± 0.0 (87.4)", "2"]
     assert (runs / "tabularnet/small/multi-task/seed-0/embeddings.png").stat().st_size
@@ -92,6 +93,26 @@ def test_runs_with_other_settings_are_not_mixed_in(reproduce, runs):
 
 def test_an_unknown_run_is_refused_with_the_known_ones(reproduce, tmp_path):
     assert "forest, mlp" in reproduce("im-tqa", tmp_path, "--only", "rgnc").stderr
+
+
+@pytest.mark.parametrize(
+    ("paper", "run", "label"),
+    [("im-tqa", "predicted", "RGCN-RCI"), ("tabularnet", "multi-task", "TabularNet, multi-task")],
+)
+def test_the_published_preset_trains_models_that_the_product_can_use(
+    paper, run, label, reproduce, tiny_bert, tmp_path, monkeypatch, request
+):
+    if paper == "tabularnet":
+        request.getfixturevalue("english")
+    full = presets.PUBLISHED
+    brief = {name: replace(getattr(full, name), epochs=1) for name in ("rgcn", "tabularnet")}
+    monkeypatch.setitem(presets.PRESETS, "published", replace(full, **brief))
+    encoders = "--text-encoder", tiny_bert, "--pair-encoder", tiny_bert
+    result = reproduce(paper, tmp_path, "--preset", "published", "--only", run, *encoders)
+    assert row_of(result.stdout, label)[-2] == "1"
+    document = cellsense.from_grid(ROWS, model=tmp_path / paper / "published" / run / "seed-0")
+    assert len(document.tables[0].cells) == 9
+    assert paper == "tabularnet" or document.ask("ann age").model == "rgcn-rci"
 
 
 def test_tabularnet_labels_the_tables_of_a_sheet(runs):

@@ -13,14 +13,6 @@ TEXTS = [
 
 
 @pytest.fixture(scope="module")
-def english():
-    try:
-        return load_wordnet()
-    except ModelError:
-        pytest.skip("WordNet is not installed")
-
-
-@pytest.fixture(scope="module")
 def invented(tmp_path_factory):
     """A random tree in WordNet's format, whose words are "a" to "z"."""
     folder, draw = tmp_path_factory.mktemp("wordnet"), random.Random(0)

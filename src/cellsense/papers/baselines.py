@@ -96,8 +96,11 @@ class LSTMLayer(nn.Module):
         parts = []
         for lstm, lines in zip(self.lstms, batch.lines, strict=True):
             lengths = (lines >= 0).sum(1).cpu()
-            packed = pack_padded_sequence(along(nodes, lines)[0][0], lengths, True, False)
-            parts.append(by_node(pad_packed_sequence(lstm(packed)[0], True)[0], lines))
+            packed = pack_padded_sequence(along(nodes.float(), lines)[0][0], lengths, True, False)
+            # Autocast may run cuDNN's LSTM in float16, where unscaled gradients underflow.
+            with torch.autocast("cuda", enabled=False):
+                states = lstm(packed)[0]
+            parts.append(by_node(pad_packed_sequence(states, True)[0], lines))
         return torch.cat(parts, -1)
 
 

@@ -160,7 +160,8 @@ def joint_loss(logits: dict[str, Tensor], batch: Batch, weights: dict[str, Tenso
         for task, scores in logits.items()
         if ((labels := batch.labels(task)) >= 0).any()
     ]
-    return torch.stack(losses).sum()
+    # A step may draw only tables whose source leaves every line unclear.
+    return torch.stack(losses or [0 * scores.sum() for scores in logits.values()]).sum()
 
 
 def class_weights(samples: Sequence[Sample], task: str) -> Tensor:

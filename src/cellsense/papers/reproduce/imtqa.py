@@ -97,11 +97,7 @@ class Experiments:
             )
             for form in FORMS
         }
-        quoted = [
-            Row(name, "", published=figures, quoted=True)
-            for name, figures in published.ANSWERS.items()
-            if name not in FORMS
-        ]
+        quoted = Row.quotes(published.ANSWERS, FORMS)
         shipped_cells, shipped_answers = self._shipped()
         by_type = {name.value: name.replace("_", " ").capitalize() for name in HEADER_TYPES}
         by_kind = {"all": "All", **_KINDS}

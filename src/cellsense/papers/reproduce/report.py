@@ -1,7 +1,7 @@
 """Markdown tables that set our figures beside the published ones."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -16,6 +16,17 @@ class Row(NamedTuple):
     seeds: Sequence[Mapping[str, float]] = ()  # our scores
     published: Mapping[str, float] = {}
     quoted: bool = False  # the paper's figure alone: this project has no such model
+
+    @classmethod
+    def quotes(
+        cls, figures: Mapping[str, Mapping[str, float]], ours: Container[str]
+    ) -> list["Row"]:
+        """Give the rows of a paper's table that are not among `ours`."""
+        return [
+            cls(name, "", published=row, quoted=True)
+            for name, row in figures.items()
+            if name not in ours
+        ]
 
     @classmethod
     def shipped(cls, scores: Mapping[str, float]) -> "Row":

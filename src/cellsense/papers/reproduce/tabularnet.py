@@ -122,7 +122,7 @@ class Experiments:
         group, figures = (
             ("roles", published.CELL_ROLES) if is_roles else ("headers", published.HEADERS)
         )
-        shown = [Row("TAPAS", "", published=figures["TAPAS"], quoted=True)]
+        shown = Row.quotes(figures, _LABELS)
         for name in filter(figures.__contains__, _LABELS):
             row = rows.get(f"{group}-{name}") or rows[name]
             seeds = [
