@@ -1,6 +1,6 @@
 """The NumPy array types used throughout, and a few operations on them.
 
-NumPy has its own functions for these, but on a small table they take ten times as long as the work.
+NumPy has functions for most of these, but on a small table they take ten times as long as the work.
 """
 
 from typing import Any, TypeAlias
@@ -36,6 +36,13 @@ def distinct(codes: Ints) -> tuple[Ints, Ints]:
     ordered = np.sort(codes, None)
     found = ordered[is_new(ordered)]
     return found, found.searchsorted(codes)
+
+
+def spanned(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """List every index of some half-open runs, after the run that each belongs to."""
+    counts = stops - starts
+    runs = np.arange(len(counts)).repeat(counts)
+    return runs, np.arange(len(runs)) + (stops - counts.cumsum())[runs]
 
 
 def beside(*parts: NDArray[Any]) -> NDArray[Any]:

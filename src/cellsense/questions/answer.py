@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from cellsense.arrays import Ints
-from cellsense.cells import Cell, Value
+from cellsense.cells import Cell, Value, json_value
 from cellsense.layout import Layout
 
 FORMAT_VERSION = 1
@@ -77,9 +77,7 @@ class Answer:
         return {
             "format_version": FORMAT_VERSION,
             "question": self.question,
-            "values": [
-                v if v is None or isinstance(v, str | int | float) else str(v) for v in self.values
-            ],
+            "values": list(map(json_value, self.values)),
             "operation": self.operation,
             "confidence": self.confidence,
             "is_sure": self.is_sure,

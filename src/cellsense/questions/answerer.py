@@ -12,10 +12,11 @@ from cellsense.layout import Layout
 from cellsense.questions.answer import Answer
 from cellsense.questions.decoding import Guess
 from cellsense.questions.features import Match
+from cellsense.questions.index import Index, rank_tables
 from cellsense.questions.model import load_answer_model
 from cellsense.questions.programs import Operation
 from cellsense.questions.question import MAX_UNITS, Question
-from cellsense.questions.shortlist import Index, rank_tables
+from cellsense.questions.shortlist import Lines
 from cellsense.questions.view import View
 
 _TABLES_READ = 4  # by the network, for one question
@@ -30,6 +31,7 @@ class Answerer:
     ) -> None:
         self._model = load_answer_model(model)
         self._indexes = [Index(layout) for layout in layouts if (layout.grid >= 0).any()]
+        self._lines = {index: (Lines(index, 0), Lines(index, 1)) for index in self._indexes}
         self._views: dict[Index, View] = {}
 
     def ask(self, question: str) -> Answer:
@@ -69,7 +71,7 @@ class Answerer:
         )
 
     def _guess(self, question: Question, index: Index) -> tuple[Guess, float]:
-        rows, columns = shortlists = index.shortlist(question, 0), index.shortlist(question, 1)
+        rows, columns = shortlists = [lines.shortlist(question) for lines in self._lines[index]]
         view = self._views.get(index) or View(index.quantities, rows.lines, columns.lines)
         if rows.classes is None and columns.classes is None:
             self._views[index] = view

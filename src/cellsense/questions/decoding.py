@@ -207,10 +207,10 @@ def set_weight(size: int) -> float:
 
 def _size_chances(odds: Floats) -> Floats:
     """Give the chance that 1, 2, ... or `SIZES` and more cells are chosen; `odds` is best first."""
-    chances = np.ones(1)
+    counts = [1.0] + [0.0] * programs.SIZES
     for chance in np.exp(-np.logaddexp(0, -odds[:24])).tolist():
-        chances = np.convolve(chances, [1 - chance, chance])
-    chances = np.pad(chances[1:], (0, programs.SIZES))
-    chances = np.append(chances[: programs.SIZES - 1], chances[programs.SIZES - 1 :].sum())
-    by_size: Floats = chances / chances.sum() + 1e-12
+        counts[-1] += counts[-2] * chance
+        for size in range(programs.SIZES - 1, -1, -1):
+            counts[size] = counts[size] * (1 - chance) + (counts[size - 1] * chance if size else 0)
+    by_size: Floats = np.array(counts[1:]) / sum(counts[1:]) + 1e-12
     return by_size

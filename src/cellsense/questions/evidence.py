@@ -55,10 +55,8 @@ class Grounds:
             self._is_given |= question.covers(condition.start, condition.end)
         self._is_stray = ~(self._is_given | match.present.any(0)) & question.is_content
         result = guesses[0].result
-        is_used = np.isin(
-            view.slots,
-            np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]]),
-        )
+        used = np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]])
+        is_used = (view.slots[..., None] == used).any(-1)
         # The texts along the rows of the cells used, and along their columns.
         self._lines = [
             np.append(

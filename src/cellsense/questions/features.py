@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, beside, spanned
 from cellsense.cells import DATA, ROLES
 from cellsense.questions.question import COMPARISONS, Question
 from cellsense.questions.view import LEVELS, Texts, View
@@ -51,8 +51,8 @@ class Match:
         self.kept = self._relevant(same, cosines)
         self.lengths = texts.lengths[self.kept]
         self._starts = self.lengths.cumsum() - self.lengths
-        self._owners = np.repeat(np.arange(len(self.kept)), self.lengths)
-        self._tokens = np.flatnonzero(np.isin(texts.owners, self.kept))
+        firsts = texts.starts[self.kept]
+        self._owners, self._tokens = spanned(firsts, firsts + self.lengths)
         senses = texts.senses[self._tokens]
         # These four are [tokens, units].
         self._same = same[self._tokens]
@@ -73,7 +73,8 @@ class Match:
         """Keep every header and every match, and a few texts that are only close in meaning."""
         texts, is_content = self.view.texts, self.question.is_content
         hits = texts.total(same[:, is_content].any(1) * texts.rarity)
-        is_header = np.isin(np.arange(len(texts)), self.view.links[..., 1:]) | (texts.roles != DATA)
+        is_header = texts.roles != DATA
+        is_header[self.view.links[..., 1:]] = True
         closeness = np.maximum.reduceat((cosines * is_content).max(1)[texts.senses], texts.starts)
         is_needed = is_header | (hits > 0)
         scores = 4 * is_header + 2 * is_needed + hits / np.sqrt(texts.lengths) + closeness
@@ -140,13 +141,14 @@ class Match:
             *(pair.max(0) for pair in (present, is_whole, cosines, runs > 1, acronyms)),
             present.any(0) * rarity,
             self.in_title,
-            *(_VECTOR_GAIN * question.meanings.T),
         ]
         slots = np.concatenate([self.view.features, np.stack(self._conditions(), -1)], -1)
         return Inputs(
             question.buckets(),
-            _bytes(np.array(units, np.float32).T),
-            _bytes(np.array(self._texts(texts, soft.max(1), is_whole.max(1)), np.float32).T),
+            _with_vectors(units, question.meanings),
+            _with_vectors(
+                self._texts(texts, soft.max(1), is_whole.max(1)), texts.vectors[self.kept]
+            ),
             _bytes(np.stack(pairs, -1, dtype=np.float32)),
             _bytes(slots),
             self.links,
@@ -203,7 +205,6 @@ class Match:
             is_whole,
             *texts.cues[self.kept].T,
             texts.vectors[self.kept] @ gist,
-            *(_VECTOR_GAIN * texts.vectors[self.kept].T),
         ]
 
     def _conditions(self) -> list[np.ndarray]:
@@ -224,6 +225,10 @@ class Match:
                 )
         dates = (view.quantities.meet(date, view.where, view.amounts) for date in question.dates)
         return [*features, sum(dates, nothing)]
+
+
+def _with_vectors(features: Sequence[np.ndarray], vectors: Floats) -> Ints:
+    return _bytes(beside(np.array(features, np.float32).T, _VECTOR_GAIN * vectors))
 
 
 def _bytes(features: Floats) -> Ints:

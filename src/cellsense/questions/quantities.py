@@ -43,8 +43,9 @@ class Quantities:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.kinds: Ints = np.where(layout.grid >= 0, layout.values.kinds[layout.grid], -1)
-        self._raw = layout.values.numbers[layout.grid]
+        grid = np.asfortranarray(layout.grid)  # conditions read whole columns
+        self.kinds: Ints = np.where(grid >= 0, layout.values.kinds[grid], -1)
+        self._raw = layout.values.numbers[grid]
         self.numbers: Floats = np.where(self.kinds == Kind.NUMBER, self._raw, np.nan)
 
     @cached_property
@@ -54,7 +55,7 @@ class Quantities:
         dates = _EPOCH + self._raw[is_date].astype("timedelta64[D]")
         months = dates.astype("datetime64[M]")
         year, month = np.divmod(months.astype(int), 12)
-        days = np.full(is_date.shape, np.nan)
+        days = np.full_like(self._raw, np.nan)
         days[is_date] = (
             (year + 1970) * 10_000 + (month + 1) * 100 + (dates - months).astype(int) + 1
         )
@@ -71,15 +72,20 @@ class Quantities:
     def amounts(self, where: tuple[Ints, Ints]) -> Floats:
         """Give the numbers at some slots, reading those that carry a unit from their text."""
         amounts, is_text = self.numbers[where], self.kinds[where] == Kind.TEXT
+        if not is_text.any():
+            return amounts
         texts, ids = distinct_labels(self.layout, self.layout.grid[where][is_text])
         read = [read_quantity(text)[0] if len(text) < 24 else np.nan for text in texts]
         amounts[is_text] = np.array(read)[ids]
         return amounts
 
-    def order(self, where: tuple[Ints, Ints]) -> Floats:
-        """Give what the slots sort by: their amount, date or time."""
-        is_time = np.isin(self.kinds[where], (Kind.DATE, Kind.TIME))
-        return np.where(is_time, self._raw[where], self.amounts(where))
+    def order(self, where: tuple[Ints, Ints], amounts: Floats | None = None) -> Floats:
+        """Give what the slots sort by: their date or time, or else their `amounts`."""
+        kinds = self.kinds[where]
+        is_time = (kinds == Kind.DATE.value) | (kinds == Kind.TIME.value)
+        return np.where(
+            is_time, self._raw[where], self.amounts(where) if amounts is None else amounts
+        )
 
     def meet(
         self, condition: Condition, where: tuple[Ints | slice | int, ...], amounts: Floats

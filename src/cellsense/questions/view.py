@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
+from cellsense.arrays import Bools, Floats, Ints, distinct, or_zero
 from cellsense.cells import DATA, ROLES
 from cellsense.layout import Paths
 from cellsense.questions import words
 from cellsense.questions.cues import CUES, PERCENT, TOTAL, find_cues
+from cellsense.questions.index import title_stems
 from cellsense.questions.programs import slots_of
 from cellsense.questions.quantities import Quantities
-from cellsense.questions.shortlist import title_stems
 from cellsense.sheet import Kind
 from cellsense.vocabulary import unit_length
 
 LEVELS = 4  # of a header path, counted from the innermost
 _UNITS_A_TEXT = 160
+_KINDS = -1, *map(int, (Kind.TEXT, Kind.NUMBER, Kind.DATE, Kind.MISSING))
 _ASIDE = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|^\(?[0-9一二三四五六七八九十]{1,2}[、.)](?![0-9])|^其中:|^[加减]:"
 )
@@ -35,30 +39,25 @@ class Texts:
 
     def __init__(self, labels: list[str], roles: Ints) -> None:
         self.labels, self.roles = labels, roles
-        folded = [words.fold(label) for label in labels]
-        split = [words.UNIT.findall(text)[:_UNITS_A_TEXT] or ["?"] for text in folded]
+        split, stems, senses, is_core, cues, self.initials = zip(*map(_read, labels), strict=True)
         self.lengths = np.array([len(units) for units in split])
         self.starts = self.lengths.cumsum() - self.lengths
-        self.owners = np.repeat(np.arange(len(split)), self.lengths)
+        self.owners = np.arange(len(split)).repeat(self.lengths)
         units = list(chain.from_iterable(split))
         self.form_ids, self.forms = _number(units)
-        self.stem_ids, self.stems = _number([words.stem(unit) for unit in units])
-        senses = chain.from_iterable(words.senses(units) for units in split)
-        sense_ids, self.senses = _number(["0" if words.is_numeral(s) else s for s in senses])
+        self.stem_ids, self.stems = _number(chain.from_iterable(stems))
+        sense_ids, self.senses = _number(chain.from_iterable(senses))
         self.meanings, self.spellings = words.describe(list(sense_ids))
         self.is_numeral: Bools = self.senses == sense_ids.get("0", -1)
         self.is_content = np.array([unit not in words.STOP_WORDS for unit in units])
-        self.is_core = np.fromiter(chain.from_iterable(map(_core, folded, split)), bool)
-        self.cues = np.zeros((len(labels), CUES), bool)
-        for text in np.flatnonzero(self.total(~self.is_numeral)).tolist():
-            self.cues[text, [cue[0] for cue in find_cues(folded[text][:_CUED_LENGTH])]] = True
+        self.is_core = np.fromiter(chain.from_iterable(is_core), bool)
+        self.cues: Bools = np.array(cues)[:, None] >> np.arange(CUES) & 1 > 0
         self.says_total, self.says_percent = self.cues[:, TOTAL], self.cues[:, PERCENT]
         self._by_start = defaultdict(list)
         for stem in self.stem_ids:
             self._by_start[stem[:3]].append(stem)
         self._first_letters = [unit[0] for unit in units]
-        self.initials = [_initials(units) for units in split]
-        pairs = np.unique(self.stems * len(split) + self.owners)
+        pairs = distinct(self.stems * len(split) + self.owners)[0]
         self.rarity: Floats = np.bincount(pairs // len(split))[self.stems] ** -0.5
         self.vectors = unit_length(self.total(self.meanings[self.senses]))
 
@@ -88,7 +87,29 @@ class Texts:
         return np.add.reduceat(by_token.astype(np.float32, copy=False), self.starts)
 
 
-def _number(keys: list[str]) -> tuple[dict[str, int], Ints]:
+class _Reading(NamedTuple):
+    """One text, unit by unit."""
+
+    units: list[str]
+    stems: list[str]
+    senses: list[str]
+    is_core: list[bool]
+    cues: int  # a bit for each group
+    initials: str
+
+
+@lru_cache(1 << 13)
+def _read(label: str) -> _Reading:
+    folded = words.fold(label)
+    units = words.UNIT.findall(folded)[:_UNITS_A_TEXT] or ["?"]
+    senses = ["0" if words.is_numeral(sense) else sense for sense in words.senses(units)]
+    cues = find_cues(folded[:_CUED_LENGTH]) if set(senses) != {"0"} else []
+    bits = sum({1 << group for group, _, _ in cues})
+    stems = list(map(words.stem, units))
+    return _Reading(units, stems, senses, _core(folded, units), bits, _initials(units))
+
+
+def _number(keys: Iterable[str]) -> tuple[dict[str, int], Ints]:
     ids: dict[str, int] = {}
     return ids, np.array([ids.setdefault(key, len(ids)) for key in keys])
 
@@ -118,7 +139,7 @@ class View:
         self.slots: Ints = self.where[0] * layout.grid.shape[1] + self.where[1]
         self.roles = layout.roles[self.where]
         self.amounts = quantities.amounts(self.where)
-        self.order = quantities.order(self.where)
+        self.order = quantities.order(self.where, self.amounts)
         paths = [self._innermost(paths) for paths in (layout.row_paths, layout.column_paths)]
         # [rows, columns, 1 + 2 * LEVELS]: the slot's own cell, its row path and its column path
         self.linked_cells: Ints = np.concatenate([self.cells[..., None], *paths], -1)
@@ -129,9 +150,10 @@ class View:
         _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
         self.anchors: Ints = firsts[groups]
         self.title_stems = title_stems(layout)
-        self.features = np.stack(
-            np.broadcast_arrays(*self._content(), *self._place(0), *self._place(1)), -1
-        ).astype(np.float32)
+        features = [*self._content(), *self._place(0), *self._place(1)]
+        self.features = np.empty((*self.cells.shape, len(features)), np.float32)
+        for place, feature in enumerate(features):
+            self.features[..., place] = feature
 
     @classmethod
     def whole(cls, quantities: Quantities) -> View:
@@ -139,31 +161,29 @@ class View:
         return cls(quantities, *map(np.arange, quantities.layout.grid.shape))
 
     def _innermost(self, paths: Paths) -> Ints:
-        cells = np.pad(
-            paths.cells[paths.ids[self.where]], ((0, 0), (0, 0), (LEVELS, 0)), constant_values=-1
-        )
-        cells = cells[..., ::-1]
-        return np.take_along_axis(cells, np.argsort(cells < 0, -1, stable=True), -1)[..., :LEVELS]
+        used, places = distinct(paths.ids[self.where])
+        inner = [[cell for cell in path[::-1] if cell >= 0] for path in paths.cells[used].tolist()]
+        return np.array([(path + [-1] * LEVELS)[:LEVELS] for path in inner], np.int32)[places]
 
     def _link(self, linked: Ints) -> tuple[Ints, Texts]:
         layout = self.layout
-        cells, positions = np.unique(linked, return_inverse=True)
+        cells, positions = distinct(linked)
         shown = cells[cells >= 0]
         roles = layout.roles.flat[slots_of(layout, shown)].tolist()
         keys = zip(layout.values.labels(shown), roles, strict=True)
         ids = {("", -1): 0}
         text_ids = [0] * (len(cells) - len(shown)) + [ids.setdefault(key, len(ids)) for key in keys]
         texts = Texts([label for label, _ in ids], np.array([role for _, role in ids]))
-        return np.array(text_ids, np.int16)[positions].reshape(linked.shape), texts
+        return np.array(text_ids, np.int16)[positions], texts
 
     def _content(self) -> list[np.ndarray]:
         layout, where, text = self.layout, self.where, self.links[..., 0]
-        kinds, amounts = self.quantities.kinds[where], np.nan_to_num(self.amounts)
+        kinds, amounts = self.quantities.kinds[where], or_zero(self.amounts)
         is_whole = ~np.isnan(self.amounts) & (amounts == np.round(amounts))
         return [
             *(self.roles == role for role in range(len(ROLES))),
             layout.header_types[where] > 2,  # an index: a header that is a datum too
-            *(kinds == kind for kind in (-1, Kind.TEXT, Kind.NUMBER, Kind.DATE, Kind.MISSING)),
+            *(kinds == kind for kind in _KINDS),
             ~np.isnan(self.amounts),
             is_whole,
             is_whole & (amounts >= 1800) & (amounts <= 2100),
@@ -187,17 +207,13 @@ class View:
         place, text = counted.cumsum(axis), self.links[..., 0]
         count = counted.sum(axis, keepdims=True)
         # A value is ranked among values, and a header, such as a year, among headers.
-        ranked = np.stack(
-            [np.where(mask, self.order, np.nan) for mask in (counted, self.roles != DATA)]
-        )
-        rivals = np.where(np.expand_dims(is_data, axis + 1), *np.expand_dims(ranked, axis + 1))
-        above = (rivals > np.expand_dims(self.order, axis + 1)).sum(axis + 1)
-        below = (rivals < np.expand_dims(self.order, axis + 1)).sum(axis + 1)
-        sizes = np.nan_to_num(np.abs(self.order) * is_data)
-        twins = (np.expand_dims(text, axis) == np.expand_dims(text, axis + 1)).sum(axis + 1)
-        spans = (np.expand_dims(self.cells, axis) == np.expand_dims(self.cells, axis + 1)).sum(
-            axis + 1
-        )
+        ranked = [np.where(mask, self.order, np.nan) for mask in (counted, self.roles != DATA)]
+        own, others = (np.s_[:, :, None], np.s_[:, None]) if axis else (np.s_[:, None], np.s_[None])
+        rivals = np.where(is_data[own], *(ranks[others] for ranks in ranked))
+        above = (rivals > self.order[own]).sum(axis + 1)
+        below = (rivals < self.order[own]).sum(axis + 1)
+        sizes = or_zero(np.abs(self.order) * is_data)
+        twins, spans = ((ids[others] == ids[own]).sum(axis + 1) for ids in (text, self.cells))
         depth = (self.links[..., 1 + axis * LEVELS :][..., :LEVELS] > 0).sum(-1)
         return [
             line == 0,

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints, is_new
+from cellsense.arrays import Bools, Ints, is_new, spanned
 from cellsense.arrow import from_numpy, string_array, to_numpy
 from cellsense.errors import LimitError
 from cellsense.ranges import Range
@@ -177,19 +177,12 @@ def _drop_unused_strings(sheet: Sheet) -> Sheet:
     )
 
 
-def _expand(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """List every index of some half-open runs, with the run that it belongs to."""
-    counts = stops - starts
-    runs = np.repeat(np.arange(len(counts)), counts)
-    return runs, np.arange(len(runs)) + (stops - np.cumsum(counts))[runs]
-
-
 def _strips(merges: Ints, rows: Ints) -> tuple[Ints, Ints, Ints]:
     """Cut merges along the given rows alone: each strip's merge, first key and end key."""
     starts, stops = np.searchsorted(rows, merges[:, 0]), np.searchsorted(rows, merges[:, 2])
     if (stops - starts).sum() > _MAX_MERGED_ROWS:
         raise LimitError(f"merged cells span more than {_MAX_MERGED_ROWS:,} filled rows in all")
-    owners, lines = _expand(starts, stops)
+    owners, lines = spanned(starts, stops)
     return owners, _keys(rows[lines], merges[owners, 1]), _keys(rows[lines], merges[owners, 3])
 
 
@@ -226,7 +219,7 @@ def _settle_merges(sheet: Sheet) -> Sheet:
     merges = _without_overlaps(sheet.merges[(sizes.min(axis=1) > 0) & (sizes.max(axis=1) > 1)])
     keys = _keys(sheet.rows, sheet.columns)
     owners, starts, stops = _strips(merges, _distinct(sheet.rows))
-    strips, cells = _expand(np.searchsorted(keys, starts), np.searchsorted(keys, stops))
+    strips, cells = spanned(np.searchsorted(keys, starts), np.searchsorted(keys, stops))
     owners = owners[strips]
     corners = _keys(merges[owners, 0], merges[owners, 1])
     is_covered = keys[cells] != corners
