@@ -238,10 +238,9 @@ def _overridden(
         return [
             layout
             for sheet in sheets
-            for hints in [
-                [Hint(t.range, header_rows, header_columns) for t in analyse(sheet, model)]
-            ]
-            for layout in analyse(sheet, model, hints)
+            for layout in analyse(
+                sheet, model, header_rows=header_rows, header_columns=header_columns
+            )
         ]
     if len(sheets) != 1:
         raise CellsenseError(

@@ -16,6 +16,8 @@ from cellsense.ranges import Range, format_ref
 from cellsense.sheet import Sheet
 from cellsense.values import Values
 
+MOST_FIELDS = 200  # more rows than this are records, whatever they look like
+
 
 @dataclass(frozen=True, eq=False)
 class Paths:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from cellsense.errors import ModelError
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
+
+Model = TypeVar("Model")
 
 SHIPPED = Path(__file__).parent / "models"
 FORMAT_VERSION = 1
@@ -33,6 +36,17 @@ def write_config(folder: Path, config: Mapping[str, Any]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     text = json.dumps({"format_version": FORMAT_VERSION, **config}, indent=2, ensure_ascii=False)
     (folder / CONFIG).write_text(text + "\n", "utf-8")
+
+
+def opened(open_: Callable[[Path], Model], folder: Path) -> Model:
+    """Open a model folder once a process, and again when one of its files has changed."""
+    changed_at = max(path.stat().st_mtime_ns for path in folder.iterdir())
+    return cast("Model", _opened(open_, folder.resolve(), changed_at))
+
+
+@lru_cache(4)
+def _opened(open_: Callable[[Path], object], folder: Path, changed_at: int) -> object:
+    return open_(folder)
 
 
 def open_network(folder: Path, feature_version: int) -> InferenceSession:

@@ -11,10 +11,9 @@ from cellsense.cells import INDEX, VALUE_NAME, TableKind
 from cellsense.flatten.naming import MOST_NAME_LEVELS, Namer, as_name, joined_name, time_name
 from cellsense.flatten.pivot import Pivot, is_placeholder, pivot, unpivoted
 from cellsense.flatten.records import Part, Records
-from cellsense.layout import Block, Layout
+from cellsense.layout import MOST_FIELDS, Block, Layout
 from cellsense.ranges import column_letters
 
-MOST_FIELDS = 150  # more rows than this are records, whatever they look like
 _SAMPLE = 50
 
 

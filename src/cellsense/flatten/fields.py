@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cellsense.cells import SECTION, TableKind
-from cellsense.flatten.blocks import MOST_FIELDS, block_paths, names_values
+from cellsense.flatten.blocks import block_paths, names_values
 from cellsense.flatten.naming import Namer, as_name
-from cellsense.layout import Block, Layout
+from cellsense.layout import MOST_FIELDS, Block, Layout
 from cellsense.names import unique_names
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cellsense.cells import TableKind
 from cellsense.questions import words
-from cellsense.questions.cues import TOTAL
+from cellsense.questions.cues import COMPUTING, TOTAL
 from cellsense.questions.decoding import Guess
 from cellsense.questions.features import Match
 from cellsense.questions.programs import Operation
@@ -42,6 +42,11 @@ class Evidence(NamedTuple):
     is_computed: float
     is_several: float  # more than one value
     log_length: float  # of the longest text given, of which only a part may be wanted
+    named_share: float  # of the least named of the answer's innermost headers
+    has_unused_name: float  # a header is said in full, and no cell of the answer lies under it
+    log_units: float  # the length of the question
+    is_irregular: float  # the table is a form
+    has_unused_cue: float  # a word such as "average" or "times" is in the question, not the table
 
 
 class Grounds:
@@ -57,6 +62,7 @@ class Grounds:
         result = guesses[0].result
         used = np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]])
         is_used = (view.slots[..., None] == used).any(-1)
+        self._leaves = match.links[is_used][:, 1::LEVELS]
         # The texts along the rows of the cells used, and along their columns.
         self._lines = [
             np.append(
@@ -68,8 +74,12 @@ class Grounds:
 
     def evidence(self, unanswerable: float) -> Evidence:
         """Gather the evidence, given the network's chance that the table has no answer."""
-        question, (best, *rivals) = self.match.question, self.guesses
-        is_explained = self._is_given | self.match.present[np.concatenate(self._lines)].any(0)
+        match, question, (best, *rivals) = self.match, self.match.question, self.guesses
+        is_explained = self._is_given | match.present[np.concatenate(self._lines)].any(0)
+        is_name, is_lookup = (
+            match.present[match.cover == 1].any(0),
+            best.operation == Operation.LOOKUP,
+        )
         content = max(question.is_content.sum(), 1)
         texts = [value for value in best.result.values[:_SLOTS_CHECKED] if isinstance(value, str)]
         return Evidence(
@@ -82,9 +92,14 @@ class Grounds:
             matched_share=float(1 - self._is_stray.sum() / content),
             explained_share=float((is_explained & question.is_content).sum() / content),
             has_stray_number=float((self._is_stray & question.is_numeral).any()),
-            is_computed=float(best.operation != Operation.LOOKUP),
+            is_computed=float(not is_lookup),
             is_several=float(len(best.result.values) > 1),
             log_length=math.log(max(map(len, map(words.split, texts)), default=0) / 8 + 1),
+            named_share=float(match.cover[self._leaves[self._leaves > 0]].min(initial=1)),
+            has_unused_name=float((is_name & ~is_explained & question.is_content).any()),
+            log_units=math.log(len(question)),
+            is_irregular=float(not match.view.layout.is_regular),
+            has_unused_cue=float(is_lookup and (question.cues[COMPUTING] & self._is_stray).any()),
         )
 
     def wants_more_than_cells(self) -> bool:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from cellsense.model_folder import CONFIG, SHIPPED, open_network, read_config
+from cellsense.model_folder import SHIPPED, open_network, opened, read_config
 from cellsense.questions.decoding import Decoder, Guess, Scores
 from cellsense.questions.evidence import Evidence, Grounds
 from cellsense.questions.features import FEATURE_VERSION, Match
@@ -30,7 +30,7 @@ class AnswerModel:
         self.name = folder.name
         self.sure_above: float = config["sure_above"]
         self.computed_sure_above: float = config["computed_sure_above"]
-        self._weights = np.array([config["calibration"][name] for name in Evidence._fields])
+        self._weights = np.array([config["calibration"].get(name, 0) for name in Evidence._fields])
         self._network = open_network(folder, FEATURE_VERSION)
 
     def guess(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Grounds, Evidence]:
@@ -57,14 +57,13 @@ class AnswerModel:
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:
     """Load the model in `folder`; the shipped one if that is None, or is for another task."""
     if folder is None or (config := read_config(Path(folder))).get("task") != TASK:
-        return _opened(DEFAULT, 0)
+        return _shipped()
     if config.get("architecture") != RCI_ARCHITECTURE:
-        return _opened(Path(folder).resolve(), (Path(folder) / CONFIG).stat().st_mtime_ns)
-    model: AnswerModel = import_module("cellsense.papers").load_rci(Path(folder))
+        return opened(AnswerModel, Path(folder))
+    model: AnswerModel = opened(import_module("cellsense.papers").load_rci, Path(folder))
     return model
 
 
-@lru_cache(4)
-def _opened(folder: Path, changed_at: int) -> AnswerModel:
-    """Open a folder once, and again when it has changed."""
-    return AnswerModel(folder)
+@cache
+def _shipped() -> AnswerModel:
+    return AnswerModel(DEFAULT)

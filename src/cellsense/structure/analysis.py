@@ -6,7 +6,7 @@ import numpy as np
 
 from cellsense.cells import COLUMN_HEADER, DATA, ROW_HEADER, TableKind
 from cellsense.errors import CellsenseError
-from cellsense.layout import Layout
+from cellsense.layout import MOST_FIELDS, Layout
 from cellsense.ranges import Range
 from cellsense.sheet import Sheet
 from cellsense.structure.assembly import assemble
@@ -19,11 +19,19 @@ from cellsense.structure.roles import decide_roles
 from cellsense.structure.window import open_window
 from cellsense.values import Values
 
-_MOST_FIELDS = 200
 
+def analyse(
+    sheet: Sheet,
+    model: StructureModel,
+    hints: Sequence[Hint] = (),
+    *,
+    header_rows: int | None = None,
+    header_columns: int | None = None,
+) -> list[Layout]:
+    """Find the tables of a sheet, in reading order.
 
-def analyse(sheet: Sheet, model: StructureModel, hints: Sequence[Hint] = ()) -> list[Layout]:
-    """Find the tables of a sheet, in reading order. Each hint makes a table of its range."""
+    Each hint makes a table of its range. The sizes of the headers hold for the other tables.
+    """
     if not len(sheet) or sheet.is_prose:
         return []
     for index, hint in enumerate(hints):
@@ -36,7 +44,9 @@ def analyse(sheet: Sheet, model: StructureModel, hints: Sequence[Hint] = ()) -> 
     scores = model.predict(values, window)
     found = dict(find_tables(sheet, window, scores))
     tables = {
-        area: Hint(area) for area in found if not any(hint.range.overlaps(area) for hint in hints)
+        area: Hint(area, header_rows, header_columns)
+        for area in found
+        if not any(hint.range.overlaps(area) for hint in hints)
     }
     tables = dict(sorted((tables | {hint.range: hint for hint in hints}).items()))
     drafts = [
@@ -71,7 +81,7 @@ def _judged(values: Values, drafts: Sequence[Draft]) -> Values:
         (height, width), is_value = draft.grid.shape, draft.roles == DATA
         is_headed = (draft.row_roles == COLUMN_HEADER).any()
         is_pairs = not is_headed and draft.is_stub.any() and draft.kind != TableKind.VERTICAL
-        if height < _MOST_FIELDS and (is_pairs or draft.kind == TableKind.HORIZONTAL):
+        if height <= MOST_FIELDS and (is_pairs or draft.kind == TableKind.HORIZONTAL):
             ids = np.arange(height)[:, None] * width + draft.is_stub.cumsum()
         else:
             ids = np.arange(width)[None]

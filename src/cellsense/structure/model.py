@@ -15,7 +15,7 @@ import numpy as np
 from cellsense.arrays import Floats
 from cellsense.cells import FIELD_ROLES, HEADER_TYPES, ROLES, TableKind
 from cellsense.errors import ModelError
-from cellsense.model_folder import SHIPPED, open_network, read_config
+from cellsense.model_folder import SHIPPED, open_network, opened, read_config
 from cellsense.structure.features import FEATURE_VERSION, describe
 from cellsense.structure.window import Window
 from cellsense.values import Values
@@ -95,8 +95,10 @@ def load_model(folder: str | PathLike[str] | None = None) -> StructureModel:
     if folder is None or config["task"] != "structure":
         return _shipped()
     if config.get("architecture") == ARCHITECTURE:
-        return GridModel(Path(folder))
-    model: StructureModel = import_module("cellsense.papers").load_structure_model(Path(folder))
+        return opened(GridModel, Path(folder))
+    model: StructureModel = opened(
+        import_module("cellsense.papers").load_structure_model, Path(folder)
+    )
     return model
 
 

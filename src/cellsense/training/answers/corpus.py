@@ -19,7 +19,12 @@ from cellsense.questions.question import Question
 from cellsense.questions.view import View
 from cellsense.structure import StructureModel, analyse_table, load_model
 from cellsense.training.answers.doubt import DoubtfulModel
-from cellsense.training.answers.generation import Background, Generated, generate_questions, language_of
+from cellsense.training.answers.generation import (
+    Background,
+    Generated,
+    generate_questions,
+    language_of,
+)
 from cellsense.training.answers.invention import INVENTED, invent_tables
 from cellsense.training.answers.lessons import Lesson, make_lesson, unanswerable
 from cellsense.training.answers.sets import Posed, PosedTable, load_questions
@@ -45,7 +50,9 @@ def tables_of(source: str, data: Path, split: Split, seed: int = 0) -> Iterator[
     """Give a source's tables whole, each with its questions."""
     model = load_model()
     is_invented = source in INVENTED
-    for table in invent_tables(source, seed) if is_invented else load_questions(source, data, split):
+    for table in (
+        invent_tables(source, seed) if is_invented else load_questions(source, data, split)
+    ):
         is_small = table.area.height * table.area.width <= _LARGEST.get(source, _DEFAULT_LARGEST)
         if is_small and len(table.sheet.cells_in(table.area)):
             yield _view(table, model), table.questions
@@ -87,7 +94,9 @@ def build_lessons(source: str, data: Path, seed: int) -> dict[str, list[Lesson]]
 
 
 def _background(tables: Sequence[Table]) -> Background:
-    labels = [pair for view, _ in tables for pair in zip(view.texts.labels, view.texts.roles)]
+    labels = [
+        pair for view, _ in tables for pair in zip(view.texts.labels, view.texts.roles, strict=True)
+    ]
     texts = {label for label, role in labels if role != DATA}
     texts.update(posed.text for _, questions in tables for posed in questions)
     return Background(

@@ -29,6 +29,8 @@ class DoubtfulModel:
         scores = self._model.predict(values, window)
         height, width, labels = scores.zones.shape
         shapes = (height, 1, labels), (1, width, labels), (height, width, labels)
-        noise = sum(self._rng.normal(0, size, shape) for size, shape in zip(_NOISE, shapes))
+        noise = sum(
+            self._rng.normal(0, size, shape) for size, shape in zip(_NOISE, shapes, strict=True)
+        )
         zones = (scores.zones + 5e-4) * np.exp(noise)
         return replace(scores, zones=(zones / zones.sum(-1, keepdims=True)).astype(np.float32))

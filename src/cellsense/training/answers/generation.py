@@ -50,7 +50,9 @@ def generate_questions(
     labels = view.texts.labels
     is_chinese = language_of(view) == "zh"
     language: Language = "zh" if is_chinese != (rng.random() < _OTHER_LANGUAGE) else "en"
-    strangers = [t for t in rng.choices(background.strangers, k=40) if words.is_han(t) == is_chinese]
+    strangers = [
+        t for t in rng.choices(background.strangers, k=40) if words.is_han(t) == is_chinese
+    ]
     speaker = Speaker(labels, language, background.words, rng)
     title = ""
     if strangers and rng.random() < _TITLED and not speaker.shares_a_word(strangers[0]):

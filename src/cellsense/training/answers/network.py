@@ -57,12 +57,18 @@ class Coverage(nn.Module):
         in_row, in_column = line_maximum(own, 2)[:, :, None], line_maximum(own, 1)[:, None]
         # The cells above and to the left stand in for headers where the structure was misread.
         with torch.autocast(own.device.type, enabled=False):
-            up, back = (_by_distance(r, n).sigmoid() for r, n in zip(self.reach, shape[1:3]))
+            up, back = (
+                _by_distance(r, n).sigmoid() for r, n in zip(self.reach, shape[1:3], strict=True)
+            )
             before = (up @ own.float().flatten(2)).reshape(shape)
-            before = (before + (own.float().transpose(-1, -2) @ back.t()).transpose(-1, -2)).to(own.dtype)
+            before = (before + (own.float().transpose(-1, -2) @ back.t()).transpose(-1, -2)).to(
+                own.dtype
+            )
         # In "x of A and y of B", a row and a column go together if they are named in one clause.
         query, key = self.clauses(units).chunk(2, -1)
-        clause = torch.sigmoid(query @ key.transpose(-1, -2) / 4 + _by_distance(self.nearness, shape[3]))
+        clause = torch.sigmoid(
+            query @ key.transpose(-1, -2) / 4 + _by_distance(self.nearness, shape[3])
+        )
         clause = clause.to(own.dtype) * is_unit[:, None]
         near = (_saturated(by_row + in_row).flatten(1, 2) @ clause).reshape(shape)
         maps = [own, by_row, by_column, paths, paths + in_row, paths + in_column, paths + before]
@@ -221,7 +227,9 @@ class AnswerNetwork(nn.Module):
 
     def _blurred(self, meanings: Tensor) -> Tensor:
         """Drop the same few dimensions throughout one lesson, so that none is learnt by heart."""
-        kept = functional.dropout(torch.ones_like(meanings[:, :1]), self.sizes.dropout, self.training)
+        kept = functional.dropout(
+            torch.ones_like(meanings[:, :1]), self.sizes.dropout, self.training
+        )
         return meanings * kept
 
     def _read(self, buckets: Tensor, units: Tensor, is_unit: Tensor) -> Tensor:
