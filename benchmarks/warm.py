@@ -90,18 +90,25 @@ def large_question(path: str) -> Iterator[str]:
     frame = document.tables[0].to_pandas()
     columns = [frame[name] for name in frame.select_dtypes(["string", "object"])]
     columns = [column for column in columns if isinstance(column.iloc[0], str)]
-    orders = frame.iloc[:: len(frame) // 11, 0].tolist()
+    sample = frame.iloc[:: len(frame) // 11]
+    kinds = {
+        "a lookup": [f"What is the price of {order}?" for order in sample["Order"]],
+        "a sum": [f"What is the total units for {product}?" for product in sample["Product"]],
+        "a count": [f"How many orders have a price above {price}?" for price in sample["Price"]],
+    }
 
     def search(order: str) -> object:
         return [column.str.contains(order, regex=False) for column in columns]
 
-    asked = [_seconds(partial(document.ask, f"What is the price of {order}?")) for order in orders]
-    searched = [_seconds(partial(search, order)) for order in orders]
+    first = _seconds(partial(document.ask, "What is the highest price?"))
     yield f"| Work on {len(frame):,} rows | CPU time |\n|---|---|"
-    yield f"| cellsense, the first question | {asked[0] * 1e3:,.0f} ms |"
-    yield f"| cellsense, each later question | {statistics.median(asked[1:]) * 1e3:,.1f} ms |"
-    label = f"pandas, `str.contains` over {len(columns)} text columns"
-    yield f"| {label} | {statistics.median(searched[1:]) * 1e3:,.1f} ms |"
+    yield f"| cellsense, the first question | {first * 1e3:,.0f} ms |"
+    for label, work, inputs in (
+        *((f"cellsense, {kind}", document.ask, questions) for kind, questions in kinds.items()),
+        (f"pandas, `str.contains` over {len(columns)} text columns", search, sample["Order"]),
+    ):
+        median = statistics.median(_seconds(partial(work, each)) for each in inputs)
+        yield f"| {label} | {median * 1e3:,.1f} ms |"
 
 
 if __name__ == "__main__":

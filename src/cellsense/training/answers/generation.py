@@ -75,6 +75,7 @@ def generate_questions(
         by_header.parts: 6,
         by_record.select: 10 * listed,
         by_record.which: 6 * listed,
+        by_record.kinds: 1.2 * listed,
         by_record.at_end: 0.5 * listed,
         by_record.aggregate: 10 * listed,
         by_record.count_records: 6 * listed,

@@ -126,7 +126,7 @@ class HeaderQuestions(Facts):
         chosen = np.unique(self.view.anchors[chosen[np.isin(self._paths[chosen, second], others)]])
         if len(others) < 2 or len(chosen) != len(picks) * len(others):
             return None
-        said = [texts[picks[0]], self._paths[slots[0], second]]
+        said = [texts[0], self._paths[slots[0], second]]
         parts = [
             self.speaker.listing([self.speaker.key(self.view.texts.labels[t]) for t in listed])
             for listed in (texts[picks], others)

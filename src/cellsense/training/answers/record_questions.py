@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from cellsense.sheet import Kind
 from cellsense.training.answers.facts import Asked
 from cellsense.training.answers.header_questions import ranking
 from cellsense.training.answers.speaker import Speaker
+
+_MONEY = re.compile(r"amount|cost|spen[dt]|expens|paid|sales|金额|费用|支出|销售额", re.IGNORECASE)
 
 
 class _Filter(NamedTuple):
@@ -127,15 +130,18 @@ class RecordQuestions:
             return _Filter(
                 write("is not", f=name, v=self.speaker.say(label)), texts != texts[record], (field,)
             )
+        said, records = self.speaker.key(label), texts == texts[record]
+        other = texts[self.rng.randrange(len(texts))]
+        if kind == Kind.TEXT and chance > 0.86 and other not in (0, texts[record]):
+            said = write("any of", a=said, b=self.speaker.key(self.view.texts.labels[other]))
+            records |= texts == other
         is_telling = (
             kind == Kind.TEXT
             and len(label) > 1
             and (self._texts == texts[record]).any(0).sum() == 1
         )
         pattern = "bare" if is_telling and self.rng.random() < 0.6 else "is"
-        return _Filter(
-            write(pattern, f=name, v=self.speaker.key(label)), texts == texts[record], (field,)
-        )
+        return _Filter(write(pattern, f=name, v=said), records, (field,))
 
     def _range(self, record: int, field: int) -> _Filter | None:
         """Word a range of numbers or dates, and read back which records it holds."""
@@ -219,6 +225,16 @@ class RecordQuestions:
         text = self.speaker.write("which", k=key[1], w=found.text)
         return text, [Program(Operation.LOOKUP, self._slots[found.records, key[0]])]
 
+    def kinds(self) -> Asked:
+        """Ask which values a field takes."""
+        if (field := self._field(Kind.TEXT)) is None:
+            return None
+        records = self._texts[:, field] > 0
+        if len(np.unique(self._texts[records, field])) > 10:
+            return None
+        text = self.speaker.write("list", k=self._name(field))
+        return text, [Program(Operation.LOOKUP, self._slots[records, field])]
+
     def at_end(self) -> Asked:
         """Ask for a field of the first or last record."""
         if (field := self._field()) is None:
@@ -250,6 +266,8 @@ class RecordQuestions:
             )
             if operation == Operation.SUM:
                 return text, self._whole_sums(field)
+        elif operation == Operation.SUM and self._is_the_money(field) and self.rng.random() < 0.4:
+            text = write("spent", w=found.text)
         elif operation in (Operation.SUM, Operation.AVERAGE) and self.rng.random() < 0.35:
             text = write(f"{operation} of field", x=name, w=found.text)
         else:
@@ -257,6 +275,12 @@ class RecordQuestions:
         return text, [
             Program(operation, self._slots[records & found.records if found else records, field])
         ]
+
+    def _is_the_money(self, field: int) -> bool:
+        """Say whether a field is the only amount of money, which a question need not name."""
+        labels = self.view.texts.labels
+        names = {f: " ".join(labels[text] for text in self._names[f]) for f in self._fields}
+        return [f for f, name in names.items() if _MONEY.search(name)] == [field]
 
     def _whole_sums(self, field: int) -> list[Program]:
         """Sum a whole field, or read its one total."""
