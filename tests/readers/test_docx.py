@@ -85,3 +85,34 @@ def test_damage_and_huge_spans_are_refused():
         sheet("<w:tbl>")
     with pytest.raises(LimitError, match="columns"):
         sheet(word_table(["a", word_cell("b", '<w:gridSpan w:val="999999999"/>')]))
+
+
+def test_a_text_split_into_runs_is_one_and_mixed_runs_keep_their_own_texts():
+    raised = '<w:vertAlign w:val="superscript"/>'
+    rows = [[run(a) + run(b), run(a) + run(b, raised), "<w:p></w:p>", a] for a, b in ("12", "34")]
+    assert texts(sheet(word_table(*rows))) == {
+        **{"A1": "12", "B1": "1²", "D1": "1"},
+        **{"A2": "34", "B2": "3⁴", "D2": "3"},
+    }
+
+
+def test_a_block_merged_both_ways_is_one_cell():
+    top = [
+        word_cell("a", '<w:hMerge w:val="restart"/><w:vMerge w:val="restart"/>'),
+        word_cell("", '<w:hMerge/><w:vMerge w:val="restart"/>'),
+    ]
+    below = [
+        word_cell("", '<w:hMerge w:val="restart"/><w:vMerge/>'),
+        word_cell("", "<w:hMerge/><w:vMerge/>"),
+    ]
+    table = sheet(word_table([*top, "1"], [*below, "2"], [*below, "3"]))
+    assert (merges(table), texts(table)["C3"]) == (["A1:B3"], "3")
+
+
+@pytest.mark.parametrize(
+    ("tag", "spelling"),
+    [("<w:tc>", '\n <w:tc w:id="1">'), ("<w:tr>", '\n<w:tr w:rsidR="0A">'), ("<w:t>", "<w:t >")],
+)
+def test_the_spelling_of_the_xml_plays_no_part(tag, spelling):
+    table = sheet(word_table(["a", "&#128;"], ["c", "&#128;"]).replace(tag, spelling))
+    assert texts(table) == {"A1": "a", "B1": "\x80", "A2": "c", "B2": "\x80"}

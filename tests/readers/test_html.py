@@ -42,6 +42,8 @@ def test_a_caption_stands_above_its_table():
         ("<select><option>a<option selected>b</select>", "b"),
         ("<b title='a > <td>b</td>'>R&amp;D \t lab</b>", "R&D lab"),
         ("kept</td><!-- <td>old</td> -->", "kept"),
+        ("<b title='1 > 0'>yes</b>", "yes"),
+        ("new<!-- <td>old -->", "new"),
         ("<font>" * 2000 + "deep", "deep"),
     ],
     ids=lambda value: value[:20],
@@ -85,3 +87,14 @@ def test_the_declared_encoding_is_used():
 def test_spans_past_the_limit_are_refused():
     with pytest.raises(LimitError, match="columns"):
         table("<tr>" + "<td colspan=99999999>a" * 101)
+
+
+def test_cells_that_repeat_their_tags_keep_their_own_text_look_and_span():
+    row = "<tr><td rowspan=2 id={0}>\n <p><b>{0}</b></p> <td>{0}<sup>1</sup><td>{0}<br><tr><td>x"
+    sheet = table(row.format("a") + row.format("b") + "<tr><td rowspan=2>c<td>d")
+    assert list(texts(sheet).items()) == [
+        *(("A1", "a"), ("B1", "a¹"), ("C1", "a"), ("B2", "x")),
+        *(("A3", "b"), ("B3", "b¹"), ("C3", "b"), ("B4", "x"), ("A5", "c"), ("B5", "d")),
+    ]
+    assert merges(sheet) == ["A1:A2", "A3:A4"]
+    assert [styles(sheet)[ref].bold for ref in ("A1", "A3", "A5")] == [True, True, False]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -49,36 +50,62 @@ class Paragraph:
         return any(look.heading for _, look in self.runs)
 
 
-@dataclass(slots=True)
+class Merge(IntEnum):
+    """A cell's part in a merge that lists every cell it covers, as Word's do."""
+
+    NONE = 0
+    FIRST = 1
+    LATER = 2
+
+
+@dataclass(slots=True, eq=False)
 class Box:
-    """A table's cell. It takes the next position of its row that no span from above covers."""
+    """A table's cell. It takes the next position of its row that no span from above covers.
+
+    Most cells are one text with one look. Their texts are kept apart, so that they can share
+    a box, which then has no blocks.
+    """
 
     blocks: list[Block] = field(default_factory=list)
+    look: Look = field(default_factory=Look)
     row_span: int = 1
     column_span: int = 1
+    merges: tuple[Merge, Merge] = Merge.NONE, Merge.NONE  # down, and across
 
 
 @dataclass
 class Grid:
-    """A table as the document has it, which may only serve to lay the page out.
+    """A table as the document has it, which may only serve to lay the page out."""
 
-    A cell of one run and no span, as most are, is just that run.
-    """
-
-    rows: list[list[Box | Run]] = field(default_factory=list)
+    boxes: list[Box] = field(default_factory=list)  # of all the cells, in reading order
+    texts: list[str] = field(default_factory=list)  # of the same cells; void if a box has blocks
+    row_lengths: list[int] = field(default_factory=list)
+    group_ends: list[int] = field(default_factory=list)  # the rows at which spans are cut off
     caption: list[Block] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden: bool = False
 
+    def add_row(self, boxes: Sequence[Box], texts: Iterable[str]) -> None:
+        """Add a row, given a box and a text for each cell."""
+        self.boxes += boxes
+        self.texts += texts
+        self.row_lengths.append(len(boxes))
+
+    def cells(self) -> Iterator[list[Block]]:
+        """Give what each cell holds."""
+        for box, text in zip(self.boxes, self.texts, strict=True):
+            yield box.blocks or [Paragraph([(text, box.look)])]
+
     @property
     def contents(self) -> list[Block]:
         """The blocks of its caption and its cells."""
-        return self.caption + [b for row in self.rows for cell in row for b in blocks_of(cell)]
+        return self.caption + [block for blocks in self.cells() for block in blocks]
 
     @cached_property
     def has_records(self) -> bool:
         """Whether two rows or more have text side by side, and no table inside."""
-        rows = (list(map(blocks_of, row)) for row in self.rows)
+        cells = self.cells()
+        rows = (list(islice(cells, length)) for length in self.row_lengths)
         plain = (
             row
             for row in rows
@@ -94,11 +121,6 @@ class Grid:
 
 
 Block: TypeAlias = Paragraph | Grid
-
-
-def blocks_of(cell: Box | Run) -> list[Block]:
-    """List what a cell holds."""
-    return cell.blocks if isinstance(cell, Box) else [Paragraph([cell])]
 
 
 def is_table(block: Block) -> bool:

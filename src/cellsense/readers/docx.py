@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from html import unescape
+from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import islice
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from cellsense.readers import limits
@@ -14,12 +17,13 @@ from cellsense.readers.blocks import (
     Box,
     Grid,
     Look,
+    Merge,
     Paragraph,
-    Run,
     paragraphs,
 )
 from cellsense.readers.flow import workbook_from_blocks
 from cellsense.readers.workbooks.package import Package, parse_xml
+from cellsense.readers.workbooks.spans import unescaped
 from cellsense.sheet import Workbook
 
 # Tracked deletions, and the second copy of a drawing that is kept for older programs.
@@ -28,39 +32,84 @@ _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "hidden": "vanish"}
 _HEADING = re.compile(r"heading \d|title|caption", re.I)
 _NOTE_PARTS = "footnote", "endnote"
-_REVISION_ID = re.compile(rb' w\w*:(?:rsid\w*|paraId|textId)="\w*"')
-_TEXT = re.compile(rb'<w:t(?: xml:space="preserve")?>([^<]*)</w:t>')
+_MERGES = {None: Merge.NONE, "": Merge.LATER, "continue": Merge.LATER}
+_REVISION_ID = re.compile(r' w\w*:(?:rsid\w*|paraId|textId)="\w*"')
+_TEXT = re.compile(r'<w:t(?: xml:space="preserve")?>([^<]*+)</w:t>')
+_INTRUDER = re.compile(rb"</w:tc>(?!\s*+(?:<w:tc[ >]|\Z))")  # such as a content control
+_SLOT = "\ufdd0"  # stands for a text that was taken out; Unicode keeps it for a program's own use
 
 
 def read_docx(data: bytes) -> Workbook:
     """Read each table as a sheet, as it stands with tracked changes accepted."""
     package = Package(data)
-    roots = (link.part for link in package.links().values() if link.kind == "officeDocument")
-    main = next(roots, "word/document.xml")
+    main = package.main_part() or "word/document.xml"
     parts = {link.kind: link.part for link in package.links(main).values() if link.part in package}
     styles, *notes = (
         package.tree(parts[kind]) if kind in parts else Element(kind)
         for kind in ("styles", "footnotes", "endnotes")
     )
-    outline, cut_rows = _cut_cells(package.read(main))
+    outline, cut_rows = _cut_rows(package.read(main))
     document = _Document(styles, notes, cut_rows)
     return workbook_from_blocks(document.blocks(parse_xml(outline), Look()))
 
 
-def _cut_cells(xml: bytes) -> tuple[bytes, dict[str | None, bytes]]:
-    """Put ``<cells id="7"/>`` in place of the cells of each row that holds nothing else.
+def _cut_rows(xml: bytes) -> tuple[bytes, dict[str | None, list[bytes]]]:
+    """Put ``<rows id="7"/>`` in place of each run of rows that hold nothing but cells.
 
-    Parsing is slow, and the cells of a big table are mostly the same XML around another text.
+    Parsing is slow, and the cells of a big table are mostly the same XML around other texts.
     """
-    pieces, rows = xml.split(b"</w:tr>"), dict[str | None, bytes]()
-    for index, piece in enumerate(pieces[:-1]):
-        row = max(piece.rfind(b"<w:tr>"), piece.rfind(b"<w:tr "))
-        cells = piece[piece.find(b"<w:tc>", row) :]
-        are_adjacent = cells.count(b"<w:tc>") == cells.count(b"</w:tc><w:tc>") + 1
-        if row >= 0 and are_adjacent and cells.endswith(b"</w:tc>"):
-            rows[str(index)] = cells
-            pieces[index] = b'%b<cells id="%d"/>' % (piece.removesuffix(cells), index)
-    return b"</w:tr>".join(pieces), rows
+    *pieces, end = xml.split(b"</w:tr>")
+    outline, runs, run = [], dict[str | None, list[bytes]](), list[bytes]()
+    for piece in pieces:
+        stop = piece.rfind(b"<w:tr") + len(b"<w:tr>")  # the row's tag, or that of a property of it
+        start = max(piece.rfind(b"<w:tr>", 0, stop), piece.rfind(b"<w:tr ", 0, stop))
+        if start < 0 or not piece.rstrip().endswith(b"</w:tc>") or _INTRUDER.search(piece, start):
+            outline += [piece, b"</w:tr>"]
+            run = []
+        elif run and not piece[:start].strip():
+            run.append(piece)
+        else:
+            outline += [piece[:start], b'<rows id="%d"/>' % len(runs)]
+            run = runs[str(len(runs))] = [piece[start:]]
+    return b"".join([*outline, end]), runs
+
+
+class _Row(NamedTuple):
+    """What a row's properties say."""
+
+    is_deleted: bool
+    is_header: bool
+    skipped: int  # columns before its first cell
+
+    @classmethod
+    def of(cls, row: Element) -> _Row:
+        skipped = max(_integer(_setting(row, "trPr/gridBefore")), 0)
+        limits.COLUMNS.check(skipped)
+        is_header = _is_on(_setting(row, "trPr/tblHeader"))
+        return cls(_setting(row, "trPr/del") is not None, is_header, skipped)
+
+    def add(self, grid: Grid, boxes: list[Box], texts: list[str]) -> None:
+        if self.skipped:
+            boxes, texts = [Box()] * self.skipped + boxes, [""] * self.skipped + texts
+        grid.add_row(boxes, texts)
+
+
+class _Frame(NamedTuple):
+    """A cell whose texts were taken out. Its runs are `_SLOT` and a number in their place."""
+
+    box: Box
+    slots: int
+
+    def filled(self, texts: list[str]) -> Box:
+        """Give the cell's box. One that has no blocks is shared, and takes no texts."""
+        if not self.box.blocks:
+            return self.box
+        by_slot = {f"{_SLOT}{slot}": text for slot, text in enumerate(texts)}
+        lines: list[Block] = [
+            Paragraph([(text, look) for key, look in line.runs if (text := by_slot.get(key, key))])
+            for line in paragraphs(self.box.blocks)
+        ]
+        return replace(self.box, blocks=lines or [Paragraph()])
 
 
 def _find(parent: Element, *tags: str) -> Iterator[Element]:
@@ -113,10 +162,11 @@ class _Document:
     """Walks a document, knowing its styles and its footnotes."""
 
     def __init__(
-        self, styles: Element, notes: list[Element], cut_rows: dict[str | None, bytes]
+        self, styles: Element, notes: list[Element], cut_rows: dict[str | None, list[bytes]]
     ) -> None:
         self._cut_rows = cut_rows
-        self._frames: dict[tuple[object, ...], Look] = {}
+        self._frames_of, self._frame_of = lru_cache(1024)(self._frames), cache(self._frame)
+        self._row_of = cache(lambda start: _Row.of(parse_xml(f"{start}</w:tr>".encode())))
         self._styles = {style.get("styleId"): style for style in styles.iter("style")}
         self._notes = {(note.tag, note.get("id")): note for part in notes for note in part}
         self._numbers: dict[tuple[str, str | None], int] = {}
@@ -172,65 +222,56 @@ class _Document:
 
     def _grid(self, table: Element) -> Grid:
         grid = Grid()
-        above: dict[int, Box] = {}  # by first column, the boxes that a merge may go on from
-        for row in _find(table, "tr"):
-            if _setting(row, "trPr/del") is not None:
-                continue
-            column = max(_integer(_setting(row, "trPr/gridBefore")), 0)
-            limits.COLUMNS.check(column)
-            cells: list[Box | Run] = [("", Look())] * column
-            reaching = {}
-            for content, continues in self._cells(row):
-                if not isinstance(content, Box):
-                    cells.append(content)
-                    column += 1
-                    continue
-                upper, span = above.get(column), content.column_span
-                if continues == "vMerge" and upper and upper.column_span == span:
-                    upper.row_span += 1
-                    reaching[column] = upper
-                elif continues == "hMerge" and cells and isinstance(cells[-1], Box):
-                    cells[-1].column_span += span
-                else:
-                    cells.append(content)
-                    reaching[column] = content
-                column += span
-            grid.rows.append(cells)
-            above = reaching
+        for element in _find(table, "tr", "rows"):
+            if element.tag == "rows":
+                for xml in self._cut_rows.pop(element.get("id"), ()):
+                    self._add_cut_row(grid, xml.decode(errors="replace"))
+            elif not (row := _Row.of(element)).is_deleted:
+                boxes = [self._box(cell, row.is_header) for cell in _find(element, "tc")]
+                row.add(grid, boxes, [""] * len(boxes))
         return grid
 
-    def _cells(self, row: Element) -> Iterator[tuple[Box | Run, str]]:
-        """Give each cell, and the merge that it is a later part of, if any."""
-        is_header = _is_on(_setting(row, "trPr/tblHeader"))
-        for element in _find(row, "tc", "cells"):
-            if element.tag == "tc":
-                yield self._cell(element, is_header)
-                continue
-            cut = _REVISION_ID.sub(b"", self._cut_rows.pop(element.get("id"), b""))
-            for xml in cut.split(b"</w:tc>")[:-1]:
-                pieces = _TEXT.split(xml)
-                text = pieces.pop(1).decode(errors="replace") if len(pieces) == 3 else ""
-                frame = (is_header, *pieces)
-                if look := self._frames.get(frame):
-                    yield (unescape(text), look), ""
-                    continue
-                content, continues = self._cell(parse_xml(xml + b"</w:tc>"), is_header)
-                is_telling = len(pieces) == 1 or text  # an empty text shows nothing of its look
-                if is_telling and isinstance(content, tuple) and content[0] == unescape(text):
-                    self._frames[frame] = content[1]
-                yield content, continues
+    def _add_cut_row(self, grid: Grid, xml: str) -> None:
+        parts = _TEXT.split(xml)
+        texts = list(map(unescaped, parts[1::2])) if "&" in xml or "\r" in xml else parts[1::2]
+        row, frames, boxes = self._frames_of(_REVISION_ID.sub("", _SLOT.join(parts[::2])))
+        if row.is_deleted:
+            return
+        if len(boxes) < len(frames):
+            rest = iter(texts)
+            groups = [list(islice(rest, frame.slots)) for frame in frames]
+            boxes, texts = list(map(_Frame.filled, frames, groups)), list(map("".join, groups))
+        row.add(grid, boxes, texts)
 
-    def _cell(self, cell: Element, is_header: bool) -> tuple[Box | Run, str]:
+    def _frames(self, xml: str) -> tuple[_Row, list[_Frame], list[Box]]:
+        """Read a row with `_SLOT` for each text. Also give the boxes that take just one text."""
+        first = xml.find("<w:tc")
+        row = self._row_of(xml[:first])
+        cells = [] if row.is_deleted else xml[first:].split("</w:tc>")[:-1]
+        frames = [self._frame_of(cell, row.is_header) for cell in cells]
+        return row, frames, [box for box, slots in frames if slots == 1 and not box.blocks]
+
+    def _frame(self, xml: str, is_header: bool) -> _Frame:
+        first, *others = xml.split(_SLOT)
+        keys = [f"{_SLOT}{slot}" for slot in range(len(others))]
+        numbered = (f"<w:t>{key}</w:t>{after}" for key, after in zip(keys, others, strict=True))
+        box = self._box(parse_xml("".join([first, *numbered, "</w:tc>"]).encode()), is_header)
+        match box.blocks:
+            case [Paragraph(runs=runs)] if [text for text, _ in runs] == keys:
+                looks = {look for _, look in runs} or {Look()}
+                if len(looks) == 1 and not (look := looks.pop()).raised:
+                    box.blocks, box.look = [], look
+        return _Frame(box, len(keys))
+
+    def _box(self, cell: Element, is_header: bool) -> Box:
         fill = _setting(cell, "tcPr/shd", "fill") or ""
         is_filled = re.fullmatch(r"[0-9A-Fa-f]{6}", fill) and fill.upper() != "FFFFFF"
         look = Look(bold=is_header, fill_color=int(fill, 16) if is_filled else None)
-        blocks, span = self.blocks(cell, look), max(_integer(_setting(cell, "tcPr/gridSpan")), 1)
-        merges = {name: _setting(cell, f"tcPr/{name}") for name in ("vMerge", "hMerge")}
-        if span == 1 and set(merges.values()) == {None}:
-            match blocks:
-                case [Paragraph(runs=[])]:
-                    return ("", look), ""
-                case [Paragraph(runs=[run])] if not run[1].raised:
-                    return run, ""
-        continued = (name for name, setting in merges.items() if setting in ("", "continue"))
-        return Box(blocks, column_span=span), "" if paragraphs(blocks) else next(continued, "")
+        down, across = (
+            _MERGES.get(_setting(cell, f"tcPr/{way}Merge"), Merge.FIRST) for way in "vh"
+        )
+        return Box(
+            self.blocks(cell, look) or [Paragraph()],
+            column_span=max(_integer(_setting(cell, "tcPr/gridSpan")), 1),
+            merges=(down, across),
+        )

@@ -7,19 +7,10 @@ to a last sheet, named ``Text``.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, takewhile
+from itertools import takewhile
 
 from cellsense.errors import ReadError
-from cellsense.readers.blocks import (
-    Block,
-    Box,
-    Grid,
-    Paragraph,
-    blocks_of,
-    is_table,
-    join,
-    paragraphs,
-)
+from cellsense.readers.blocks import Block, Grid, Paragraph, is_table, join, paragraphs
 from cellsense.readers.placing import lay_out
 from cellsense.sheet import Workbook
 from cellsense.values.marks import RAISED
@@ -72,14 +63,13 @@ def _unnest(blocks: Sequence[Block]) -> Iterator[Block]:
         if isinstance(block, Paragraph):
             yield block
             continue
-        cells = list(chain.from_iterable(block.rows))
-        boxes = [cell for cell in cells if isinstance(cell, Box)]
+        boxes = [box for box in block.boxes if box.blocks]
         tables = [child for box in boxes for child in box.blocks if is_table(child)]
-        if len(cells) < 2 or (tables and not block.has_records):
+        if len(block.boxes) < 2 or (tables and not block.has_records):
             yield from _unnest(block.contents)
-        elif any(paragraphs(blocks_of(cell)) for cell in cells):
+        elif any(map(paragraphs, block.cells())):
             for box in boxes if tables else ():
-                box.blocks = [child for child in box.blocks if not is_table(child)]
+                box.blocks = [Paragraph() if is_table(child) else child for child in box.blocks]
             yield block
             yield from _unnest(tables)
         else:

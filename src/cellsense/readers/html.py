@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import unescape
-from itertools import takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cellsense.readers import limits
-from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph, Run
+from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph
 from cellsense.readers.decoding import decode
 from cellsense.readers.flow import workbook_from_blocks
+from cellsense.readers.lengths import points
 from cellsense.sheet import Workbook
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
@@ -30,14 +30,14 @@ _TAG_STYLES = {
     "u": "text-decoration:underline",
     "sup": "vertical-align:super",
 }
-_POINTS = {"pt": 1.0, "px": 0.75, "em": 12.0, "rem": 12.0, "in": 72.0, "cm": 28.35, "mm": 2.835}
-_ODD_SPACES = re.compile(r"[ \t\n\r\f](?:[ \t\n\r\f]+|(?<! ))")  # all but a lone space
-_ATTRIBUTES = r'(?: (?!rowspan|colspan)[\w:-]++="[^"]*+")*+'
-# In serialised HTML: the tags before a cell's only text, and that text; or else any other tag.
-_PLAIN_CELL = re.compile(
-    rf"(<t[dh]{_ATTRIBUTES}>(?:<(?:[abipu]|div|em|font|span|strong){_ATTRIBUTES}>)*+)"
-    r"([^<]*+)(?:</(?!t[dh]>)\w+>)*+</t[dh]>|<"
+_TAG_END = r"(?=[ >])[^>]*+> ?+"  # a serialised attribute holds no bare ">"
+# A cell in serialised HTML. If it has only one text: the tags before that, and the text.
+_CELL = re.compile(
+    rf" ?(<t[dh]{_TAG_END}(?:<(?:[abipu]|div|em|font|span|strong){_TAG_END})*+)"
+    r"([^<]*+)(?:</t[dh]>|(?:<(?:/(?!t[dh]>)\w+|br|/?o:p)> ?)++</t[dh]>)|.+?(?:</t[dh]>|$)"
 )
+# Attributes that have no bearing on a box, and often differ from cell to cell.
+_IDLE = re.compile(r' (?!(?:align|bgcolor|class|colspan|hidden|rowspan|style)=)[\w:-]++="[^"<]*+"')
 _MAX_COLUMN_SPAN, _MAX_ROW_SPAN = 1000, 65534  # HTML's own
 
 
@@ -56,7 +56,8 @@ class _Page:
     """Walks a page, knowing the rules of its style sheets that select one class."""
 
     def __init__(self, page: LexborHTMLParser) -> None:
-        self._frames: dict[Look, dict[str, Look]] = defaultdict(dict)
+        # By the look of a row, and the tags that open a cell.
+        self._boxes: dict[Look, dict[str, Box]] = defaultdict(dict)
         self._looks: dict[tuple[object, ...], Look] = {}
         self._classes: dict[str, str] = defaultdict(str)
         css = re.sub(
@@ -99,12 +100,12 @@ class _Page:
         return blocks
 
     def _look(self, node: LexborNode, outer: Look) -> Look:
-        key = (node.tag, outer, *node.attributes.items())
-        if key not in self._looks:
-            tag = node.tag or ""
-            look = _apply(self._declarations(tag, node.attributes), outer)
-            self._looks[key] = look._replace(heading=True) if tag in _HEADINGS else look
-        return self._looks[key]
+        tag, attributes = node.tag or "", node.attributes
+        key = (tag, outer, *attributes.items())
+        if (look := self._looks.get(key)) is None:
+            look = _apply(self._declarations(tag, attributes), outer)
+            look = self._looks[key] = look._replace(heading=True) if tag in _HEADINGS else look
+        return look
 
     def _declarations(self, tag: str, attributes: dict[str, str | None]) -> str:
         """Spell all that formats an element as CSS, the weakest first."""
@@ -125,46 +126,54 @@ class _Page:
             grid.caption += self.blocks(caption, self._look(caption, look), depth)
         groups = _children(table, "thead", "tbody", "tfoot")
         for group in sorted(groups, key=lambda group: group.tag == "tfoot"):
-            rows, group_look = list(_children(group, "tr")), self._look(group, look)
-            for index, row in enumerate(rows):
+            group_look = self._look(group, look)
+            for row in _children(group, "tr"):
                 row_look = self._look(row, group_look)
                 if row_look.hidden:
-                    grid.hidden_rows.add(len(grid.rows))
-                grid.rows.append(self._row(row, row_look, len(rows) - index, depth))
+                    grid.hidden_rows.add(len(grid.row_lengths))
+                grid.add_row(*self._row(row, row_look, depth))
+            grid.group_ends.append(len(grid.row_lengths))
         return grid
 
-    def _row(self, row: LexborNode, look: Look, rows_left: int, depth: int) -> list[Box | Run]:
+    def _row(self, row: LexborNode, look: Look, depth: int) -> tuple[list[Box], Iterable[str]]:
         # A Python call for each node is slow. Most cells are one text inside the same few tags,
         # which are walked once for all the cells that share them.
-        markup = row.inner_html or ""
-        found = _PLAIN_CELL.findall(_ODD_SPACES.sub(" ", markup))
-        frames, starts = self._frames[look], [tags for tags, _ in found]
-        if all(starts) and not all(map(frames.__contains__, starts)):
-            for tags, cell in zip(starts, _children(row, "td", "th"), strict=False):
-                inner = self._inner_look(cell, look)
-                if not inner.hidden and not inner.raised:
-                    frames[tags] = inner
-        if all(map(frames.__contains__, starts)):
-            return [(unescape(text.strip(" ")), frames[tags]) for tags, text in found]
-        return [self._box(cell, look, rows_left, depth) for cell in _children(row, "td", "th")]
+        markup = _folded(row.inner_html or "").strip(" ")
+        if not (found := _CELL.findall(markup)):
+            return [], ()
+        starts, texts = zip(*found, strict=True)
+        if "=" in markup:
+            starts = tuple(_IDLE.sub("", "\n".join(starts)).split("\n"))
+        known = self._boxes[look]
+        try:
+            boxes = list(map(known.__getitem__, starts))
+        except KeyError:
+            cells = list(_children(row, "td", "th"))
+            if len(cells) != len(starts):  # one holds a table, or a comment that looks like a cell
+                starts = texts = ("",) * len(cells)
+            boxes = [
+                known.get(tags) or self._box(cell, tags, look, depth)
+                for tags, cell in zip(starts, cells, strict=True)
+            ]
+        return boxes, map(unescape, texts) if "&" in markup else texts
 
-    def _inner_look(self, element: LexborNode, outer: Look) -> Look:
-        """Give the look inside an element and its first descendants."""
-        look = outer
-        for node in takewhile(
-            lambda node: node.is_element_node, element.traverse(include_text=True)
-        ):
-            look = self._look(node, look)
-        return look
-
-    def _box(self, cell: LexborNode, row_look: Look, rows_left: int, depth: int) -> Box:
-        look, attributes = self._look(cell, row_look), cell.attributes
-        row_span = _span(attributes.get("rowspan"), _MAX_ROW_SPAN)
-        return Box(
-            self.blocks(cell, look._replace(hidden=False) if look.hidden else look, depth),
-            row_span=min(row_span or rows_left, rows_left),  # a span ends with its row group
+    def _box(self, cell: LexborNode, tags: str, row_look: Look, depth: int) -> Box:
+        """Read a cell. Given the tags before its only text, keep its box for others like it."""
+        attributes, inner = cell.attributes, row_look
+        box = Box(
+            row_span=_span(attributes.get("rowspan"), _MAX_ROW_SPAN) or limits.ROWS.most,
             column_span=_span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1,
         )
+        for element in cell.traverse() if tags else ():
+            inner = self._look(element, inner)
+        if tags and not inner.hidden and not inner.raised:
+            box.look, self._boxes[row_look][tags] = inner, box
+        else:
+            look = self._look(cell, row_look)
+            box.blocks = self.blocks(
+                cell, look._replace(hidden=False) if look.hidden else look, depth
+            )
+        return box
 
 
 def _children(parent: LexborNode, *tags: str) -> Iterator[LexborNode]:
@@ -172,7 +181,7 @@ def _children(parent: LexborNode, *tags: str) -> Iterator[LexborNode]:
 
 
 def _span(attribute: str | None, most: int) -> int:
-    match = re.match(r"\s*\+?([0-9]{1,9})", attribute or "")
+    match = attribute and re.match(r"\s*\+?([0-9]{1,9})", attribute)
     return min(int(match[1]), most) if match else 1
 
 
@@ -188,9 +197,15 @@ def _entered(control: LexborNode) -> str:
     return "" if kind in ("hidden", "password") else attributes.get("value") or ""
 
 
+def _folded(text: str) -> str:
+    """Fold white space as a browser does. One pattern for it all would try every lone space."""
+    text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\f", " ")
+    return re.sub("  +", " ", text) if "  " in text else text
+
+
 def _append(line: Paragraph, text: str, look: Look) -> None:
-    """Add text to a paragraph, with white space folded as a browser folds it."""
-    text = _ODD_SPACES.sub(" ", text)
+    """Add text to a paragraph, with its white space folded."""
+    text = _folded(text)
     if not line.runs or line.runs[-1][0].endswith(" "):
         text = text.lstrip(" ")
     if text and not look.hidden:
@@ -214,7 +229,7 @@ def _apply(css: str, outer: Look) -> Look:
         italic=rules["font-style"] != "normal" if "font-style" in rules else outer.italic,
         underline=outer.underline or "underline" in rules.get("text-decoration", ""),
         raised=outer.raised or rules.get("vertical-align") == "super",
-        indent=outer.indent + sum(map(_points, lengths)),
+        indent=outer.indent + sum(map(points, lengths)),
         alignment=ALIGNMENTS.get(alignment or "", outer.alignment),
         fill_color=int(color[1], 16) if color else outer.fill_color,
         hidden=outer.hidden
@@ -227,8 +242,3 @@ def _left(rules: dict[str, str], name: str) -> str:
     """Give the left padding or margin, unless one length is set for both sides."""
     sides = rules.get(name, "").split()
     return rules.get(f"{name}-left") or (sides[3] if len(sides) == 4 else "")
-
-
-def _points(length: str) -> float:
-    match = re.fullmatch(r"(-?[0-9]{0,5}\.?[0-9]{1,9})([a-z]+)", length)
-    return float(match[1]) * _POINTS.get(match[2], 0) if match else 0.0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from itertools import chain, repeat, takewhile
+from operator import add
 from typing import TYPE_CHECKING
 
 from cellsense.readers.decoding import decode
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _RULE = re.compile(r"(?=.*\|)[> \t]*+\|?(?:[ \t]*+:?-++:?[ \t]*+(?:\||$))++[ \t]*")
 _PIPE = re.compile(r"(?<!\\)\|")
-_MARKUP = re.compile(r"[*_`~\[<&\\]")
+_MARKUP = frozenset("*_`~[<&\\")
 _FOOTNOTE = re.compile(r"\[\^(\w{1,20})\]:?")
 _FORMATTING = re.compile(
     r"<!--|</?(?:a|abbr|b|br|center|code|del|div|em|font|i|img|ins|kbd|li|mark|ol|p|s|small|span"
@@ -69,23 +70,30 @@ def _pipe_table(state: StateBlock, start: int, stop: int, silent: bool) -> bool:
         return False
     if silent:
         return True
-    ends = ((cell.startswith(":"), cell.endswith(":")) for cell in _split(rule))
+    ends = ((":-" in cell, "-:" in cell) for cell in _split(rule))
     attributes = [_ALIGNMENTS.get(end, "") for end in ends]
+    head, body = ([f"<{tag}{each}>" for each in [*attributes, ""]] for tag in ("th", "td"))
     rows: list[str] = []
     for line in chain([header], takewhile(lambda line: "|" in line, lines)):
-        cells, tag = _split(line), "td" if rows else "th"
-        if _MARKUP.search(line):
+        cells, tags = _split(line), body if rows else head
+        if any(map(line.__contains__, _MARKUP)):
             cells = [
-                state.md.renderInline(cell, state.env) if _MARKUP.search(cell) else cell
+                cell
+                if _MARKUP.isdisjoint(cell)
+                else state.md.renderInline(cell.strip(" \t"), state.env)
                 for cell in cells
             ]
-        pairs = zip(cells, chain(attributes, repeat("")), strict=False)
-        rows.append("".join([f"<{tag}{attribute}>{cell}" for cell, attribute in pairs]))
+        rows.append("".join(map(add, chain(tags, repeat(tags[-1])), cells)))
     state.push("html_block", "", 0).content = f"<table><tr>{'<tr>'.join(rows)}</table>"
     state.line = start + len(rows) + 1
     return True
 
 
 def _split(line: str) -> list[str]:
-    cells = _PIPE.split(line.removeprefix("|"))
-    return [cell.strip(" \t").replace("\\|", "|") for cell in (cells if cells[-1] else cells[:-1])]
+    """Give a row's cells, with their padding."""
+    line = line.removeprefix("|")
+    if "\\" in line:
+        cells = [cell.replace("\\|", "|") for cell in _PIPE.split(line)]
+    else:
+        cells = line.split("|")
+    return cells if cells[-1] else cells[:-1]

@@ -1,16 +1,16 @@
 """Place the cells of a document's table on a sheet."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Container
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Bools, Ints
 from cellsense.arrow import string_array
 from cellsense.readers import limits
-from cellsense.readers.blocks import Box, Grid, Look, Paragraph, join, paragraphs
+from cellsense.readers.blocks import Box, Grid, Look, Merge, Paragraph, join, paragraphs
 from cellsense.readers.builder import finish_sheet, text_sheet
 from cellsense.sheet import Lines, Sheet, Style
 
@@ -19,46 +19,55 @@ _FIGURE = re.compile(r"[-−(]?\s*[\d.][\d.,\s]*\)?|[-–—]+")
 _POINTS_A_LEVEL, _MAX_LEVEL = 9, 250  # of indentation, as in Excel
 
 
-@dataclass
-class _Cells:
-    """Placed cells, as parallel lists."""
-
-    areas: list[int] = field(default_factory=list)  # four numbers a cell, as in a `Range`
-    texts: list[str] = field(default_factory=list)
-    looks: list[Look] = field(default_factory=list)
-    superscripts: dict[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
-
-    def add(self, area: tuple[int, int, int, int], lines: list[Paragraph]) -> None:
-        text, look, superscripts = join(lines)
-        if superscripts:
-            self.superscripts[len(self.texts)] = superscripts
-        self.areas += area
-        self.texts.append(text)
-        self.looks.append(look)
-
-
 def lay_out(name: str, grid: Grid, titles: list[Paragraph], notes: list[Paragraph]) -> Sheet:
     """Make a sheet of a table. An empty row sets it apart from its titles, and from its notes."""
-    cells, top = _Cells(), len(titles) + bool(titles)
-    _place(grid, top, cells)
-    areas = _join_signs(cells)
-    cells.areas.clear()
-    for row, line in (*enumerate(titles), *enumerate(notes, top + len(grid.rows) + 1)):
-        cells.add((row, 0, row + 1, 1), [line])
-    areas = np.concatenate([areas, np.array(cells.areas, np.int32).reshape(-1, 4)])
-    looks = {look: index for index, look in enumerate(dict.fromkeys([Look(), *cells.looks]))}
+    grid, body = _between(titles, grid, notes), slice(len(titles), len(titles) + len(grid.boxes))
+    boxes = {box: index for index, box in enumerate(dict.fromkeys(grid.boxes))}
+    box_ids = np.fromiter(map(boxes.__getitem__, grid.boxes), np.intp, len(grid.boxes))
+    looks = {Look(): 0}
+    fields = [
+        (looks.setdefault(box.look, len(looks)), bool(box.blocks), box.row_span, box.column_span)
+        for box in boxes
+    ]
+    by_box = np.array(fields, np.int32).reshape(-1, 4).T
+    style_ids, has_blocks, heights, widths = by_box.take(box_ids, axis=1)
+    texts, superscripts = list(map(str.rstrip, grid.texts)), {}
+    for cell in has_blocks.nonzero()[0].tolist():
+        texts[cell], look, runs = join(paragraphs(grid.boxes[cell].blocks))
+        style_ids[cell] = looks.setdefault(look, len(looks))
+        if runs:
+            superscripts[cell] = runs
+    areas = _areas(grid, heights, widths)
+    for axis in (1, 0):
+        if any(parts := [box.merges[axis] for box in boxes]):
+            _join_merged(areas, np.array(parts)[box_ids], texts, axis)
+    _join_signs(areas, texts, body, superscripts)
     sheet = replace(
-        text_sheet(name, areas[:, 0].copy(), areas[:, 1].copy(), string_array(cells.texts)),
-        style_ids=np.fromiter(map(looks.__getitem__, cells.looks), np.int32, len(areas)),
+        text_sheet(name, areas[:, 0].copy(), areas[:, 1].copy(), string_array(texts)),
+        style_ids=style_ids.copy(),
         styles=tuple(map(_style, looks)),
         merges=areas[(areas[:, 2] - areas[:, 0] > 1) | (areas[:, 3] - areas[:, 1] > 1)],
-        superscripts=cells.superscripts,
-        row_lines=Lines(hidden=frozenset(top + row for row in grid.hidden_rows)),
+        superscripts=superscripts,
+        row_lines=Lines(hidden=frozenset(grid.hidden_rows)),
         hidden=grid.hidden,
     )
     return finish_sheet(sheet)
 
 
+def _between(titles: list[Paragraph], grid: Grid, notes: list[Paragraph]) -> Grid:
+    """Give the grid with a row for each title above it, and for each note below."""
+    above = [1] * len(titles) + [0] * bool(titles)
+    return Grid(
+        boxes=[*(Box([line]) for line in titles), *grid.boxes, *(Box([line]) for line in notes)],
+        texts=[*[""] * len(titles), *grid.texts, *[""] * len(notes)],
+        row_lengths=[*above, *grid.row_lengths, 0, *[1] * len(notes)],
+        group_ends=[len(above) + row for row in grid.group_ends],
+        hidden_rows={len(above) + row for row in grid.hidden_rows},
+        hidden=grid.hidden,
+    )
+
+
+@lru_cache(maxsize=1024)
 def _style(look: Look) -> Style:
     return Style(
         bold=look.bold,
@@ -70,55 +79,86 @@ def _style(look: Look) -> Style:
     )
 
 
-def _place(grid: Grid, first_row: int, cells: _Cells) -> None:
-    """Find each cell's area, as browsers do."""
-    spans: dict[int, tuple[int, int]] = {}  # by first column: where the last span ends
-    for top, row in enumerate(grid.rows, first_row):
-        left = 0
-        for cell in row:
-            while left in spans and spans[left][0] > top:
+def _areas(grid: Grid, heights: Ints, widths: Ints) -> Ints:
+    """Find each cell's area, as browsers do: four numbers a cell, as in a `Range`."""
+    lengths = np.array(grid.row_lengths, np.intp)
+    rows = np.arange(len(lengths)).repeat(lengths)
+    steps = widths
+    if (heights > 1).any():
+        group_ends = np.array([*grid.group_ends, len(lengths)])
+        heights = np.minimum(heights, group_ends[np.searchsorted(group_ends, rows, "right")] - rows)
+        steps = _steps(grid.row_lengths, rows, heights, widths)
+    ends = steps.cumsum(dtype=np.int64)
+    rights = ends - (ends - steps)[(lengths.cumsum() - lengths)[rows]]
+    limits.COLUMNS.check(rights.max(initial=0))
+    return np.array((rows, rights - widths, rows + heights, rights), np.int32).T
+
+
+def _steps(row_lengths: list[int], rows: Ints, heights: Ints, widths: Ints) -> Ints:
+    """Add to each cell's width the columns before it that spans from above cover."""
+    tall = np.flatnonzero(heights > 1)
+    last_tall = dict(zip(rows[tall].tolist(), tall.tolist(), strict=True))
+    steps, stop = widths.astype(np.int64), 0
+    spans: dict[int, tuple[int, int]] = {}  # by first column: the row and column where one ends
+    for top, length in enumerate(row_lengths):
+        start, stop = stop, stop + length
+        if not length or not (spans or top in last_tall):
+            continue
+        spans = {left: end for left, end in spans.items() if end[0] > top}
+        last_span, last_cell, right = max(spans, default=-1), last_tall.get(top, -1), 0
+        for cell in range(start, stop):
+            if right > last_span and cell > last_cell:
+                break
+            left = right
+            while left in spans:
                 left = spans[left][1]
-            if isinstance(cell, Box):
-                bottom, right = top + cell.row_span, left + cell.column_span
-                limits.COLUMNS.check(right)
-                cells.add((top, left, bottom, right), paragraphs(cell.blocks))
-                spans[left], left = (bottom, right), right
-            else:
-                cells.areas += top, left, top + 1, left + 1
-                cells.texts.append(cell[0])
-                cells.looks.append(cell[1])
-                left += 1
-        limits.COLUMNS.check(left)
+            steps[cell] = step = left - right + widths.item(cell)
+            right += step
+            if (height := heights.item(cell)) > 1:
+                spans[left] = top + height, right
+    return steps
 
 
-def _join_signs(cells: _Cells) -> Ints:
+def _join_merged(areas: Ints, parts: Ints, texts: list[str], axis: int) -> None:
+    """Stretch the first cell of each merge along an axis, over the later ones that are blank."""
+    cells = np.flatnonzero(parts != Merge.NONE)
+    cells = cells[np.lexsort((areas[cells, axis], areas[cells, 1 - axis]))]
+    (starts, stops), sides = areas[cells, axis::2].T, areas[cells, 1 - axis :: 2]
+    is_later: Bools = parts[cells] == Merge.LATER
+    is_later &= np.array([not texts[cell] for cell in cells.tolist()])
+    is_later &= (starts == np.roll(stops, 1)) & (sides == np.roll(sides, 1, axis=0)).all(axis=1)
+    is_later[0] = False
+    firsts = np.flatnonzero(~is_later)
+    areas[cells[firsts], axis + 2] = np.maximum.reduceat(stops, firsts)
+    areas[cells[is_later], 2:] = areas[cells[is_later], :2]
+
+
+def _join_signs(areas: Ints, texts: list[str], body: slice, marked: Container[int]) -> None:
     """Put ``$ | (3.1 | )`` back together, as financial filings split it to align the digits.
 
-    Only a column that holds nothing but such signs counts, and it goes. Gives the areas.
+    Only a column that holds nothing but such signs counts, and it goes.
     """
-    areas, texts = np.array(cells.areas, np.int32).reshape(-1, 4), cells.texts
-    signs = (index for index, text in enumerate(texts) if text.strip() in _SIGNS)
+    if _SIGNS.isdisjoint(map(str.lstrip, texts)):
+        return
+    signs = (cell for cell in range(len(areas))[body] if texts[cell].strip() in _SIGNS)
     found = ((sign, _owner(areas, texts, sign)) for sign in signs)
-    owners = {
-        s: owner for s, owner in found if owner is not None and owner not in cells.superscripts
-    }
+    owners = {sign: owner for sign, owner in found if owner is not None and owner not in marked}
     if not owners:
-        return areas
+        return
     columns = {int(areas[sign, 1]) for sign in owners}
-    for index, (left, right) in enumerate(areas[:, 1::2].tolist()):
+    for index, (left, right) in enumerate(areas[body, 1::2].tolist(), body.start):
         if texts[index].strip() and index not in owners and columns.issuperset(range(left, right)):
             columns.remove(left)
     for sign, owner in owners.items():
         if areas[sign, 1] in columns:
             first, second = sorted((sign, owner))
             texts[owner], texts[sign] = texts[first].strip() + texts[second].strip(), ""
-    areas[:, 1::2] -= np.searchsorted(sorted(columns), areas[:, 1::2]).astype(np.int32)
-    return areas
+    areas[body, 1::2] -= np.searchsorted(sorted(columns), areas[body, 1::2]).astype(np.int32)
 
 
 def _owner(areas: Ints, texts: list[str], sign: int) -> int | None:
     """Find the figure that a sign belongs to."""
     top, left, _, right = areas[sign]
     owner = sign - 1 if texts[sign].strip()[0] in ")%" else sign + 1
-    is_beside = right - left == 1 and 0 <= owner < len(texts) and areas[owner, 0] == top
+    is_beside = right - left == 1 and 0 <= owner < len(areas) and areas[owner, 0] == top
     return owner if is_beside and _FIGURE.fullmatch(texts[owner].strip()) else None

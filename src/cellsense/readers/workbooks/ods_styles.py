@@ -5,11 +5,11 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from cellsense.readers import limits
+from cellsense.readers.lengths import points
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.xlsx_styles import rgb
 from cellsense.sheet import Alignment, Style
 
-_POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pc": 12, "px": 0.75}
 _POINTS_PER_INDENT = 10  # Calc's step; Excel's is close to it
 _ALIGNMENTS: dict[str, Alignment] = {"start": "left", "left": "left", "center": "center"}
 _ALIGNMENTS |= {"end": "right", "right": "right"}
@@ -62,7 +62,7 @@ class OdsStyles:
         found = self.properties(family, name)
         if found.get("use-optimal-row-height") == "true":
             return 0
-        return _points(found.get("row-height") or found.get("column-width", ""))
+        return points(found.get("row-height") or found.get("column-width", ""))
 
     def is_superscript(self, name: str) -> bool:
         """Say whether a style of text raises it."""
@@ -82,14 +82,14 @@ class OdsStyles:
             bold=weight == "bold" or _count(weight) >= excel.BOLD_WEIGHT,
             italic=found.get("font-style", "normal") != "normal",
             underline=found.get("text-underline-style", "none") != "none",
-            font_size=_points(found.get("font-size", "")) or Style().font_size,
+            font_size=points(found.get("font-size", "")) or Style().font_size,
             font_color=rgb(found.get("color")) or None,
             fill_color=rgb(found.get("background-color")),
             top_border=border("top"),
             bottom_border=border("bottom"),
             left_border=border("left"),
             right_border=border("right"),
-            indent=round(_points(found.get("margin-left", "")) / _POINTS_PER_INDENT),
+            indent=max(round(points(found.get("margin-left", "")) / _POINTS_PER_INDENT), 0),
             alignment=_ALIGNMENTS.get(found.get("text-align", "") * is_aligned, "general"),
         )
         self.cell_styles.append(style)
@@ -161,8 +161,3 @@ def _digits(part: Element) -> str:
 
 def _count(text: str | None) -> int:
     return int(text) if text and re.fullmatch("[0-9]{1,3}", text) else 0
-
-
-def _points(length: str) -> float:
-    match = re.fullmatch(r"(\d{0,6}\.?\d+)([a-z]+)", length[:40])
-    return float(match[1]) * _POINTS.get(match[2], 0) if match else 0
