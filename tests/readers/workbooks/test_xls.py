@@ -6,6 +6,7 @@ import pytest
 import xlwt
 from workbook_files import formulas_of, only_sheet, raised_texts, styles_of, values_of
 
+from cellsense.errors import ReadError
 from cellsense.readers import read_workbook
 from cellsense.sheet import Style
 
@@ -69,3 +70,17 @@ def test_a_stored_result_is_trusted_unless_every_result_is_zero(stored, expected
 
     data = saved(fill).replace(b"\x03\0\0\0\0\0\xff\xff", struct.pack("<d", stored))
     assert values_of(only_sheet(data)) == {"A1": expected}
+
+
+def test_a_file_of_excel_2_is_read():
+    label = struct.pack("<HH3xB", 0, 0, 4) + b"Rice"
+    records = [(0x09, b"\x02\0\x10\0"), (0x04, label), (0x03, struct.pack("<HH3xd", 0, 1, 1.5))]
+    data = b"".join(struct.pack("<HH", code, len(body)) + body for code, body in records)
+    assert values_of(only_sheet(data + b"\x0a\0\0\0")) == {"A1": "Rice", "B1": 1.5}
+
+
+def test_a_cell_whose_shared_text_is_missing_is_damage():
+    data = saved(lambda _, sheet: sheet.write(0, 0, "Rice"))
+    at = data.index(b"\xfd\0\x0a\0") + 10
+    with pytest.raises(ReadError, match="text that is missing"):
+        read_workbook(data[:at] + struct.pack("<i", -1) + data[at + 4 :])

@@ -44,6 +44,8 @@ def raised_runs(length: int, changes: Sequence[tuple[int, bool]]) -> Runs:
 
 def counted_on(stated: Ints, first: int, lengths: Ints | int = 1) -> Ints:
     """Place each item whose position is left out, as -1, right after the one before it."""
+    if stated.min(initial=0) >= 0:
+        return stated
     stated = np.append(first, stated)
     steps = np.append(0, np.broadcast_to(lengths, len(stated) - 1))
     before = np.cumsum(steps) - steps
@@ -139,8 +141,9 @@ class LineRuns:
     def add(self, starts: Ints, stops: Ints, hidden: Bools, levels: Ints, sizes: Floats) -> None:
         """Note half-open runs. A size is in points, or 0 where it is not set."""
         says_something = hidden | (levels > 0) | (sizes > 0)
-        fields = (starts, stops, hidden, levels, sizes)
-        self._runs.append(np.column_stack([field[says_something] for field in fields]))
+        if says_something.any():
+            fields = (starts, stops, hidden, levels, sizes)
+            self._runs.append(np.column_stack([field[says_something] for field in fields]))
 
     def lines(self, filled: Ints) -> Lines:
         """Give what is said of the lines that hold a cell, or lie within three of one."""
@@ -169,6 +172,7 @@ class Draft:
         self.strings = Strings()
         if shared is not None:
             self.strings.extend(shared.array(), shared.superscripts)
+        self._shared_count = len(self.strings)
         self.merges: list[Ints] = [np.empty((0, 4), np.int32)]
         self.row_runs, self.column_runs = LineRuns(), LineRuns()
         # Spells a formula, given its id and the row and column of the cell that holds it.
@@ -178,6 +182,12 @@ class Draft:
         self._fields: list[list[Any]] = [[np.empty(0, dtype)] for dtype in _DTYPES]
         self.count = 0
 
+    def share(self, cells: Cells, chosen: Ints | Bools | slice, ids: Ints | Floats) -> None:
+        """Give some cells their texts from among the workbook's shared strings."""
+        if not ((ids >= 0) & (ids < self._shared_count)).all():
+            raise ReadError("the file is damaged: a cell refers to text that is missing")
+        cells.kinds[chosen], cells.string_ids[chosen] = Kind.TEXT, ids
+
     def add(self, cells: Cells) -> None:
         """Add cells. Those that hold nothing are dropped at once."""
         is_filled = cells.is_filled
@@ -186,9 +196,8 @@ class Draft:
         limits.CELLS.check(self.count)
         limits.ROWS.check(cells.rows.max(initial=0) + 1)
         limits.COLUMNS.check(cells.columns.max(initial=0) + 1)
-        is_placed = cells.rows.min(initial=0) >= 0 and cells.columns.min(initial=0) >= 0
-        if not is_placed or cells.string_ids.max(initial=-1) >= len(self.strings):
-            raise ReadError("the file is damaged: a cell has no valid address, or its text is lost")
+        if cells.rows.min(initial=0) < 0 or cells.columns.min(initial=0) < 0:
+            raise ReadError("the file is damaged: a cell has no valid address")
         cells.style_ids[(cells.style_ids < 0) | (cells.style_ids >= len(self.styles))] = 0
         for parts, field, dtype in zip(self._fields, cells, _DTYPES, strict=True):
             parts.append(field.astype(dtype, copy=False))

@@ -1,4 +1,4 @@
-"""The zip archive that xlsx, xlsb and ods files are, and the small XML parts inside it."""
+"""The zip archive that xlsx, xlsb, ods and docx files are, and the small XML parts inside it."""
 
 import io
 import posixpath

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.arrays import Bools, Ints
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.workbooks.spans import Buffer
@@ -24,9 +24,18 @@ class Records(NamedTuple):
 
     def each(self, *codes: int) -> Iterator[tuple[int, bytes]]:
         """Give the code and content of the records with these codes."""
-        fields = np.column_stack((self.codes, self.starts, self.stops))
-        for code, start, stop in fields[np.isin(self.codes, codes)].tolist():
+        chosen = among(self.codes, codes)
+        fields = (field[chosen].tolist() for field in (self.codes, self.starts, self.stops))
+        for code, start, stop in zip(*fields, strict=True):
             yield code, self.buffer.data[start:stop]
+
+
+def among(codes: Ints, wanted: Iterable[int]) -> Bools:
+    """Say which codes are among a few. `np.isin` takes longer to start than this takes to end."""
+    found = np.zeros(len(codes), bool)
+    for code in wanted:
+        found |= codes == code
+    return found
 
 
 def scan_records(blocks: Iterable[bytes]) -> Iterator[Records]:

@@ -64,7 +64,8 @@ class Spans(NamedTuple):
     def equals(self, text: str) -> Bools:
         """Say which slices are this ASCII text."""
         same: Bools = self.stops - self.starts == len(text)
-        same[same] = self.buffer.holds(self.starts[same], text.encode())
+        if same.any():
+            same[same] = self.buffer.holds(self.starts[same], text.encode())
         return same
 
     def raw(self) -> pa.Array:
@@ -77,7 +78,7 @@ class Spans(NamedTuple):
     def numbers(self, default: float = math.nan) -> Floats:
         """Read numbers. A slice that is empty, or no finite number, gives `default`."""
         numbers = np.full(len(self.starts), default, np.float64)
-        filled = np.flatnonzero(self.is_set)
+        [filled] = self.is_set.nonzero()
         if not len(filled):
             return numbers
         texts = self.only(filled).raw()

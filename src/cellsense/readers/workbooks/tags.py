@@ -111,6 +111,8 @@ class Tags:
         tags, starts, heads = names
         head = name[:8].encode()
         found = np.flatnonzero(heads & (256 ** len(head) - 1) == int.from_bytes(head, "little"))
+        if not len(found):
+            return found, found
         tags, starts = tags[found], starts[found]
         is_whole = ~_IS_NAME[self.buffer.bytes[starts + len(name)]]
         is_whole &= self.buffer.holds(starts + 8, name[8:].encode())
@@ -191,6 +193,8 @@ class Elements:
         piece, (_, owners, marks), (equals, tails) = self._piece, self._walk, self._name_tails
         tail = name[-8:].encode()
         found = np.flatnonzero(tails >> (64 - 8 * len(tail)) == int.from_bytes(tail, "little"))
+        if not len(found):
+            return Spans(piece.buffer, self._name_ends, self._name_ends)
         name_starts = equals[found] - len(name)
         is_whole = ~_IS_NAME.take(piece.buffer.bytes[name_starts - 1])
         found = found[is_whole & piece.buffer.holds(name_starts, name[:-8].encode())]
@@ -268,10 +272,10 @@ def _last_start(data: bytes, name: bytes) -> int:
 
 def _without_asides(data: bytes) -> tuple[bytes, bytes]:
     """Drop comments and instructions, and escape CDATA. Also give an unfinished one, if any."""
-    if b"!" not in data and b"?" not in data:
-        return data, b""
     parts, done, stop = [], 0, len(data)
-    for aside in _ASIDE.finditer(data):
+    # Most parts have only their declaration, and a search for a rare byte is the fastest kind.
+    end = len(data) if b"!" in data else data.rfind(b"?") + 2
+    for aside in _ASIDE.finditer(data, 0, end):
         if not (aside[1] or aside[2] or aside[4]):
             stop = aside.start()
             break
@@ -279,7 +283,7 @@ def _without_asides(data: bytes) -> tuple[bytes, bytes]:
         parts += [data[done : aside.start()], text]
         done = aside.end()
     plain = b"".join([*parts, data[done:stop]])
-    if b"<!DOCTYPE" in plain:
+    if b"!" in plain and b"<!DOCTYPE" in plain:
         raise ReadError(DOCTYPE)
     return plain, data[stop:]
 

@@ -1,8 +1,10 @@
 """Reads xls files, from Excel 2 to Excel 2003, through xlrd."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -15,12 +17,15 @@ from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
 from cellsense.readers.workbooks.compound import Compound
-from cellsense.readers.workbooks.draft import Cells, Draft, raised_runs
+from cellsense.readers.workbooks.draft import Cells, Draft, Strings, raised_runs
 from cellsense.readers.workbooks.package import ENCRYPTED
 from cellsense.readers.workbooks.tokens import FORMULA_RECORDS, XlsFormulas
 from cellsense.sheet import Kind, Style
+from cellsense.values.marks import Runs
 
 _BLANKS = (0x0201, 0x00BE)  # records of cells that hold only a format
+_SHARED_TEXT = 0x00FD  # the record of a cell that holds one of the workbook's shared strings
+_SHARED_TEXTS = re.compile(rb"(?:\xfd\0\x0a\0.{10})++", re.DOTALL)  # a run of them, with headers
 
 
 @contextmanager
@@ -91,11 +96,28 @@ class XlsBook(Book):
         fonts = self._book.font_list
         return fonts[index] if index < len(fonts) else xlrd.formatting.Font()
 
+    def _raised(self, text: str, fonts: list[tuple[int, int]]) -> Runs:
+        changes = [(at, self._font(font).escapement == excel.SUPERSCRIPT) for at, font in fonts]
+        return raised_runs(len(text), changes)
+
+    @cached_property
+    def _shared_strings(self) -> Strings:
+        # Both are None in files of Excel 2 to 4, which xlrd loads whole and then lets go of.
+        strings, texts = Strings(), self._book._sharedstrings or []
+        superscripts = {
+            index: runs
+            for index, fonts in (self._book._rich_text_runlist_map or {}).items()
+            if (runs := self._raised(texts[index], fonts))
+        }
+        strings.extend(string_array(texts), superscripts)
+        return strings
+
     def draft(self, tab: int) -> Draft:
         """Read one sheet."""
         formulas = XlsFormulas(self._book)
-        sheet = self._load(tab, formulas)
-        draft = Draft(self._styles)
+        sheet, shared_texts = self._load(tab, formulas)
+        draft = Draft(self._styles, self._shared_strings)
+        _add_shared_texts(draft, shared_texts)
         cells = self._cells(sheet, draft)
         draft.formula = formulas.spell
         formulas.mark(cells)
@@ -109,28 +131,38 @@ class XlsBook(Book):
             (draft.row_runs, sheet.rowinfo_map, heights),
             (draft.column_runs, sheet.colinfo_map, widths),
         ):
-            fields = [(at, line.hidden, line.outline_level) for at, line in lines.items()]
-            starts, hidden, levels = np.array(fields, np.int64).reshape(-1, 3).T
-            runs.add(starts, starts + 1, hidden > 0, levels, np.array(sizes))
+            starts = np.array(list(lines), np.int64)
+            hidden = np.array([line.hidden for line in lines.values()], bool)
+            levels = np.array([line.outline_level for line in lines.values()], np.int64)
+            runs.add(starts, starts + 1, hidden, levels, np.array(sizes))
         self._book.unload_sheet(tab)
         return draft
 
-    def _load(self, tab: int, formulas: XlsFormulas) -> Any:
-        """Load a sheet, keeping the formulas that xlrd drops and dropping the blanks it keeps."""
+    def _load(self, tab: int, formulas: XlsFormulas) -> tuple[Any, bytes]:
+        """Load a sheet, keeping the formulas that xlrd drops and dropping the blanks it keeps.
+
+        The records of shared text are given apart, as xlrd would lose which string each holds.
+        """
         book, next_record = self._book, self._book.get_record_parts
+        shared_texts = bytearray()
 
         def filtered() -> tuple[int, int, bytes]:
-            record: tuple[int, int, bytes] = next_record()
-            while record[0] in _BLANKS:
-                record = next_record()
-            if record[0] in FORMULA_RECORDS:
-                formulas.add(record[0], record[2])
-            return record
+            while True:
+                start = book._position
+                record: tuple[int, int, bytes] = next_record()
+                code, _, content = record
+                if code == _SHARED_TEXT and (run := _SHARED_TEXTS.match(book.mem, start)):
+                    shared_texts.extend(run[0])
+                    book._position = run.end()
+                elif code not in _BLANKS:
+                    if code in FORMULA_RECORDS:
+                        formulas.add(code, content)
+                    return record
 
         book.get_record_parts = filtered
         try:
             with _xlrd_faults():
-                return book.sheet_by_index(tab)
+                return book.sheet_by_index(tab), bytes(shared_texts)
         finally:
             del book.get_record_parts
 
@@ -153,8 +185,15 @@ class XlsBook(Book):
         cells.string_ids[is_error] = draft.strings.add(errors)
         for (row, column), fonts in sheet.rich_text_runlist_map.items():
             cell = starts[row] + column
-            changes = [(at, self._font(font).escapement == excel.SUPERSCRIPT) for at, font in fonts]
-            if is_text[cell] and (runs := raised_runs(len(values[cell]), changes)):
+            if is_text[cell] and (runs := self._raised(values[cell], fonts)):
                 text = string_array([values[cell]])
                 cells.string_ids[cell] = draft.strings.extend(text, {0: runs})[0]
         return cells
+
+
+def _add_shared_texts(draft: Draft, records: bytes) -> None:
+    fields = np.frombuffer(records, "<u4,<u2,<u2,<u2,<i4")
+    _, rows, columns, style_ids, string_ids = (fields[f"f{n}"].astype(np.int32) for n in range(5))
+    cells = Cells.blank(rows, columns, style_ids)
+    draft.share(cells, slice(None), string_ids)
+    draft.add(cells)

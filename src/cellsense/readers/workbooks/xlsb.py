@@ -9,11 +9,10 @@ import numpy as np
 
 from cellsense.arrays import Bools, Floats, Ints
 from cellsense.arrow import string_array
-from cellsense.errors import ReadError
 from cellsense.readers.workbooks import excel, tokens
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on, raised_runs
 from cellsense.readers.workbooks.package import Package
-from cellsense.readers.workbooks.records import Records, scan_records, text_at, texts_at
+from cellsense.readers.workbooks.records import Records, among, scan_records, text_at, texts_at
 from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.xlsx import OfficeBook
 from cellsense.sheet import Kind, Style
@@ -129,7 +128,7 @@ class XlsbBook(OfficeBook):
         cells = Cells.blank(rows, columns, integers[values - 4] & 0xFFFFFF)
 
         def holding(kind: Kind, *wanted: int) -> Bools:
-            chosen = np.isin(codes, wanted)
+            chosen = among(codes, wanted)
             cells.kinds[chosen] = kind
             return chosen
 
@@ -140,9 +139,7 @@ class XlsbBook(OfficeBook):
         chosen = holding(Kind.BOOLEAN, *_BOOLEAN)
         cells.numbers[chosen] = buffer.bytes[values[chosen]] != 0
         chosen = holding(Kind.TEXT, *_SHARED)
-        cells.string_ids[chosen] = ids = integers[values[chosen]]
-        if ((ids < 0) | (ids >= len(self._shared_strings))).any():
-            raise ReadError("the file is damaged: a cell refers to text that is missing")
+        draft.share(cells, chosen, integers[values[chosen]])
         chosen = holding(Kind.TEXT, *_TEXT)
         texts = texts_at(buffer, values[chosen])[0]
         cells.string_ids[chosen] = draft.strings.add(string_array(texts))
@@ -151,7 +148,7 @@ class XlsbBook(OfficeBook):
         chosen = holding(Kind.ERROR, *_ERROR)
         errors = (excel.ERRORS.get(code, "#N/A") for code in buffer.bytes[values[chosen]].tolist())
         cells.string_ids[chosen] = draft.strings.add(string_array(errors))
-        cells.formula_ids[np.isin(codes, _FORMULAS)] = formulas.add(records)
+        cells.formula_ids[among(codes, _FORMULAS)] = formulas.add(records)
         draft.add(cells)
         return (rows[-1], columns[-1]) if len(rows) else (row, column)
 

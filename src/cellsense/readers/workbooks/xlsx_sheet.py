@@ -6,7 +6,6 @@ import pyarrow.compute as pc
 
 from cellsense.arrays import Bools, Ints
 from cellsense.arrow import string_bytes, strings_from_bytes, to_numpy
-from cellsense.errors import ReadError
 from cellsense.ranges import Range
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import (
@@ -51,7 +50,6 @@ class SheetReader:
 
     def __init__(self, draft: Draft, *, zero_is_pending: bool) -> None:
         self._draft, self._zero_is_pending = draft, zero_is_pending
-        self._shared_count = len(draft.strings)
         self._last_row = -1
         self._formulas = _Formulas()
         draft.formula = self._formulas.spell
@@ -124,10 +122,7 @@ class SheetReader:
         is_number = ~types.is_set | types.equals("n")
         numbers = np.full(len(holders), np.nan)
         numbers[is_number | is_shared] = texts.only(is_number | is_shared).numbers()
-        ids = numbers[is_shared]
-        if not ((ids >= 0) & (ids < self._shared_count)).all():
-            raise ReadError("the file is damaged: a cell refers to text that is missing")
-        cells.kinds[holders[is_shared]], cells.string_ids[holders[is_shared]] = Kind.TEXT, ids
+        self._draft.share(cells, holders[is_shared], numbers[is_shared])
         cells.kinds[holders[is_boolean]] = Kind.BOOLEAN
         numbers[is_boolean] = texts.only(is_boolean).is_true
         if (is_moment := types.equals("d")).any():
