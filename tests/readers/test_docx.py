@@ -116,3 +116,9 @@ def test_a_block_merged_both_ways_is_one_cell():
 def test_the_spelling_of_the_xml_plays_no_part(tag, spelling):
     table = sheet(word_table(["a", "&#128;"], ["c", "&#128;"]).replace(tag, spelling))
     assert texts(table) == {"A1": "a", "B1": "\x80", "A2": "c", "B2": "\x80"}
+
+
+@pytest.mark.parametrize(("half_points", "text"), [(8, "60.0¹"), (1, "60.01"), (-8, "60.01")])
+def test_text_that_is_moved_well_up_is_a_superscript(half_points, text):
+    marked = run("60.0") + run("1", f'<w:position w:val="{half_points}"/>')
+    assert texts(sheet(word_table(["a", marked])))["B1"] == text

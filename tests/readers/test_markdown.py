@@ -1,6 +1,7 @@
 import pytest
 from text_formats import merges, styles, texts
 
+from cellsense.readers import read_workbook
 from cellsense.readers.markdown import has_table, read_markdown
 
 
@@ -42,3 +43,8 @@ def test_only_a_rule_under_a_header_makes_a_table():
     assert has_table("a | b\r:-: | ---\r1 | 2")
     assert not has_table("a|b\n1|2\n---\n")
     assert not has_table("a|b\n1|2\n-|-\n")  # a row of missing values in delimited text
+
+
+def test_a_table_is_recognised_whatever_bytes_its_header_has():
+    (sheet,) = read_workbook("| 公司 | ✅ |\n|---|---|\n| a | 1 |\n".encode()).sheets
+    assert texts(sheet) == {"A1": "公司", "B1": "✅", "A2": "a", "B2": "1"}

@@ -31,6 +31,7 @@ _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rt"}
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "hidden": "vanish"}
 _HEADING = re.compile(r"heading \d|title|caption", re.I)
+_RAISED_BY = 4  # half-points; LibreOffice saves some superscripts as text that is moved up
 _NOTE_PARTS = "footnote", "endnote"
 _MERGES = {None: Merge.NONE, "": Merge.LATER, "continue": Merge.LATER}
 _REVISION_ID = re.compile(r' w\w*:(?:rsid\w*|paraId|textId)="\w*"')
@@ -147,6 +148,8 @@ def _apply(element: Element, look: Look) -> Look:
                 look = look._replace(**{name: _is_on(setting)})  # type: ignore[arg-type]
         if position := _setting(font, "vertAlign"):
             look = look._replace(raised=position == "superscript")
+        if _integer(_setting(font, "position")) >= _RAISED_BY:
+            look = look._replace(raised=True)
     if alignment := _setting(element, "pPr/jc"):
         look = look._replace(alignment=ALIGNMENTS.get(alignment, "general"))
     if (indents := element.find("pPr")) is not None and indents.find("ind") is not None:

@@ -32,7 +32,8 @@ _ALIGNMENTS = {
 
 def has_table(text: str) -> bool:
     """Say whether a run of lines with pipes has a rule as its second line."""
-    lines = ["", *text.splitlines()] if "|" in text else []
+    # Not `splitlines`: the text may be bytes taken as Latin-1, and it would cut at each 0x85.
+    lines = ["", *re.split(r"\r\n?|\n", text)] if "|" in text else []
     return any(
         "|" not in before and "|" in header and _RULE.fullmatch(rule)
         for before, header, rule in zip(lines, lines[1:], lines[2:], strict=False)
