@@ -48,3 +48,18 @@ def test_only_a_rule_under_a_header_makes_a_table():
 def test_a_table_is_recognised_whatever_bytes_its_header_has():
     (sheet,) = read_workbook("| 公司 | ✅ |\n|---|---|\n| a | 1 |\n".encode()).sheets
     assert texts(sheet) == {"A1": "公司", "B1": "✅", "A2": "a", "B2": "1"}
+
+
+def test_every_plain_row_keeps_its_texts_and_its_alignment():
+    rows = "| a  b | 1 |\n|  | 2 |\n| **c** | 3 |\n| d | 4 |\n|  e \t f |5\n|\n| g |\n"
+    (sheet,) = sheets(f"<sup>\n\n| k | n |\n|---|--:|\n{rows}\n</sup>")
+    assert texts(sheet) == {
+        **{"A1": "k", "B1": "n", "A2": "a b", "B2": "1", "B3": "2", "A4": "c", "B4": "3"},
+        **{"A5": "d", "B5": "4", "A6": "e f", "B6": "5", "A8": "g"},
+    }
+    assert {styles(sheet)[f"B{row}"].alignment for row in range(2, 7)} == {"right"}
+
+
+def test_rows_after_a_stray_end_tag_are_not_lost():
+    _, prose = sheets("a|b\n-|-\nc|d</table>\ne|f\ng|h\n")
+    assert "g" in texts(prose)["A1"]

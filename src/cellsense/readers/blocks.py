@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -91,6 +92,13 @@ class Grid:
         self.texts += texts
         self.row_lengths.append(len(boxes))
 
+    def add_like_last(self, texts: Sequence[str]) -> None:
+        """Add as many rows as these texts fill, each with the boxes of the last row."""
+        length = self.row_lengths[-1]
+        self.boxes += self.boxes[-length:] * (len(texts) // length)
+        self.texts += texts
+        self.row_lengths += [length] * (len(texts) // length)
+
     def cells(self) -> Iterator[list[Block]]:
         """Give what each cell holds."""
         for box, text in zip(self.boxes, self.texts, strict=True):
@@ -121,6 +129,12 @@ class Grid:
 
 
 Block: TypeAlias = Paragraph | Grid
+
+
+def folded(text: str) -> str:
+    """Fold white space as a browser does. One pattern for it all would try every lone space."""
+    text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\f", " ")
+    return re.sub("  +", " ", text) if "  " in text else text
 
 
 def is_table(block: Block) -> bool:

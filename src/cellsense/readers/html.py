@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from html import unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cellsense.readers import limits
-from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph
+from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph, folded
 from cellsense.readers.decoding import decode
 from cellsense.readers.flow import workbook_from_blocks
 from cellsense.readers.lengths import points
@@ -46,16 +46,21 @@ def read_html(data: bytes, *, encoding: str | None = None) -> Workbook:
     return parse_html(decode(data, encoding))
 
 
-def parse_html(markup: str) -> Workbook:
-    """Read each table of decoded HTML as a sheet."""
+def parse_html(markup: str, more_rows: Mapping[str, Sequence[str]] | None = None) -> Workbook:
+    """Read each table of decoded HTML as a sheet.
+
+    A row ``<tr data-more=KEY>`` is followed by rows like it, whose texts are ``more_rows[KEY]``.
+    """
     page = LexborHTMLParser(markup)
-    return workbook_from_blocks(_Page(page).blocks(page.body, Look(), 0) if page.body else [])
+    blocks = _Page(page, more_rows or {}).blocks(page.body, Look(), 0) if page.body else []
+    return workbook_from_blocks(blocks)
 
 
 class _Page:
     """Walks a page, knowing the rules of its style sheets that select one class."""
 
-    def __init__(self, page: LexborHTMLParser) -> None:
+    def __init__(self, page: LexborHTMLParser, more_rows: Mapping[str, Sequence[str]]) -> None:
+        self._more_rows = more_rows
         # By the look of a row, and the tags that open a cell.
         self._boxes: dict[Look, dict[str, Box]] = defaultdict(dict)
         self._looks: dict[tuple[object, ...], Look] = {}
@@ -121,7 +126,7 @@ class _Page:
         limits.NESTING.check(depth)
         look = self._look(table, outer)
         grid = Grid(hidden=look.hidden)
-        look = look._replace(indent=0.0, alignment="general", hidden=False)
+        look = look._replace(indent=0.0, alignment="general", raised=False, hidden=False)
         for caption in _children(table, "caption"):
             grid.caption += self.blocks(caption, self._look(caption, look), depth)
         groups = _children(table, "thead", "tbody", "tfoot")
@@ -132,13 +137,17 @@ class _Page:
                 if row_look.hidden:
                     grid.hidden_rows.add(len(grid.row_lengths))
                 grid.add_row(*self._row(row, row_look, depth))
+                if self._more_rows and (
+                    more := self._more_rows.get(row.attributes.get("data-more") or "")
+                ):
+                    grid.add_like_last(more)
             grid.group_ends.append(len(grid.row_lengths))
         return grid
 
     def _row(self, row: LexborNode, look: Look, depth: int) -> tuple[list[Box], Iterable[str]]:
         # A Python call for each node is slow. Most cells are one text inside the same few tags,
         # which are walked once for all the cells that share them.
-        markup = _folded(row.inner_html or "").strip(" ")
+        markup = folded(row.inner_html or "").strip(" ")
         if not (found := _CELL.findall(markup)):
             return [], ()
         starts, texts = zip(*found, strict=True)
@@ -197,15 +206,9 @@ def _entered(control: LexborNode) -> str:
     return "" if kind in ("hidden", "password") else attributes.get("value") or ""
 
 
-def _folded(text: str) -> str:
-    """Fold white space as a browser does. One pattern for it all would try every lone space."""
-    text = text.replace("\n", " ").replace("\t", " ").replace("\r", " ").replace("\f", " ")
-    return re.sub("  +", " ", text) if "  " in text else text
-
-
 def _append(line: Paragraph, text: str, look: Look) -> None:
     """Add text to a paragraph, with its white space folded."""
-    text = _folded(text)
+    text = folded(text)
     if not line.runs or line.runs[-1][0].endswith(" "):
         text = text.lstrip(" ")
     if text and not look.hidden:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import html
 import re
 from itertools import chain, repeat, takewhile
-from operator import add
 from typing import TYPE_CHECKING
 
+from cellsense.readers.blocks import folded
 from cellsense.readers.decoding import decode
 from cellsense.sheet import Workbook
 
@@ -52,7 +52,9 @@ def read_markdown(data: bytes, *, encoding: str | None = None) -> Workbook:
     parser.add_render_rule(
         "html_inline", lambda _, tokens, at, *__: _inline_html(tokens[at].content)
     )
-    return parse_html(parser.render(_FOOTNOTE.sub(r"<sup>\1</sup>", decode(data, encoding))))
+    more_rows: dict[str, list[str]] = {}
+    text = _FOOTNOTE.sub(r"<sup>\1</sup>", decode(data, encoding))
+    return parse_html(parser.render(text, {"more_rows": more_rows}), more_rows)
 
 
 def _inline_html(tag: str) -> str:
@@ -71,23 +73,39 @@ def _pipe_table(state: StateBlock, start: int, stop: int, silent: bool) -> bool:
         return False
     if silent:
         return True
+    body = list(takewhile(lambda line: "|" in line, lines))
     ends = ((":-" in cell, "-:" in cell) for cell in _split(rule))
     attributes = [_ALIGNMENTS.get(end, "") for end in ends]
-    head, body = ([f"<{tag}{each}>" for each in [*attributes, ""]] for tag in ("th", "td"))
-    rows: list[str] = []
-    for line in chain([header], takewhile(lambda line: "|" in line, lines)):
-        cells, tags = _split(line), body if rows else head
+    rows = ["<tr>", _cells(state, header, "th", attributes)]
+    # A row of plain text after one of its length need not go through HTML.
+    more: list[str] = []
+    length, may_be_closed = 0, False
+    for line in body:
         if any(map(line.__contains__, _MARKUP)):
-            cells = [
-                cell
-                if _MARKUP.isdisjoint(cell)
-                else state.md.renderInline(cell.strip(" \t"), state.env)
-                for cell in cells
-            ]
-        rows.append("".join(map(add, chain(tags, repeat(tags[-1])), cells)))
-    state.push("html_block", "", 0).content = f"<table><tr>{'<tr>'.join(rows)}</table>"
-    state.line = start + len(rows) + 1
+            rows += "<tr>", _cells(state, line, "td", attributes)
+            length, may_be_closed = 0, may_be_closed or "</table" in line.lower()
+        elif (
+            len(texts := _split(folded(line).replace("| ", "|"))) == length > 0
+            and not may_be_closed
+        ):
+            more += texts
+        else:
+            key, length = str(len(state.env["more_rows"])), len(texts)
+            more = state.env["more_rows"][key] = []
+            rows += f"<tr data-more={key}>", _cells(state, line, "td", attributes)
+    state.push("html_block", "", 0).content = f"<table>{''.join(rows)}</table>"
+    state.line = start + len(body) + 2
     return True
+
+
+def _cells(state: StateBlock, line: str, tag: str, attributes: list[str]) -> str:
+    """Turn a row's cells into HTML."""
+    cells = (
+        cell if _MARKUP.isdisjoint(cell) else state.md.renderInline(cell.strip(" \t"), state.env)
+        for cell in _split(line)
+    )
+    pairs = zip(cells, chain(attributes, repeat("")), strict=False)
+    return "".join([f"<{tag}{attribute}>{cell}" for cell, attribute in pairs])
 
 
 def _split(line: str) -> list[str]:
