@@ -21,9 +21,14 @@ _FEW = 64  # strings are read from their buffers faster than Arrow sets up a cal
 
 def string_array(texts: Iterable[str]) -> pa.Array:
     """Make an array of strings."""
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32, len(encoded) + 1)
-    return strings_from_bytes(offsets, b"".join(encoded))
+    texts = list(texts)
+    joined = "".join(texts)
+    offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int32, len(texts) + 1)
+    data = joined.encode(errors="replace")
+    if len(data) > len(joined):  # count bytes, not characters
+        starts = np.flatnonzero(np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80)
+        offsets = starts[offsets].astype(np.int32)
+    return strings_from_bytes(offsets, data)
 
 
 def strings_from_bytes(offsets: Ints, data: bytes | Ints) -> pa.Array:

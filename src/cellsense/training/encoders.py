@@ -37,8 +37,11 @@ class LineGRU(nn.Module):
         state, mask = state.flatten(1, 2), mask.flatten(1, 2)
         for layer in self.layers:
             state = torch.cat([state * mask, mask], -1)
-            is_slow = self.training and not state.is_cuda
-            state = run_bidirectional(cast(nn.GRU, layer), state) if is_slow else layer(state)[0]
+            if self.training and not state.is_cuda:
+                state = run_bidirectional(cast(nn.GRU, layer), state)
+            else:
+                with torch.autocast("cuda", enabled=False):  # small gradients would underflow
+                    state = layer(state.float() if state.is_cuda else state)[0]
         return state.reshape(steps, batch, lines, -1).permute(back)
 
 
@@ -49,7 +52,7 @@ def line_mean(grid: Tensor, mask: Tensor, axis: int) -> Tensor:
 
 def line_maximum(grid: Tensor, axis: int) -> Tensor:
     """Take the maximum of each column (axis 1) or row (axis 2), dropping the axis."""
-    if not grid.requires_grad or torch.jit.is_tracing() or torch.compiler.is_compiling():  # type: ignore[attr-defined,no-untyped-call]
+    if not grid.requires_grad or torch.jit.is_tracing():  # type: ignore[attr-defined,no-untyped-call]
         return grid.amax(axis)
     # The same, but several times as fast to differentiate.
     window = (grid.shape[1], 1) if axis == 1 else (1, grid.shape[2])

@@ -83,7 +83,7 @@ def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Arra
     bare, data = pc.utf8_trim(strings, BLANKS), string_bytes(strings)[1]
     if len(string_bytes(bare)[1]) == len(data):
         bare = strings  # spares a copy
-    has_suspects = _SUSPECT_BYTES.search(data.data)
+    has_suspects = data.max(initial=0) >= 0xC2 and _SUSPECT_BYTES.search(data.data)
     if superscripts or has_suspects:
         is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}{_COMBINING}]"), bool)
         is_marked[list(superscripts)] = True

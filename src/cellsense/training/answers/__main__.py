@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import hashlib
 import logging
 import os
 from collections.abc import Mapping, Sequence
@@ -25,6 +24,7 @@ from cellsense.training.answers.lessons import Lesson
 from cellsense.training.answers.run import build_network, export, train
 from cellsense.training.answers.sets import SOURCES
 from cellsense.training.loop import Schedule
+from cellsense.training.sources import hash_sources
 
 # A computed answer is harder to check by eye, and goes wrong more often on unfamiliar tables.
 _THRESHOLDS = {"sure_above": 0.75, "computed_sure_above": 0.9}
@@ -71,7 +71,7 @@ def main(data: Path, output: Path, work: Path, steps: int, short_steps: int, see
         "dev": {source: summarise(seen[source], model) for source in SOURCES},
         "dev_of_short_runs_without_it": {s: summarise(unseen[s], model) for s in SOURCES},
     }
-    record = {"short_steps": short_steps, "data_sha256": _hash(data)}
+    record = {"short_steps": short_steps, "data_sha256": hash_sources(data, SOURCES)}
     write_config(output, config | {"training": config["training"] | record, "scores": scores})
 
 
@@ -94,14 +94,6 @@ def _run(
     }
     write_config(folder, config)
     return AnswerModel(folder)
-
-
-def _hash(data: Path) -> str:
-    digest = hashlib.sha256()
-    for source in SOURCES:
-        for path in sorted((data / source).iterdir()):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 if __name__ == "__main__":
