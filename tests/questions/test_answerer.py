@@ -88,6 +88,8 @@ def test_an_answer_names_its_cell_and_headers(cars):
         "how many units did toyota sell in 2024?",
         "If Arden doubled its units in 2025, what would they be?",
         "Arden's units in 2011",
+        "Did Arden sell 48,210 units in 2025?",
+        "Why did Arden sell so many units in 2025?",
         "公司的注册地址在哪？",
     ],
 )

@@ -23,6 +23,9 @@ _BEYOND_CELLS = re.compile(
     r"^(?:what )?if\b|\b(?:suppose|explain|summari[sz]e|trend|forecast|predict)\b"
     r"|如果|假[如设]|解释|总结|趋势|如何影响"
 )
+_YES_OR_NO = re.compile(r"^(?:is|are|was|were|does|did|has)\b(?!.*\b(?:or|what|how)\b)|是否|是不是")
+_WANTS_WORDS = re.compile(r"^(?:who|why)\b|谁|为什么|为啥|用途|用于什么|(?:名称|原因)是|叫什么")
+_LONGEST_VERDICT = 4  # units, as in "not approved"
 _NAMED = 0.3  # the share of a text that a question must hold to pick its line
 _SLOTS_CHECKED = 12
 
@@ -102,13 +105,27 @@ class Grounds:
             has_unused_cue=float(is_lookup and (question.cues[COMPUTING] & self._is_stray).any()),
         )
 
-    def wants_more_than_cells(self) -> bool:
-        """Say whether the question supposes a case or asks for prose, in words of its own."""
+    def rule_out_being_sure(self) -> bool:
+        """Say whether the guess cannot be what was asked for, however well it scores."""
+        values = self.guesses[0].result.values[:_SLOTS_CHECKED]
+        texts = [value for value in values if isinstance(value, str)]
+        is_verdict = (
+            len(texts) == len(values) == 1 and len(words.split(texts[0])) <= _LONGEST_VERDICT
+        )
+        return (
+            self._says(_BEYOND_CELLS)
+            or (self._says(_YES_OR_NO) and not is_verdict)
+            or (self._says(_WANTS_WORDS) and not texts)
+            or self._misses_a_name()
+        )
+
+    def _says(self, pattern: re.Pattern[str]) -> bool:
+        """Say whether the question has a wording of its own, and not from the table."""
         question, is_matched = self.match.question, self.match.present.max(0)
-        spans = (question.covers(*found.span()) for found in _BEYOND_CELLS.finditer(question.text))
+        spans = (question.covers(*found.span()) for found in pattern.finditer(question.text))
         return any(not is_matched[span].all() for span in spans)
 
-    def misses_a_name(self) -> bool:
+    def _misses_a_name(self) -> bool:
         """Say whether the question names what no row has, and the guess picks no row by name.
 
         "Toyota's sales" may be the total of a table that is all about Toyota, but one cannot tell.

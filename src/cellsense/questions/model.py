@@ -44,14 +44,11 @@ class AnswerModel:
     def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
         """Give the likeliest answer and the confidence in it."""
         grounds, evidence = self.guess(match, shortlists)
-        return grounds.guesses[0], min(
-            self.confidence(evidence),
-            0.5 if grounds.wants_more_than_cells() or grounds.misses_a_name() else 1,
-        )
+        return grounds.guesses[0], self.confidence(evidence, grounds.rule_out_being_sure())
 
-    def confidence(self, evidence: Evidence) -> float:
+    def confidence(self, evidence: Evidence, is_doubted: bool) -> float:
         """Estimate the chance that a guess is right."""
-        return 1 / (1 + math.exp(-float(self._weights @ evidence)))
+        return min(1 / (1 + math.exp(-float(self._weights @ evidence))), 0.5 if is_doubted else 1)
 
 
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:

@@ -29,6 +29,7 @@ class Trial(NamedTuple):
     evidence: Evidence
     is_right: bool
     is_answerable: bool
+    is_doubted: bool = False  # whatever the evidence
 
 
 def try_out(model: AnswerModel, tables: Sequence[Table]) -> Iterator[Trial]:
@@ -37,9 +38,11 @@ def try_out(model: AnswerModel, tables: Sequence[Table]) -> Iterator[Trial]:
     for view, questions in tables:
         for posed in questions:
             grounds, evidence = model.guess(Match(Question(posed.text), view))
-            yield Trial(evidence, _is_right(grounds.guesses[0], posed, view), True)
+            is_right = _is_right(grounds.guesses[0], posed, view)
+            yield Trial(evidence, is_right, True, grounds.rule_out_being_sure())
             if rng.random() < _FOREIGN and (text := foreign_question(view, tables, rng)):
-                yield Trial(model.guess(Match(Question(text), view))[1], False, False)
+                grounds, evidence = model.guess(Match(Question(text), view))
+                yield Trial(evidence, False, False, grounds.rule_out_being_sure())
 
 
 def _is_right(guess: Guess, posed: Posed, view: View) -> bool:
@@ -64,11 +67,11 @@ def fit_confidence(trials: Sequence[Trial]) -> dict[str, float]:
 
 def summarise(trials: Sequence[Trial], model: AnswerModel) -> dict[str, float]:
     """Give the accuracy of some trials, and what `is_sure` makes of them, in percent."""
-    _, right, answerable = zip(*trials, strict=True)
+    _, right, answerable, _ = zip(*trials, strict=True)
     is_right, is_answerable = np.array(right), np.array(answerable)
     is_computed = [trial.evidence.is_computed for trial in trials]
     thresholds = np.where(is_computed, model.computed_sure_above, model.sure_above)
-    is_sure = np.array([model.confidence(trial.evidence) for trial in trials]) >= thresholds
+    is_sure = np.array([model.confidence(t.evidence, t.is_doubted) for t in trials]) >= thresholds
     shares = {
         "accuracy": is_right[is_answerable],
         "sure_share": is_sure[is_answerable],
