@@ -13,7 +13,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
 
-def indices(flags: NDArray[Any]) -> Ints:
+def indices(flags: NDArray[Any] | np.bool_) -> Ints:
     """List where a vector is true, or not zero."""
     return flags.nonzero()[0]
 

@@ -103,7 +103,8 @@ class Sheet:
         start, stop = self.rows.searchsorted(np.array(area[::2], self.rows.dtype)).tolist()
         columns = self.columns[start:stop]
         inside = indices((columns >= area.left) & (columns < area.right))
-        return inside.astype(np.int32) + start
+        cells: Ints = inside.astype(np.int32) + start
+        return cells
 
     def merges_in(self, area: Range) -> Ints:
         """List the merges that overlap `area`, cut to it."""

@@ -58,7 +58,7 @@ def run_query(layouts: Mapping[str, Layout], query: str) -> pa.Table:
 
     names, (words, calls) = unique_names(layouts), _words(query)
     views = [_view(flatten(layout), is_summed=bool(calls & _SUMS)) for layout in layouts.values()]
-    notes = []
+    notes: list[str] = []
     with duckdb.connect() as database:
         database.execute(_SEAL)
         for alias, number, is_whole in _aliases(names):

@@ -72,7 +72,10 @@ def test_the_program_behind_a_published_answer_is_found(view, source, posed, ope
 
 
 def test_generated_questions_are_seeded_varied_and_can_be_carried_out(view):
-    first, second = (list(generate_questions(view, 150, Background(["Zebra"], ()), random.Random(1))) for _ in "12")
+    first, second = (
+        list(generate_questions(view, 150, Background(["Zebra"], ()), random.Random(1)))
+        for _ in "12"
+    )
     assert [text for text, *_ in first] == [text for text, *_ in second]
     programs = [question.answers[0] for question in first]
     assert len({program.operation for program in programs}) >= 10

@@ -169,7 +169,7 @@ def _if_rare(flags: Bools, share: float) -> Bools:
 def _used_columns(body: Ints, headers: Ints, columns: Ints) -> Ints:
     """Leave out the spacer columns, and those that only widen the merged cells before them."""
     cells = np.concatenate([headers.T, body])
-    used: Ints = columns[((cells >= 0) & is_new(cells)).any(0)[columns]]
+    used: Ints = columns[((cells >= 0) & is_new(cells))[:, columns].any(0)]
     return used
 
 

@@ -115,7 +115,7 @@ class HeaderQuestions(Facts):
             return None
         slots, texts, level = rivals
         picks = sorted(self.rng.sample(range(len(slots)), min(len(slots), self.rng.randint(2, 3))))
-        levels = [other for other in np.flatnonzero(self._paths[slots[0]]) if other != level]
+        levels = [at for at in np.flatnonzero(self._paths[slots[0]]).tolist() if at != level]
         if not levels:
             return None
         second = self.rng.choice(levels)
