@@ -14,8 +14,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 
 
 def indices(flags: NDArray[Any] | np.bool_) -> Ints:
-    """List where a vector is true, or not zero."""
-    return flags.nonzero()[0]
+    """List where a vector is true, or not zero. Its type allows for what `any(axis)` claims."""
+    return flags.nonzero()[0]  # type: ignore[misc]
 
 
 def is_new(array: NDArray[Any]) -> Bools:

@@ -28,6 +28,8 @@ class FieldQuestions(Facts):
         is_by_column = (columns[:, :1] > 0) & (is_upright | (rows[:, :1] == 0))
         self._names = np.where(is_by_column, columns, rows)[:, 0]
         self._records = np.where(is_by_column, rows, columns)
+        # A group of fields, such as one machine's on a form, can be taken for a record too.
+        self._groups = np.where(self._paths == self._names[:, None], 0, self._paths)
         found = {
             text: attributes.readings(trimmed(view.texts.labels[text]), speaker.language)
             for text in np.unique(self._names[self._facts]).tolist()
@@ -39,7 +41,8 @@ class FieldQuestions(Facts):
         """Ask for one to four fields."""
         if (first := self._draw()) is None:
             return None
-        mates = self._facts[(self._records[self._facts] == self._records[first]).all(1)]
+        records = self._groups if self.rng.random() < 0.4 else self._records
+        mates = self._facts[(records[self._facts] == records[first]).all(1)]
         weights = [1 + 2 * bool(self._readings[name]) for name in self._names[mates].tolist()]
         count = self.rng.choices((1, 2, 3, 4), (42, 44, 10, 4))[0]
         picks = self.rng.choices(mates.tolist(), weights, k=count)
@@ -47,7 +50,7 @@ class FieldQuestions(Facts):
         values = [self._under(list(filter(None, self._paths[pick].tolist()))) for pick in picks]
         if max(map(len, values)) > _MOST_VALUES:
             return None
-        slots, record = np.unique(np.concatenate(values)), self._records[first].tolist()
+        slots, record = np.unique(np.concatenate(values)), records[first].tolist()
         needed = [self._needed(pick) for pick in picks]
         subject = self._subject(
             list(dict.fromkeys(text for texts in needed for text in texts if text in record)),
@@ -63,11 +66,13 @@ class FieldQuestions(Facts):
         """Name a record by its headers. A form is named vaguely, or by another of its values."""
         speaker, labels = self.speaker, self.view.texts.labels
         noun = attributes.noun(speaker.language, self.rng)
-        if headers and self.rng.random() < 0.85:
+        if headers and self.rng.random() < 0.7:
             return self._phrase(headers)
-        if others.size and self.rng.random() < 0.6:
-            other = self.rng.choice(others.tolist())
-            value, field = labels[self.view.links[..., 0].flat[other]], labels[self._names[other]]
+        if others.size and self.rng.random() < (0.9 if headers else 0.6):
+            other, texts = self.rng.choice(others.tolist()), self.view.links[..., 0].ravel()
+            value, field = labels[texts[other]], labels[self._names[other]]
+            if len(value) < _SHORT and (texts[self._facts] == texts[other]).sum() == 1:
+                headers = []  # the value tells the record apart
             if len(value) < _SHORT and (self._is_number[other] or self.rng.random() < 0.3):
                 noun = speaker.write("whose", s=noun, f=speaker.say(field), v=value)
             elif len(value) < _SHORT:

@@ -65,6 +65,7 @@ def generate_questions(
         FieldQuestions(view, speaker).fields: 12 if is_figures else 60,
         by_header.two_lookups: 3 if view.layout.is_regular else 8,
         by_header.crossed: 5,
+        by_header.elided: 22,
         by_header.several: 12,
         by_header.whole_line: 7,
         by_header.rank: 11,

@@ -7,8 +7,9 @@ import numpy as np
 from cellsense.questions.programs import PLACES, Operation, Program
 from cellsense.questions.view import LEVELS
 from cellsense.training.answers.facts import Asked, Facts
-from cellsense.training.answers.speaker import TIME, Speaker
+from cellsense.training.answers.speaker import TIME, Speaker, elide, trimmed
 
+_LONGEST_SAID = 70  # characters
 _NUMBERS = {"en": ("two", "three", "4", "five"), "zh": ("两", "三", "4", "五")}
 _ORDINALS = {"en": ("second", "third"), "zh": ("二", "三")}
 
@@ -108,6 +109,28 @@ class HeaderQuestions(Facts):
         return self.speaker.write(pattern, x=self.speaker.phrase(parts)), [
             Program(operation, slots[picks])
         ]
+
+    def elided(self) -> Asked:
+        """Ask for headers that begin or end alike, saying what they share only once."""
+        if not (rivals := self._rivals(number=False)):
+            return None
+        slots, texts, _ = rivals
+        labels = [trimmed(self.view.texts.labels[text]) for text in texts]
+        first = self.rng.randrange(len(labels))
+        alike = [
+            at
+            for at, label in enumerate(labels)
+            if at != first and elide([label, labels[first]]) != [label, labels[first]]
+        ]
+        count = min(len(alike), self.rng.choice((1, 1, 2, 2, 3)))
+        picks = sorted([first, *self.rng.sample(alike, count)])
+        said = elide([labels[pick] for pick in picks])
+        if len(set(said)) < max(2, len(picks)) or max(map(len, said)) > _LONGEST_SAID:
+            return None
+        parts = [self.speaker.joined(said), *self._say(self._needed(slots[first], [texts[first]]))]
+        self.rng.shuffle(parts)
+        text = self.speaker.write("several", x=self.speaker.phrase(parts))
+        return text, [Program(Operation.LOOKUP, slots[picks])]
 
     def crossed(self) -> Asked:
         """Ask for every pairing of a few headers of one kind with a few of another."""

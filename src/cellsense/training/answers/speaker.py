@@ -138,27 +138,17 @@ class Speaker:
         )
 
     def listing(self, parts: Sequence[str]) -> str:
-        """Join texts as "a, b and c"."""
-        parts = self._elided(parts) if self.rng.random() < 0.7 else parts
-        head = reduce(lambda a, b: self.write("comma", a=a, b=b), parts[:-1] or parts)
-        return self.write("and", a=head, b=parts[-1]) if len(parts) > 1 else head
+        """List texts, most often with what they share said once."""
+        return self.joined(elide(parts) if self.rng.random() < 0.7 else parts)
 
-    def _elided(self, parts: Sequence[str]) -> Sequence[str]:
-        """Say a shared start or end once, as in "selling and research expenses"."""
-        gap = "" if any(map(words.is_han, parts[0])) else " "
-        split = [part.split() if gap else list(part) for part in parts]
-        room = min(map(len, split)) - 1
-        start = _shared([units[:room] for units in split])
-        end = _shared([units[start + 1 :][::-1] for units in split])
-        if room < 1 or any(
-            map(str.isdigit, "".join(split[0][:start] + split[0][len(split[0]) - end :]))
-        ):
-            return parts
-        last = len(split) - 1
-        return [
-            gap.join(units[start * (i > 0) : len(units) - end * (i < last)])
-            for i, units in enumerate(split)
-        ]
+    def joined(self, parts: Sequence[str]) -> str:
+        """Join texts as "a, b and c", or with commas alone."""
+        if len(parts) > 1 and self.rng.random() < 0.75:
+            return self.write("and", a=self._with_commas(parts[:-1]), b=parts[-1])
+        return self._with_commas(parts)
+
+    def _with_commas(self, parts: Sequence[str]) -> str:
+        return reduce(lambda a, b: self.write("comma", a=a, b=b), parts)
 
     def subject(self) -> str | None:
         """Name what the records are, by a word that the table does not have."""
@@ -184,6 +174,25 @@ class Speaker:
 def trimmed(label: str) -> str:
     """Leave out a label's units, numbering and colon."""
     return _TRIMMINGS.sub("", label).strip() or label
+
+
+def elide(parts: Sequence[str]) -> list[str]:
+    """Say a shared start or end once, as in "selling and research expenses"."""
+    gap = "" if any(map(words.is_han, parts[0])) else " "
+    least = 1 if gap else 2  # a Chinese word has two characters
+    split = [part.split() if gap else list(part) for part in parts]
+    room = max(min(map(len, split)) - least, 0)
+    start = _shared([units[:room] for units in split])
+    start *= start >= least
+    end = _shared([units[start + least :][::-1] for units in split])
+    end *= end >= least
+    if any(map(str.isdigit, "".join(split[0][:start] + split[0][len(split[0]) - end :]))):
+        return list(parts)
+    last = len(split) - 1
+    return [
+        gap.join(units[start * (i > 0) : len(units) - end * (i < last)]) if start or end else part
+        for i, (units, part) in enumerate(zip(split, parts, strict=True))
+    ]
 
 
 def _shared(lists: Sequence[Sequence[str]]) -> int:
