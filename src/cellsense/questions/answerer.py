@@ -14,7 +14,6 @@ from cellsense.questions.decoding import Guess
 from cellsense.questions.features import Match
 from cellsense.questions.index import Index, rank_tables
 from cellsense.questions.model import load_answer_model
-from cellsense.questions.programs import Operation
 from cellsense.questions.question import MAX_UNITS, Question
 from cellsense.questions.shortlist import Lines
 from cellsense.questions.view import View
@@ -56,14 +55,12 @@ class Answerer:
         guess = guesses[best]
         agrees = [other.result.values == guess.result.values for other in guesses]
         confidence = float(confidences[best] * support[agrees].sum() / support.sum())
-        is_lookup = guess.operation == Operation.LOOKUP
-        threshold = self._model.sure_above if is_lookup else self._model.computed_sure_above
         return Answer(
             question=question,
             values=guess.result.values,
             operation=guess.public_name,
             confidence=round(confidence, 3),
-            is_sure=confidence >= threshold,
+            is_sure=confidence >= self._model.sure_above,
             model=self._model.name,
             layout=self._indexes[tables[best]].layout,
             slots=guess.result.slots,

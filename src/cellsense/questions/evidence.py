@@ -49,6 +49,8 @@ class Evidence(NamedTuple):
     has_unused_name: float  # a header is said in full, and no cell of the answer lies under it
     log_units: float  # the length of the question
     is_irregular: float  # the table is a form
+    structure_doubt: float  # that the table was misread
+    log_slots: float  # the size of the view
     has_unused_cue: float  # a word such as "average" or "times" is in the question, not the table
 
 
@@ -102,6 +104,8 @@ class Grounds:
             has_unused_name=float((is_name & ~is_explained & question.is_content).any()),
             log_units=math.log(len(question)),
             is_irregular=float(not match.view.layout.is_regular),
+            structure_doubt=1 - match.view.layout.confidence,
+            log_slots=math.log(match.view.cells.size),
             has_unused_cue=float(is_lookup and (question.cues[COMPUTING] & self._is_stray).any()),
         )
 

@@ -29,7 +29,6 @@ class AnswerModel:
         config = read_config(folder)
         self.name = folder.name
         self.sure_above: float = config["sure_above"]
-        self.computed_sure_above: float = config["computed_sure_above"]
         self._weights = np.array([config["calibration"].get(name, 0) for name in Evidence._fields])
         self._network = open_network(folder, FEATURE_VERSION)
 

@@ -26,8 +26,7 @@ from cellsense.training.answers.sets import SOURCES
 from cellsense.training.loop import Schedule
 from cellsense.training.sources import hash_sources
 
-# A computed answer is harder to check by eye, and goes wrong more often on unfamiliar tables.
-_THRESHOLDS = {"sure_above": 0.75, "computed_sure_above": 0.9}
+_SURE_ABOVE = 0.84  # nine sure answers in ten are then right on the hardest development sets
 _LEARNING_RATE, _WEIGHT_DECAY = 3e-3, 0.1
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -88,7 +87,7 @@ def _run(
         "feature_version": FEATURE_VERSION,
         "sizes": asdict(network.sizes),
         "labels": {"operations": OPERATIONS},
-        **_THRESHOLDS,
+        "sure_above": _SURE_ABOVE,
         "calibration": dict.fromkeys(Evidence._fields, 0.0),
         "training": asdict(schedule) | {"lessons": {name: len(g) for name, g in groups.items()}},
     }

@@ -69,9 +69,9 @@ def summarise(trials: Sequence[Trial], model: AnswerModel) -> dict[str, float]:
     """Give the accuracy of some trials, and what `is_sure` makes of them, in percent."""
     _, right, answerable, _ = zip(*trials, strict=True)
     is_right, is_answerable = np.array(right), np.array(answerable)
-    is_computed = [trial.evidence.is_computed for trial in trials]
-    thresholds = np.where(is_computed, model.computed_sure_above, model.sure_above)
-    is_sure = np.array([model.confidence(t.evidence, t.is_doubted) for t in trials]) >= thresholds
+    is_sure = (
+        np.array([model.confidence(t.evidence, t.is_doubted) for t in trials]) >= model.sure_above
+    )
     shares = {
         "accuracy": is_right[is_answerable],
         "sure_share": is_sure[is_answerable],
