@@ -8,8 +8,6 @@ from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-
 import cellsense
 from cellsense.training.sources.imtqa import LabelledTable, load_imtqa
 
@@ -54,7 +52,7 @@ def small_tables(folder: str) -> Iterator[str]:
 
     first = tables[0]
     cellsense.from_grid(first.rows, first.merges).ask(first.questions[0].text)
-    types, facts, asked = np.sum([_stages(table) for table in tables], axis=0)
+    types, facts, asked = _stages(tables)
     bert_cell = bert_question = None
     if find_spec("transformers"):
         sample = tables[:: len(tables) // _BERT_SAMPLE][:_BERT_SAMPLE]
@@ -73,15 +71,15 @@ def small_tables(folder: str) -> Iterator[str]:
         yield f"| {work} | {ours * 1e3:.3f} ms | {peer} |"
 
 
-def _stages(table: LabelledTable) -> tuple[float, float, float]:
-    """Time a table's cells, then its facts, then all its questions."""
+def _stages(tables: Sequence[LabelledTable]) -> tuple[float, float, float]:
+    """Time all the tables' cells, then their facts, then their questions."""
     start = time.process_time()
-    document = cellsense.from_grid(table.rows, table.merges)
-    [found] = document.tables
-    assert found.cells
+    found = [cellsense.from_grid(table.rows, table.merges).tables[0] for table in tables]
+    assert all(table.cells for table in found)
     types = time.process_time() - start
-    facts = _seconds(lambda: list(found.facts()))
-    return types, facts, _seconds(lambda: [document.ask(each.text) for each in table.questions])
+    facts = _seconds(lambda: [table.facts() for table in found])
+    asked = [(ours, q.text) for ours, t in zip(found, tables, strict=True) for q in t.questions]
+    return types, facts, _seconds(lambda: [table.ask(question) for table, question in asked])
 
 
 def large_question(path: str) -> Iterator[str]:

@@ -27,6 +27,7 @@ def spread(shortlist, is_wanted):
         ("crates of shop 1234", lambda row: row[0] == "Shop 1234"),
         ("crates from York", lambda row: row[1] == "York"),
         ("crates from Hull to Leeds", lambda row: row[1:3] == ["Hull", "Leeds"]),
+        ("crates from New York", lambda row: row[1] == "New York"),
         ("crates above 250", lambda row: row[3] > 250),
         ("all crates", lambda row: True),
     ],

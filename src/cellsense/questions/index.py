@@ -13,7 +13,7 @@ import numpy as np
 from cellsense.arrays import Floats, Ints
 from cellsense.layout import Layout
 from cellsense.questions import words
-from cellsense.questions.quantities import Quantities, distinct_labels
+from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
 from cellsense.sheet import Kind
 
@@ -27,25 +27,21 @@ class Index:
         self.layout, self.quantities = layout, Quantities(layout)
 
     @cached_property
-    def _postings(self) -> tuple[Ints, Floats, dict[str, Sequence[int] | Ints]]:
-        """Each slot's text, each text's count of stems, and each stem's texts."""
-        layout, is_text = self.layout, self.quantities.kinds == Kind.TEXT
-        labels, ids = distinct_labels(layout, layout.grid[is_text])
-        grid = np.zeros(is_text.shape, np.int32, order="F")
-        grid[is_text] = ids + 1
+    def _postings(self) -> tuple[Floats, dict[str, Sequence[int] | Ints]]:
+        """Each text's count of stems, and each stem's texts."""
         postings, lengths = defaultdict(list), [1]
-        for number, label in enumerate(labels, 1):
+        for number, label in enumerate(self.quantities.texts[0][1:], 1):
             stems = set(map(words.stem, words.split(label)))
             lengths.append(max(len(stems), 1))
             for stem in stems:
                 postings[stem].append(number)
         frequent = {stem: np.array(ids) for stem, ids in postings.items() if len(ids) > _FREQUENT}
-        return grid, np.array(lengths, np.float32), {**postings, **frequent}
+        return np.array(lengths, np.float32), {**postings, **frequent}
 
     @property
     def texts(self) -> Ints:
         """The text of each slot, or 0."""
-        return self._postings[0]
+        return self.quantities.texts[1]
 
     @cached_property
     def _numbers(self) -> Floats:
@@ -56,7 +52,7 @@ class Index:
         return title_stems(self.layout)
 
     def _texts_with(self, stem: str) -> Ints:
-        postings = self._postings[2]
+        postings = self._postings[1]
         if stem not in postings and len(stem) > 4 and stem.isalpha():
             stem = next((near for near in _misspellings(stem) if near in postings), stem)
         return np.asarray(postings.get(stem, ()), np.intp)
@@ -69,10 +65,21 @@ class Index:
     def covers(self, question: Question) -> tuple[dict[str, Ints], Floats]:
         """Find the texts with each content stem, and the share of each text that is asked."""
         found = {stem: self._texts_with(stem) for stem in question.stems}
-        covers = np.zeros_like(self._postings[1])
+        covers = np.zeros_like(self._postings[0])
         for texts in found.values():
             covers[texts] += 1
-        return {stem: found[stem] for stem in question.content_stems}, covers / self._postings[1]
+        return {stem: found[stem] for stem in question.content_stems}, covers / self._postings[0]
+
+    def best_said(self, texts: Ints, question: Question) -> Ints:
+        """Of some texts that a question says in full, keep the longest said word for word."""
+        lengths, labels = self._postings[0][texts], self.quantities.texts[0]
+        longest: Ints = texts[lengths == lengths.max()]
+        said = f" {' '.join(question.stems)} "
+        is_in_order = [
+            f" {' '.join(map(words.stem, words.split(labels[text])))} " in said
+            for text in longest.tolist()
+        ]
+        return longest[is_in_order] if any(is_in_order) else texts
 
     def relevance(self, question: Question) -> list[float]:
         """Say how well the table holds each content stem of a question, from 0 to 1."""

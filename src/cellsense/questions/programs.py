@@ -14,6 +14,7 @@ from cellsense.cells import Value
 from cellsense.layout import Layout
 from cellsense.questions.quantities import Quantities, distinct_labels, read_quantity
 from cellsense.sheet import Kind
+from cellsense.structure.wording import label_keys
 
 
 class Operation(StrEnum):
@@ -93,7 +94,7 @@ def execute(program: Program, quantities: Quantities) -> Result | None:
     if operation in RANKINGS:
         return _rank(program, quantities)
     if operation in (Operation.COUNT, Operation.COUNT_DISTINCT, Operation.MOST_COMMON):
-        return _count(program, layout)
+        return _count(program, quantities)
     if operation in (Operation.MAXIMUM, Operation.MINIMUM):
         slots = program.slots[_comparable(quantities, program.slots)]
         best = _best(quantities.order(_at(layout, slots)), operation, program.places)
@@ -227,10 +228,14 @@ def _share_a_unit(quantities: Quantities, slots: Ints) -> bool:
     )
 
 
-def _groups(layout: Layout, slots: Ints) -> tuple[Ints, Ints]:
-    """Group slots by their text: give the first slot of each group, and the group of each slot."""
-    groups = distinct_labels(layout, layout.grid[_at(layout, slots)])[1]
-    return slots[np.unique(groups, return_index=True)[1]], groups
+def _groups(quantities: Quantities, slots: Ints) -> tuple[Ints, Ints]:
+    """Group slots by their value: give the first slot of each group, and the group of each slot."""
+    layout, where = quantities.layout, _at(quantities.layout, slots)
+    texts = quantities.texts[1][where]
+    keys = np.where(texts > 0, texts, label_keys(layout.values, layout.grid[where]))
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    order = firsts.argsort()  # as they first appear
+    return slots[firsts[order]], order.argsort()[groups]
 
 
 def _best(scores: Floats, operation: Operation, places: tuple[int, int]) -> Ints:
@@ -246,7 +251,7 @@ def _rank(program: Program, quantities: Quantities) -> Result | None:
     slots, labels = program.slots[keep], program.others[keep]
     scores = quantities.order(_at(layout, slots))
     if is_grouped:
-        labels, groups = _groups(layout, labels)
+        labels, groups = _groups(quantities, labels)
         scores = np.bincount(groups, scores).astype(float).round(9)
     winners = labels[_best(scores, program.operation, program.places)]
     if len(scores) < 2 or not winners.size:
@@ -255,14 +260,15 @@ def _rank(program: Program, quantities: Quantities) -> Result | None:
     return Result(_looked_up(layout, winners), winners, slots)
 
 
-def _count(program: Program, layout: Layout) -> Result | None:
+def _count(program: Program, quantities: Quantities) -> Result | None:
+    layout = quantities.layout
     slots = program.slots[_once(layout, program.slots)]
     is_total = layout.is_total[_at(layout, slots)]
     slots = slots if is_total.all() else slots[~is_total]
     if program.operation == Operation.COUNT:
         return Result([len(slots)], slots, slots[:0])
     slots = slots[layout.grid[_at(layout, slots)] >= 0]
-    firsts, groups = _groups(layout, slots)
+    firsts, groups = _groups(quantities, slots)
     if program.operation == Operation.COUNT_DISTINCT:
         return Result([len(firsts)], slots, slots[:0])
     winners = firsts[_best(np.bincount(groups).astype(float), Operation.HIGHEST, program.places)]

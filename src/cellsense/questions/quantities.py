@@ -49,6 +49,15 @@ class Quantities:
         self.numbers: Floats = np.where(self.kinds == Kind.NUMBER, self._raw, np.nan)
 
     @cached_property
+    def texts(self) -> tuple[list[str], Ints]:
+        """The distinct labels after an empty one, and each slot's among them if it holds text."""
+        is_text = self.kinds == Kind.TEXT
+        labels, ids = distinct_labels(self.layout, self.layout.grid[is_text])
+        grid = np.zeros_like(is_text, np.int32)
+        grid[is_text] = ids + 1
+        return ["", *labels], grid
+
+    @cached_property
     def days(self) -> Floats:
         """Each date as the number yyyymmdd, and NaN elsewhere."""
         is_date = self.kinds == Kind.DATE

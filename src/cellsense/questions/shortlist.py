@@ -128,14 +128,18 @@ class Lines:
         ends, fields, lines = self._places
         is_named = np.zeros(self._index.layout.grid.shape[1 - self._axis], bool)
         header_texts, is_whole = self._by_field(self._index.texts)[:, self._headers], covers == 1
-        for holding in filter(len, found.values()):
+        for stem, holding in found.items():
+            if not len(holding):
+                continue
             whole = holding[is_whole[holding]]
             texts, bonus = (whole, _WHOLE_TEXT_BONUS) if len(whole) else (holding, 1)
+            nearest = texts.take(texts.searchsorted(header_texts), mode="clip")
+            is_named |= (nearest == header_texts).any(1)
+            if len(whole) > 1 and question.stems.count(stem) == 1:  # "New York" is not York
+                in_body = whole[(whole[:, None] != header_texts.ravel()).all(1)]
+                texts = self._index.best_said(in_body, question) if len(in_body) else whole
             places = spanned(ends[texts - 1], ends[texts])[1]
             yield lines[places], fields[places], bonus * math.log(1 + len(covers) / len(texts))
-            is_named |= (
-                texts.take(texts.searchsorted(header_texts), mode="clip") == header_texts
-            ).any(1)
         for marked in self._marks(question, is_named):
             yield marked, 0, math.log(self._count / max(len(marked), 1))
 
