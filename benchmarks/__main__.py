@@ -5,7 +5,6 @@ memory starts from its parent's.
 """
 
 import argparse
-import math
 import os
 import subprocess
 import sys
@@ -73,11 +72,11 @@ class Bench:
             costs.append(Cost(usage.ru_utime + usage.ru_stime, peak / 1e6))
         return min(costs)
 
-    def _flatten(self, path: Path, repeats: int | None = None) -> Cost | None:
+    def _flatten(self, path: Path) -> Cost | None:
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-m", "cellsense", "flatten", "--force", path]
             output = Path(folder, "flat.parquet")
-            return self._cost([*command, "-o", output], repeats or self._options.repeats)
+            return self._cost([*command, "-o", output], self._options.repeats)
 
     def peers(self) -> Iterator[str]:
         """Flatten a styled xlsx to Parquet, beside what other tools take only to read it."""
@@ -108,22 +107,19 @@ class Bench:
     def shapes(self) -> Iterator[str]:
         """Flatten each shape in each format, and give the cost over that of the long xlsx."""
         cells, formats = self._options.cells, self._options.formats
-        start_ups = {
-            kind: self._flatten(*self._inputs(f"long-200.{kind}")) for kind in {"xlsx", *formats}
-        }
 
-        def beyond_start_up(path: Path, repeats: int | None) -> float:
-            cost, start_up = self._flatten(path, repeats), start_ups[path.suffix[1:]]
-            return cost.seconds - start_up.seconds if cost and start_up else math.nan
+        def warm(path: Path) -> float:
+            [small] = self._inputs(f"long-200{path.suffix}")
+            return float(self._python("-m", "benchmarks.warm", "flattening", small, path))
 
         [plain] = self._inputs(f"long-{cells}.xlsx")
-        unit = beyond_start_up(plain, None)
-        yield f"{cells:,} cells, less the time for 200 in the same format. 1.0 is {unit:.2f} s.\n"
+        unit = min(warm(plain) for _ in range(self._options.repeats))
+        yield f"{cells:,} cells, after 200 in the same format and process. 1.0 is {unit:.2f} s.\n"
         yield from _table_head("Shape", *formats)
         for shape in self._options.shapes:
             fitting = [kind for kind in formats if (shape, kind) != ("wide", "xls")]  # 256 columns
             paths = self._inputs(*(f"{shape}-{cells}.{kind}" for kind in fitting))
-            seconds = [unit if path == plain else beyond_start_up(path, 1) for path in paths]
+            seconds = [unit if path == plain else warm(path) for path in paths]
             ratios = {kind: f"{s / unit:.1f}" for kind, s in zip(fitting, seconds, strict=True)}
             yield _row(shape, *(ratios.get(kind, "-") for kind in formats))
 

@@ -1,14 +1,18 @@
-"""Times work inside a running process. Each public function gives a Markdown table."""
+"""Times work inside a running process. Each public function gives the lines to print."""
 
+import io
 import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stderr
 from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
 import cellsense
+from cellsense.cli import main
 from cellsense.training.sources.imtqa import LabelledTable, load_imtqa
 
 _BERT_SAMPLE = 8  # tables, evenly spread
@@ -109,6 +113,16 @@ def large_question(path: str) -> Iterator[str]:
         yield f"| {label} | {median * 1e3:,.1f} ms |"
 
 
+def flattening(small: str, path: str) -> Iterator[str]:
+    """Give the seconds that the command takes on a file, once a small one has warmed it up."""
+    with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.TextIOWrapper(io.BytesIO())):
+        commands = [
+            ["flatten", file, "-o", f"{folder}/{n}.parquet"] for n, file in enumerate((small, path))
+        ]
+        seconds = [_seconds(partial(main, command, standalone_mode=False)) for command in commands]
+    yield str(seconds[1])
+
+
 if __name__ == "__main__":
-    timing = {"small_tables": small_tables, "large_question": large_question}[sys.argv[1]]
-    print("\n".join(timing(sys.argv[2])))
+    timings = {work.__name__: work for work in (small_tables, large_question, flattening)}
+    print("\n".join(timings[sys.argv[1]](*sys.argv[2:])))
