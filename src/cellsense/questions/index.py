@@ -31,7 +31,7 @@ class Index:
         """Each text's count of stems, and each stem's texts."""
         postings, lengths = defaultdict(list), [1]
         for number, label in enumerate(self.quantities.texts[0][1:], 1):
-            stems = set(map(words.stem, words.split(label)))
+            stems = set(words.stems(label))
             lengths.append(max(len(stems), 1))
             for stem in stems:
                 postings[stem].append(number)
@@ -76,8 +76,7 @@ class Index:
         longest: Ints = texts[lengths == lengths.max()]
         said = f" {' '.join(question.stems)} "
         is_in_order = [
-            f" {' '.join(map(words.stem, words.split(labels[text])))} " in said
-            for text in longest.tolist()
+            f" {' '.join(words.stems(labels[text]))} " in said for text in longest.tolist()
         ]
         return longest[is_in_order] if any(is_in_order) else texts
 
@@ -94,7 +93,7 @@ class Index:
 
 def title_stems(layout: Layout) -> frozenset[str]:
     """Give the stems of a table's title and of its sheet's name."""
-    return frozenset(map(words.stem, words.split(f"{layout.title or ''} {layout.sheet.name}")))
+    return frozenset(words.stems(f"{layout.title or ''} {layout.sheet.name}"))
 
 
 def _misspellings(stem: str) -> Iterator[str]:

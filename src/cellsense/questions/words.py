@@ -88,6 +88,11 @@ def stem(unit: str) -> str:
     return _SUFFIX.sub("", "".join(c for c in word if not unicodedata.combining(c)) or unit)
 
 
+def stems(text: str) -> list[str]:
+    """List the stems of a text's units, in order."""
+    return list(map(stem, split(text)))
+
+
 def senses(units: Sequence[str]) -> list[str]:
     """Replace each Chinese character by the two-character word that it belongs to, if any."""
     words, position = list(units), 0

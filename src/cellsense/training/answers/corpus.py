@@ -86,7 +86,7 @@ def build_lessons(source: str, data: Path, seed: int) -> dict[str, list[Lesson]]
             shown = misread if rng.random() < _MISREAD else view
             if title:
                 shown = copy(shown)
-                shown.title_stems = frozenset(map(words.stem, words.split(title)))
+                shown.title_stems = frozenset(words.stems(title))
             if len(question := Question(text)):
                 groups[group].append(make_lesson(question, shown, answers, rng))
     log.info("%d tables: %s", len(tables), {name: len(group) for name, group in groups.items()})

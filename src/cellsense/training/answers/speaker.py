@@ -201,4 +201,4 @@ def _shared(lists: Sequence[Sequence[str]]) -> int:
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(words.stem, words.split(text)))
+    return frozenset(words.stems(text))
