@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.shapes import SHAPES
 from benchmarks.writers import WRITERS, Page
-from cellsense.atomic import staged
+from cellsense.core.atomic import staged
 
 
 @lru_cache(maxsize=1)

@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 import bm25s
 
-from cellsense.chunks import chunk_layout
-from cellsense.layout import Layout
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
+from cellsense.outputs.chunks import chunk_layout
 from cellsense.structure import analyse_table, load_model
+from cellsense.structure.layout import Layout
 from cellsense.training.sources.tables import hitab_examples
 
 DEPTHS = (1, 3, 5)

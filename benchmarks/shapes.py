@@ -5,7 +5,7 @@ from collections.abc import Callable
 from random import Random
 
 from benchmarks.writers import Page, Value
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 
 _WORDS = """north south river hill stone mill green old new market church park lake field wood
     bridge harbour valley road garden""".split()  # noqa: SIM905

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import xlsxwriter
 import xlwt
 
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 
 Value = str | int | float | dt.date | None
 Span = tuple[int, int]  # rows and columns; (0, 0) for a position under another cell's merge

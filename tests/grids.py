@@ -1,9 +1,9 @@
 """Small sheets with their structure stated, so that the decoder is tested apart from the model."""
 
-from cellsense.cells import Role
-from cellsense.ranges import Range
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Style
 from cellsense.readers.builder import SheetBuilder
-from cellsense.sheet import Style
 from cellsense.structure import Hint, analyse, load_model
 from cellsense.table import Table
 

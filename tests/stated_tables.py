@@ -1,8 +1,8 @@
 """Small tables whose headers are stated, for tests of what comes after the structure model."""
 
+from cellsense.core.sheet import Workbook
 from cellsense.document import Document
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.sheet import Workbook
 from cellsense.structure import Hint, analyse, load_model
 
 

@@ -12,23 +12,23 @@ SOURCE = ROOT / "src" / "cellsense"
 
 # A module may import from its own line and from the lines above it.
 LAYERS = """
-    errors arrays names atomic widths
-    extras ranges arrow model_folder cells
-    sheet vocabulary
+    errors
+    core
+    text
     values
     readers
-    layout
     structure
     flatten
-    chunks sql questions corrections
+    outputs corrections
+    questions
     render
     table
-    schema
     document
     exports
-    batch serve
+    batch serve mcp
     training
     papers
+    evaluation
     __init__
     cli
     __main__

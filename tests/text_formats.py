@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.writers import relationships, zipped
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.values import Values
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cellsense.batch import run_batch
-    from cellsense.cells import Cell, Fact, FieldRole, HeaderType, Role, TableKind
-    from cellsense.chunks import Chunk
+    from cellsense.core.cells import Cell, Fact, FieldRole, HeaderType, Role, TableKind
     from cellsense.document import Document, from_grid, read
     from cellsense.errors import CellsenseError
     from cellsense.exports import export
+    from cellsense.outputs.chunks import Chunk
     from cellsense.questions import Answer
     from cellsense.table import Table
 
@@ -40,8 +40,8 @@ __all__ = [
 # Names load on first use, so that `cellsense --help` imports neither NumPy nor a model.
 _MODULES = {
     "batch": ("run_batch",),
-    "cells": ("Cell", "Fact", "FieldRole", "HeaderType", "Role", "TableKind"),
-    "chunks": ("Chunk",),
+    "core.cells": ("Cell", "Fact", "FieldRole", "HeaderType", "Role", "TableKind"),
+    "outputs.chunks": ("Chunk",),
     "document": ("Document", "from_grid", "read"),
     "errors": ("CellsenseError",),
     "exports": ("export",),

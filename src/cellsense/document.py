@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Ints
-from cellsense.chunks import MAX_CHARACTERS, Chunk, chunk_text
+from cellsense.core.arrays import Ints
+from cellsense.core.names import unique_names
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, Sheet, Workbook
 from cellsense.errors import CellsenseError, ReadError
-from cellsense.layout import Layout
-from cellsense.names import unique_names
-from cellsense.ranges import Range
+from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
 from cellsense.readers import Source, read_workbook
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.sheet import Kind, Sheet, Workbook
 from cellsense.structure import Hint, StructureModel, analyse, analyse_table, load_model
+from cellsense.structure.layout import Layout
 from cellsense.table import Table
 from cellsense.values import Values
 
@@ -105,13 +105,13 @@ class Document:
 
     def sql(self, query: str) -> pa.Table:
         """Query the tidy tables with DuckDB, by their names or as ``t1``, ``t2``, ..."""
-        from cellsense.sql import run_query
+        from cellsense.outputs.sql import run_query
 
         return run_query({table.name: table.layout for table in self.tables}, query)
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the whole structure in JSON's types, under a schema version."""
-        from cellsense.schema import describe_document
+        from cellsense.outputs.structure_json import describe_document
 
         return describe_document(self)
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from cellsense.cells import Cell, Fact, TableKind
-from cellsense.chunks import MAX_CHARACTERS, Chunk, chunk_layout
-from cellsense.extras import needs_extra
+from cellsense.core.cells import Cell, Fact, TableKind
+from cellsense.core.extras import needs_extra
+from cellsense.core.ranges import Range
 from cellsense.flatten import Shape, flatten
-from cellsense.layout import Layout
-from cellsense.ranges import Range
+from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_layout
+from cellsense.structure.layout import Layout
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from cellsense.cells import Role
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections, CorrectionsError
 from cellsense.corrections.file import Landmarks, Mark, TableCorrection
-from cellsense.ranges import Range
 from cellsense.structure import Hint
 
 TABLE, ROW, COLUMN = map(Range.parse, ("A1:C9", "A2:C2", "A2:A9"))

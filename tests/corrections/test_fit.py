@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cellsense
-from cellsense.cells import Role
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections, CorrectionsError, hints_for, record
 from cellsense.corrections.file import TableCorrection
-from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure import Hint, analyse, load_model
 

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Style
 from cellsense.papers.imtqa_features import imtqa_sample, number_cells
 from cellsense.papers.tabularnet_features import tabularnet_sample
-from cellsense.ranges import Range
 from cellsense.readers.builder import SheetBuilder
-from cellsense.sheet import Style
 from cellsense.values import Values
 
 HEADER = Style(bold=True, fill_color=0xFF0000, bottom_border=0x0000FF, indent=2)

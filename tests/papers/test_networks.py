@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 from cellsense.papers.baselines import ConvolutionLayer, LSTMLayer, RelationAwareLayer
 from cellsense.papers.networks import ENCODERS, CellNetwork, MiningLayer, RGCNLayer
-from cellsense.papers.samples import Batch, Sample
+from cellsense.papers.samples import Batch, TableTensors
 from cellsense.papers.settings import RGCN, TABULARNET
 
 WIDTH = 8
@@ -21,7 +21,9 @@ MERGED = np.array([[0, 0], [1, 2]])
 
 def batch_of(graph, *grids):
     sizes = [grid.max() + 1 for grid in grids]
-    samples = [Sample(g, [""] * n, np.ones((n, 2))) for g, n in zip(grids, sizes, strict=True)]
+    samples = [
+        TableTensors(g, [""] * n, np.ones((n, 2))) for g, n in zip(grids, sizes, strict=True)
+    ]
     torch.manual_seed(0)
     return Batch(samples, torch.randn(sum(sizes), WIDTH), [s.edges(graph) for s in samples])
 

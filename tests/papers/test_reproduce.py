@@ -9,8 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import cellsense
-from cellsense.cells import COLUMN_HEADER, DATA, INDEX, OTHER, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.cli import main
+from cellsense.core.cells import COLUMN_HEADER, DATA, INDEX, OTHER, ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.core.ranges import Range
 from cellsense.papers.reproduce import imtqa, presets, tabularnet
 from cellsense.papers.reproduce.report import Row, markdown_table
 from cellsense.papers.reproduce.tabularnet_data import (
@@ -20,7 +21,6 @@ from cellsense.papers.reproduce.tabularnet_data import (
     Corpus,
     header_lines,
 )
-from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 
 ROWS = [["name", "age", "rank"], ["ann", "31", "2"], ["fay", "45", "1"]]

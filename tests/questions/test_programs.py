@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from stated_tables import stated_layout
 
+from cellsense.core.ranges import parse_ref
 from cellsense.questions.programs import Operation, Program, execute
 from cellsense.questions.quantities import Quantities
-from cellsense.ranges import parse_ref
 
 SALES = [
     ["Item", "2024", "2025"],

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from text_formats import merges, texts
 
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 from cellsense.readers.builder import SheetBuilder, finish_sheet
 from cellsense.readers.grid import sheet_from_grid
 

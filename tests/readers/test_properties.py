@@ -12,8 +12,8 @@ from text_formats import by_column, merges
 
 import cellsense
 from benchmarks.writers import WRITERS, Page, zipped
+from cellsense.core.ranges import Range, format_ref
 from cellsense.errors import CellsenseError
-from cellsense.ranges import Range, format_ref
 from cellsense.readers import read_workbook
 
 WORDS = ["Köln", "城东仓库", 'a "b", c', "A | B", "R&D", "1 < 2", "NA", "O'Brien; Sons", "5 m²"]

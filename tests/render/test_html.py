@@ -6,8 +6,8 @@ import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 from stated_tables import document_of, stated_layout
 
+from cellsense.core.ranges import Range
 from cellsense.questions import Answer
-from cellsense.ranges import Range
 from cellsense.readers.builder import SheetBuilder
 from cellsense.render import answer_html, document_html, layout_html, standalone_html
 

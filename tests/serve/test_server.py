@@ -8,9 +8,9 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import cellsense
+from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections
 from cellsense.exports import FORMATS
-from cellsense.ranges import Range
 
 pytest.importorskip("flask")
 from cellsense.serve import create_app, listen

@@ -5,11 +5,11 @@ import pytest
 from grids import sheet_of, total_refs
 
 import cellsense
+from cellsense.core.model_folder import write_config
 from cellsense.errors import ModelError
-from cellsense.model_folder import write_config
 from cellsense.readers.builder import SheetBuilder
 from cellsense.structure import analyse, load_model
-from cellsense.structure.window import BUDGET, open_window
+from cellsense.structure.network.window import BUDGET, open_window
 from cellsense.table import Table
 from cellsense.values import Values
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from grids import row_paths, sheet_of, stated
 
-from cellsense.sheet import Lines
+from cellsense.core.sheet import LineFormats
 from cellsense.structure import analyse, load_model
 from cellsense.table import Table
 
@@ -69,7 +69,7 @@ def test_a_group_named_once_holds_for_its_rows_beside_a_serial_number():
 def test_grouped_rows_belong_to_the_summary_row_below_them():
     rows = [HEAD, ["Rent", 410], ["Heat", 127], ["Premises", 537], ["Paint", 86], ["Wood", 35]]
     sheet = replace(
-        sheet_of([*rows, ["Sets", 121]]), row_lines=Lines(outline={1: 1, 2: 1, 4: 1, 5: 1})
+        sheet_of([*rows, ["Sets", 121]]), row_lines=LineFormats(outline={1: 1, 2: 1, 4: 1, 5: 1})
     )
     (layout,) = analyse(sheet, load_model())
     assert row_paths(Table(layout, ""))[2:4] == [("Premises",), ("Sets", "Paint")]

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from cellsense.cells import TableKind
+from cellsense.core.cells import TableKind
+from cellsense.core.ranges import parse_ref
+from cellsense.core.sheet import Kind
 from cellsense.flatten import flatten
-from cellsense.ranges import parse_ref
-from cellsense.sheet import Kind
-from cellsense.structure.model import HEADS, Scores
+from cellsense.structure.network.model import HEADS, Scores
 
 
 class Oracle:

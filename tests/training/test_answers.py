@@ -13,7 +13,7 @@ from cellsense.questions.programs import Operation, execute
 from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
 from cellsense.questions.view import View
-from cellsense.training.answers import calibration, lessons, run
+from cellsense.training.answers import batches, calibration, run
 from cellsense.training.answers.generation import Background, generate_questions
 from cellsense.training.answers.sets import Posed
 from cellsense.training.answers.supervision import explain
@@ -40,7 +40,7 @@ def view():
 def lessons_on(view, count):
     rng = random.Random(0)
     generated = generate_questions(view, count, Background(["Zebra"], ()), rng)
-    return [lessons.make_lesson(Question(q.text), view, q.answers, rng) for q in generated]
+    return [batches.make_lesson(Question(q.text), view, q.answers, rng) for q in generated]
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,10 @@ def test_padding_changes_no_score(view):
     small = lessons_on(view, 1)[0]
     large = lessons_on(view_of([[*row, "Home ground"] for row in ROWS + ROWS[1:] * 2]), 9)[0]
     network = run.build_network(small, 0).eval()
-    alone, padded = (network(**lessons.collate(batch)) for batch in ([small], [small, large]))
+    alone, padded = (network(**batches.collate(batch)) for batch in ([small], [small, large]))
     scores = (
-        lessons.log_likelihoods(alone, [small]),
-        lessons.log_likelihoods(padded, [small, large]),
+        batches.log_likelihoods(alone, [small]),
+        batches.log_likelihoods(padded, [small, large]),
     )
     assert scores[0].item() == pytest.approx(scores[1][0].item(), abs=1e-3)
 
@@ -101,7 +101,7 @@ def test_training_learns_and_a_resumed_run_equals_an_unbroken_one(view, tmp_path
         network = run.build_network(groups["wtq"][0], 0, width=24, blocks=1)
         run.train(network, groups, Schedule(steps, 1e-2, warm_up=0, decay=False), checkpoint)
         return (
-            lessons.log_likelihoods(network(**lessons.collate(groups["wtq"])), groups["wtq"])
+            batches.log_likelihoods(network(**batches.collate(groups["wtq"])), groups["wtq"])
             .mean()
             .item()
         )

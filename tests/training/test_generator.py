@@ -5,9 +5,9 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from cellsense.cells import DATA, FIELD_ROLES, HEADER_TYPES, OUTSIDE, ROLES, TableKind
-from cellsense.ranges import Range, parse_ref
-from cellsense.sheet import Kind
+from cellsense.core.cells import DATA, FIELD_ROLES, HEADER_TYPES, OUTSIDE, ROLES, TableKind
+from cellsense.core.ranges import Range, parse_ref
+from cellsense.core.sheet import Kind
 from cellsense.training.generator import generate
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.forms import draw_ruled_form

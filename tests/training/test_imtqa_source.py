@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from cellsense.core.ranges import Range
 from cellsense.errors import ReadError
-from cellsense.ranges import Range
 from cellsense.training.sources.imtqa import load_imtqa
 
 TABLE = {

@@ -1,6 +1,6 @@
 from itertools import combinations
 
-from cellsense.cells import FieldRole
+from cellsense.core.cells import FieldRole
 from cellsense.training.labels import load_field_roles
 
 SOURCES = {"aggrecol", "hitab", "imtqa", "saus", "statsheets", "tablesense", "tatqa", "wtq"}

@@ -5,8 +5,8 @@ from itertools import combinations
 import pytest
 from training.round_trip import Oracle, fact_faults, tidy_faults
 
+from cellsense.core.sheet import Workbook
 from cellsense.document import Document
-from cellsense.sheet import Workbook
 from cellsense.structure import analyse, load_model
 from cellsense.training.generator import generate
 

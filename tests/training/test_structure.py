@@ -5,9 +5,9 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from cellsense.structure.features import describe
-from cellsense.structure.model import DEFAULT, load_model
-from cellsense.structure.window import open_window
+from cellsense.structure.network.features import describe
+from cellsense.structure.network.model import DEFAULT, load_model
+from cellsense.structure.network.window import open_window
 from cellsense.training.encoders import LineGRU
 from cellsense.training.generator import generate
 from cellsense.training.loop import Schedule

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cellsense.sheet import Kind
+from cellsense.core.sheet import Kind
 from cellsense.values.formats import format_kind, is_code_format, show
 
 ACCOUNTING = '_($* #,##0.00_);_($* (#,##0.00);_($* "-"??_);_(@_)'

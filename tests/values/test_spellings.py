@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cellsense.core.sheet import Kind
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.sheet import Kind
 from cellsense.values import Values
 
 NUMBERS = {

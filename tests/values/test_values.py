@@ -4,9 +4,9 @@ import pyarrow as pa
 import pytest
 from text_formats import by_column
 
+from cellsense.core.sheet import Style
 from cellsense.readers.builder import SheetBuilder
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.sheet import Style
 
 
 def formatted(value, number_format):

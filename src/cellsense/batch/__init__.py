@@ -18,10 +18,10 @@ from cellsense.batch.isolation import Limits
 from cellsense.batch.records import Status
 from cellsense.batch.runners import run_locally, run_on_cluster
 from cellsense.batch.tasks import Task
+from cellsense.core.model_folder import SHIPPED, read_config
+from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections
 from cellsense.document import read
-from cellsense.model_folder import SHIPPED, read_config
-from cellsense.ranges import Range
 
 
 @dataclass(frozen=True)

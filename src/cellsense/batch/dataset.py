@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from cellsense.atomic import STAGE_PREFIX, staged
 from cellsense.batch.inputs import digest
 from cellsense.batch.records import FACTS, FILES, TABLES, Record, Status
+from cellsense.core.atomic import STAGE_PREFIX, staged
 from cellsense.errors import WriteError
 
 FORMAT_VERSION = 1

@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Ints
-from cellsense.arrow import from_numpy, string_array, take
 from cellsense.batch.records import FACTS
+from cellsense.core.arrays import Ints
+from cellsense.core.arrow import from_numpy, string_array, take
+from cellsense.core.sheet import Kind
 from cellsense.flatten.flat import ref_array
-from cellsense.layout import Paths
-from cellsense.sheet import Kind
-from cellsense.sql import is_repeat
+from cellsense.outputs.sql import is_repeat
+from cellsense.structure.layout import Paths
 from cellsense.table import Table
 from cellsense.values import Values
 

@@ -8,8 +8,8 @@ from functools import partial
 from cellsense.batch.isolation import Limits, Pool, StoppedError
 from cellsense.batch.records import Status
 from cellsense.batch.tasks import Outcome, Task
+from cellsense.core.extras import needs_extra
 from cellsense.errors import CellsenseError
-from cellsense.extras import needs_extra
 
 _CONNECT_SECONDS = 10
 _CLUSTER_POOL = Pool()  # in each worker process of a cluster, shared by its threads

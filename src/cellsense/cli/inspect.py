@@ -61,7 +61,7 @@ def command(
 
 
 def _write_picture(document: Document, output: str, source: Path | None, force: bool) -> None:
-    from cellsense.atomic import staged
+    from cellsense.core.atomic import staged
     from cellsense.exports import check_free
     from cellsense.render import standalone_html
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cellsense.extras import needs_extra
+from cellsense.core.extras import needs_extra
 
 
 @click.command("reproduce")

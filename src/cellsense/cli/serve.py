@@ -43,7 +43,7 @@ def command(
       cellsense serve
       cellsense serve report.xlsx --port 8080 --open
     """
-    from cellsense.extras import needs_extra
+    from cellsense.core.extras import needs_extra
 
     with needs_extra("serve"):
         from cellsense.serve import listen

@@ -29,7 +29,7 @@ def command(
       cellsense sql sales.xlsx "SELECT Year, SUM(Units) FROM t GROUP BY Year"
       cellsense sql sales.xlsx "FROM t_all WHERE is_total" -o totals.csv
     """
-    from cellsense.sql import left_out
+    from cellsense.outputs.sql import left_out
 
     document = read_document(file, **reading)
     name_doubtful(document.tables)

@@ -66,7 +66,7 @@ def command(
       cellsense train reports/ -o my-model
       cellsense train *.xlsx --corrections monthly.json -o my-model
     """
-    from cellsense.extras import needs_extra
+    from cellsense.core.extras import needs_extra
     from cellsense.structure import load_model
     from cellsense.training.corrected import find_corrected, load_corrected
 

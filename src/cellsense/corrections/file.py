@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from cellsense.cells import Role
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range, format_ref, parse_ref
 from cellsense.errors import CellsenseError
-from cellsense.ranges import Range, format_ref, parse_ref
 from cellsense.structure.hints import Hint
 
 T = TypeVar("T")

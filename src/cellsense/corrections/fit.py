@@ -7,7 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from cellsense.cells import Role
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range, format_ref
+from cellsense.core.sheet import Sheet
+from cellsense.corrections.column_band import Strip, header_depth, timeless
 from cellsense.corrections.file import (
     Corrections,
     CorrectionsError,
@@ -15,9 +18,6 @@ from cellsense.corrections.file import (
     Landmarks,
     TableCorrection,
 )
-from cellsense.corrections.strip import Strip, header_depth, timeless
-from cellsense.ranges import Range, format_ref
-from cellsense.sheet import Sheet
 from cellsense.structure.hints import Hint
 from cellsense.values import Values
 

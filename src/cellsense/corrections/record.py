@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cellsense.cells import COLUMN_HEADER, ROW_HEADER
+from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
+from cellsense.corrections.column_band import Strip, header_depth
 from cellsense.corrections.file import Corrections, Landmarks, TableCorrection
-from cellsense.corrections.strip import Strip, header_depth
-from cellsense.layout import Layout
 from cellsense.structure.hints import Hint
+from cellsense.structure.layout import Layout
 
 _HEADER_ROWS = 6  # enough to tell one layout from another
 

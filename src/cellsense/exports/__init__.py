@@ -10,9 +10,9 @@ from typing import BinaryIO, TypeAlias
 
 import pyarrow as pa
 
-from cellsense.arrow import string_array
-from cellsense.atomic import staged
-from cellsense.chunks import Chunk
+from cellsense.core.arrow import string_array
+from cellsense.core.atomic import staged
+from cellsense.core.names import unique_names
 from cellsense.document import Document
 from cellsense.errors import WriteError
 from cellsense.exports.databases import write_duckdb, write_sqlite
@@ -25,7 +25,7 @@ from cellsense.exports.streams import (
 )
 from cellsense.exports.workbook import write_xlsx
 from cellsense.flatten import Shape
-from cellsense.names import unique_names
+from cellsense.outputs.chunks import Chunk
 from cellsense.table import Table
 
 Tables: TypeAlias = Mapping[str, pa.Table]

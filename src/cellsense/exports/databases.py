@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from cellsense.core.names import identifier
 from cellsense.errors import WriteError
 from cellsense.exports.plain import as_scalar, is_numeric, rows_of
-from cellsense.names import identifier
 
 _SQLITE_TYPES = (
     (pa.types.is_boolean, "BOOLEAN"),

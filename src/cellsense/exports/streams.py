@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from cellsense.core.widths import text_width
 from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
-from cellsense.widths import text_width
 
 # Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")

@@ -8,10 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from cellsense.core.names import unique_names
+from cellsense.core.ranges import format_ref
 from cellsense.errors import WriteError
 from cellsense.exports.plain import as_scalar, rows_of
-from cellsense.names import unique_names
-from cellsense.ranges import format_ref
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_INTEGERS = 10**15  # Excel keeps 15 digits

@@ -8,7 +8,7 @@ from cellsense.flatten.flat import Flat
 from cellsense.flatten.long import long_shape
 from cellsense.flatten.naming import Namer
 from cellsense.flatten.records import stack
-from cellsense.layout import Layout
+from cellsense.structure.layout import Layout
 
 __all__ = ["Flat", "Shape", "flatten"]
 

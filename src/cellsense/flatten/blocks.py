@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsense.arrays import Bools, Ints
-from cellsense.cells import INDEX, VALUE_NAME, TableKind
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.cells import INDEX, VALUE_NAME, TableKind
+from cellsense.core.ranges import column_letters
 from cellsense.flatten.naming import MOST_NAME_LEVELS, Namer, as_name, joined_name, time_name
 from cellsense.flatten.pivot import Pivot, is_placeholder, pivot, unpivoted
 from cellsense.flatten.records import Part, Records
-from cellsense.layout import MOST_FIELDS, Block, Layout
-from cellsense.ranges import column_letters
+from cellsense.structure.layout import MOST_FIELDS, Block, Layout
 
 _SAMPLE = 50
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cellsense.cells import SECTION, TableKind
+from cellsense.core.cells import SECTION, TableKind
+from cellsense.core.names import unique_names
 from cellsense.flatten.blocks import block_paths, names_values
 from cellsense.flatten.naming import Namer, as_name
-from cellsense.layout import MOST_FIELDS, Block, Layout
-from cellsense.names import unique_names
+from cellsense.structure.layout import MOST_FIELDS, Block, Layout
 
 
 def is_form(layout: Layout, block: Block) -> bool:

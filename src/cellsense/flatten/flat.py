@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints, indices
-from cellsense.arrow import from_numpy, string_array, take, to_numpy
-from cellsense.names import unique_names
-from cellsense.ranges import column_letters
-from cellsense.sheet import Kind, Sheet
-from cellsense.structure.cues import Cue
+from cellsense.core.arrays import Bools, Ints, indices
+from cellsense.core.arrow import from_numpy, string_array, take, to_numpy
+from cellsense.core.names import unique_names
+from cellsense.core.ranges import column_letters
+from cellsense.core.sheet import Kind, Sheet
 from cellsense.structure.wording import label_cues
+from cellsense.text.cues import Cue
 from cellsense.values import Values
 
 IS_TOTAL = "is_total"

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrow import from_numpy, string_array, take
+from cellsense.core.arrow import from_numpy, string_array, take
+from cellsense.core.sheet import Kind
 from cellsense.flatten.flat import IS_TOTAL, Flat, label_array, ref_array
-from cellsense.layout import Layout
-from cellsense.sheet import Kind
+from cellsense.structure.layout import Layout
 
 
 def long_shape(layout: Layout) -> Flat:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
-from cellsense.arrays import Ints
-from cellsense.layout import Layout
-from cellsense.sheet import Kind
-from cellsense.structure.cues import Cue, cues_of
+from cellsense.core.arrays import Ints
+from cellsense.core.sheet import Kind
+from cellsense.structure.layout import Layout
 from cellsense.structure.wording import typed_texts
+from cellsense.text.cues import Cue, cues_of
 from cellsense.values import Values
 
 MOST_NAME_LEVELS = 4  # more header rows than this describe a column, and do not name it

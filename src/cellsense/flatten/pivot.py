@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cellsense.arrays import Ints, indices
-from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME
+from cellsense.core.arrays import Ints, indices
+from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME
+from cellsense.core.names import unique_names
+from cellsense.core.sheet import Kind
 from cellsense.flatten.naming import MOST_NAME_LEVELS, joined_name, time_name
-from cellsense.layout import Layout
-from cellsense.names import unique_names
-from cellsense.sheet import Kind
-from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.layout import Layout
+from cellsense.text.cues import Cue, cues_of
 
 _LEAST_DENSITY = 0.6
 

@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cellsense.arrays import Bools, Ints
-from cellsense.arrow import from_numpy
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.arrow import from_numpy
+from cellsense.core.names import unique_names
 from cellsense.flatten.flat import IS_TOTAL, Flat, label_array
-from cellsense.layout import Layout
-from cellsense.names import unique_names
+from cellsense.structure.layout import Layout
 
 
 class Part(IntEnum):

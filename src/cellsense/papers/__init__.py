@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cellsense.extras import needs_extra
+from cellsense.core.extras import needs_extra
 
 if TYPE_CHECKING:
     from cellsense.papers.answering import RCIAnswerModel

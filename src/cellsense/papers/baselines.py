@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from cellsense.arrays import Floats, Ints
-from cellsense.papers.samples import TASKS, Batch, Sample, along, by_node, first_slots
+from cellsense.core.arrays import Floats, Ints
+from cellsense.papers.samples import TASKS, Batch, TableTensors, along, by_node, first_slots
 from cellsense.papers.settings import Settings
 
 ESTIMATORS: dict[str, Callable[[int], Any]] = {
@@ -28,12 +28,12 @@ _REACH = 2  # offsets of this many rows or columns, and more, are one relation
 
 
 def estimate(
-    settings: Settings, task: str, train: Sequence[Sample], test: Sequence[Sample]
+    settings: Settings, task: str, train: Sequence[TableTensors], test: Sequence[TableTensors]
 ) -> list[Ints]:
     """Fit a scikit-learn classifier to the manual features, and label each table of `test`."""
     axis = TASKS[task].axis
 
-    def inputs(sample: Sample) -> Floats:
+    def inputs(sample: TableTensors) -> Floats:
         return sample.features if axis is None else sample.features[sample.lines(axis)].mean(1)
 
     train = [sample for sample in train if task in sample.labels]
@@ -128,7 +128,7 @@ class RelationAwareLayer(nn.Module):
         updated: Tensor = nodes + self.feed_forward(self.norms[1](nodes))
         return updated
 
-    def attend(self, projected: Tensor, sample: Sample) -> Tensor:
+    def attend(self, projected: Tensor, sample: TableTensors) -> Tensor:
         """Apply Shaw's equations 3 and 4 to the queries, keys and values of one table."""
         places = np.array(first_slots(sample.nodes))
         down, right = (places[:, None] - places[..., None]).clip(-_REACH, _REACH) + _REACH

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cellsense.arrays import Floats, Ints
+from cellsense.core.arrays import Floats, Ints
 from cellsense.papers import storage
 from cellsense.papers.networks import CODE_WIDTH, CellNetwork, perceptron
 from cellsense.papers.pretrained import CellVectors
-from cellsense.papers.samples import TASKS, Batch, Sample
+from cellsense.papers.samples import TASKS, Batch, TableTensors
 from cellsense.papers.settings import Settings
 from cellsense.training.loop import DEVICE, Schedule, fit, half_precision
 from cellsense.training.metrics import macro_f1
@@ -50,12 +50,12 @@ class Classifier:
         config = {"task": "structure", "architecture": self.settings.paper, "widths": self.widths}
         storage.save(folder, self.network, config | facts | {"settings": asdict(self.settings)})
 
-    def batch(self, samples: Sequence[Sample]) -> Batch:
+    def batch(self, samples: Sequence[TableTensors]) -> Batch:
         """Give the samples their text vectors and their graph."""
         vectors = self.vectors([text for sample in samples for text in sample.texts])
         return Batch(samples, vectors, [sample.edges(self.settings.graph) for sample in samples])
 
-    def predict(self, samples: Sequence[Sample]) -> dict[str, list[Floats]]:
+    def predict(self, samples: Sequence[TableTensors]) -> dict[str, list[Floats]]:
         """Give, by task, the class probabilities of each table's nodes or lines."""
         found: dict[str, list[Floats]] = {task: [] for task in self.settings.tasks}
         with torch.no_grad(), half_precision():
@@ -65,18 +65,18 @@ class Classifier:
                     found[task] += [table.numpy() for table in tables]
         return found
 
-    def label(self, samples: Sequence[Sample]) -> dict[str, list[Ints]]:
+    def label(self, samples: Sequence[TableTensors]) -> dict[str, list[Ints]]:
         """Give, by task, the likeliest class of each table's nodes or lines."""
         found = self.predict(samples).items()
         return {task: [table.argmax(1) for table in tables] for task, tables in found}
 
-    def embed(self, samples: Sequence[Sample]) -> Floats:
+    def embed(self, samples: Sequence[TableTensors]) -> Floats:
         """Give the embeddings of all the samples' nodes."""
         with torch.no_grad(), half_precision():
             parts = [self.network.eval().embed(batch) for batch in self._batches(samples)]
         return torch.cat(parts).float().cpu().numpy()
 
-    def score(self, samples: Sequence[Sample]) -> float:
+    def score(self, samples: Sequence[TableTensors]) -> float:
         """Give the figure that picks the epoch: the mean F1 of all classes but the commonest."""
         scores = []
         for task, tables in self.label(samples).items():
@@ -85,7 +85,7 @@ class Classifier:
             scores.append(macro_f1(gold, predicted, TASKS[task].classes, first=1))
         return float(np.mean(scores))
 
-    def _batches(self, samples: Sequence[Sample]) -> Iterator[Batch]:
+    def _batches(self, samples: Sequence[TableTensors]) -> Iterator[Batch]:
         self.vectors.prepare(text for sample in samples for text in sample.texts)
         for start in range(0, len(samples), _TABLES_PER_PREDICTION):
             yield self.batch(samples[start : start + _TABLES_PER_PREDICTION])
@@ -97,8 +97,8 @@ class _OutOfPatienceError(Exception):
 
 def train_classifier(
     settings: Settings,
-    train: Sequence[Sample],
-    dev: Sequence[Sample],
+    train: Sequence[TableTensors],
+    dev: Sequence[TableTensors],
     vectors: CellVectors,
     folder: Path,
 ) -> Classifier:
@@ -164,14 +164,16 @@ def joint_loss(logits: dict[str, Tensor], batch: Batch, weights: dict[str, Tenso
     return torch.stack(losses or [0 * scores.sum() for scores in logits.values()]).sum()
 
 
-def class_weights(samples: Sequence[Sample], task: str) -> Tensor:
+def class_weights(samples: Sequence[TableTensors], task: str) -> Tensor:
     """Weigh each class by one less its share, as in IM-TQA's appendix B.1."""
     labels = np.concatenate([sample.gold(task) for sample in samples])
     counts = np.bincount(labels[labels >= 0], minlength=TASKS[task].classes)
     return torch.tensor(1 - counts / counts.sum(), dtype=torch.float32, device=DEVICE)
 
 
-def train_autoencoder(coder: nn.Module, samples: Sequence[Sample], settings: Settings) -> None:
+def train_autoencoder(
+    coder: nn.Module, samples: Sequence[TableTensors], settings: Settings
+) -> None:
     """Teach `coder` a code from which the manual features can be rebuilt (IM-TQA's B.3)."""
     cells = torch.from_numpy(np.concatenate([sample.features for sample in samples])).to(DEVICE)
     width = cells.shape[1]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.core.arrays import Ints
 from cellsense.papers.wordnet import load_wordnet
 
 

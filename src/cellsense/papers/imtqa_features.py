@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 import rjieba
 
-from cellsense.arrays import Ints
+from cellsense.core.arrays import Ints
 from cellsense.papers.graphs import grid_edges
-from cellsense.papers.samples import Sample, first_slots
+from cellsense.papers.samples import TableTensors, first_slots
 from cellsense.values import Values
 
 TEXT_FEATURES = 15
@@ -23,10 +23,10 @@ _YEAR = re.compile(r"(?<![\d.,])(19|20)\d\d(?!\d)")
 
 def imtqa_sample(
     cell_ids: Ints, texts: Sequence[str], labels: Mapping[str, Ints] | None = None
-) -> Sample:
+) -> TableTensors:
     """Describe a table whose cells, merged or blank, are one node each."""
     features = np.hstack([list(map(_text_features, texts)), _spatial_features(cell_ids)])
-    return Sample(cell_ids, texts, features.astype(np.float32), labels or {})
+    return TableTensors(cell_ids, texts, features.astype(np.float32), labels or {})
 
 
 def number_cells(values: Values, grid: Ints) -> tuple[Ints, list[str]]:

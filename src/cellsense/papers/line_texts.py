@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.core.arrays import Ints
 from cellsense.papers.samples import COLUMNS, ROWS
 from cellsense.training.example import COLUMN_ATTRIBUTE, COLUMN_INDEX, ROW_ATTRIBUTE, ROW_INDEX
 

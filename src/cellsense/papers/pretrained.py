@@ -13,8 +13,8 @@ from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging
 
-from cellsense.arrays import Floats
-from cellsense.atomic import staged
+from cellsense.core.arrays import Floats
+from cellsense.core.atomic import staged
 from cellsense.errors import ModelError
 from cellsense.papers.settings import Settings
 from cellsense.training.loop import DEVICE, half_precision

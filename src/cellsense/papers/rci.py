@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification
 
-from cellsense.arrays import Floats, Ints
+from cellsense.core.arrays import Floats, Ints
 from cellsense.papers import storage
 from cellsense.papers.line_texts import FORMS, TypedTable
 from cellsense.papers.pretrained import (

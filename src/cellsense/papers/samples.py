@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from cellsense.arrays import Floats, Ints
-from cellsense.cells import FIELD_ROLES, HEADER_TYPES
+from cellsense.core.arrays import Floats, Ints
+from cellsense.core.cells import FIELD_ROLES, HEADER_TYPES
 from cellsense.papers.graphs import GRAPHS
 from cellsense.training.loop import DEVICE
 
@@ -34,7 +34,7 @@ TASKS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TableTensors:
     """One table. A node is a whole cell for IM-TQA, and one slot of a cell for TabularNet."""
 
     nodes: Ints  # [rows, columns]: the node at each slot
@@ -67,7 +67,7 @@ class Batch:
     """Tables joined into one graph, their nodes numbered in turn."""
 
     def __init__(
-        self, samples: Sequence[Sample], vectors: Tensor, edges: Sequence[Sequence[Ints]]
+        self, samples: Sequence[TableTensors], vectors: Tensor, edges: Sequence[Sequence[Ints]]
     ) -> None:
         """Join samples, given a text vector for each node and each table's edges by relation."""
         self.samples = samples

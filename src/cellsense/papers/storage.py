@@ -8,9 +8,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from cellsense.atomic import staged
+from cellsense.core.atomic import staged
+from cellsense.core.model_folder import CONFIG, read_config, write_config
 from cellsense.errors import ModelError
-from cellsense.model_folder import CONFIG, read_config, write_config
 
 FEATURE_VERSION = 1
 WEIGHTS, CHECKPOINT = "weights.safetensors", "checkpoint.pt"

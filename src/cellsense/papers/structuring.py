@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.arrays import Floats
-from cellsense.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, SECTION
+from cellsense.core.arrays import Floats
+from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, SECTION
+from cellsense.core.ranges import Range
 from cellsense.papers.classifier import Classifier
 from cellsense.papers.imtqa_features import imtqa_sample, number_cells
 from cellsense.papers.tabularnet_features import tabularnet_sample
-from cellsense.ranges import Range
-from cellsense.structure.model import Scores, load_model
-from cellsense.structure.regions import find_tables
-from cellsense.structure.window import Window
+from cellsense.structure.network.model import Scores, load_model
+from cellsense.structure.network.window import Window
+from cellsense.structure.ranges.regions import find_tables
 from cellsense.training.example import ROLES_OF_TYPES
 from cellsense.values import Values
 

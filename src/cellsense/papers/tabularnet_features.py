@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
-from cellsense.papers.samples import Sample
-from cellsense.sheet import Kind, Lines, Style
+from cellsense.core.arrays import Floats, Ints
+from cellsense.core.sheet import Kind, LineFormats, Style
+from cellsense.papers.samples import TableTensors
 from cellsense.values import Values
 
 _ROW_HEIGHT, _COLUMN_WIDTH = 15.0, 48.0  # in points, where a file sets none
@@ -17,7 +17,7 @@ _ROW_HEIGHT, _COLUMN_WIDTH = 15.0, 48.0  # in points, where a file sets none
 
 def tabularnet_sample(
     values: Values, grid: Ints, rows: Ints, columns: Ints, labels: Mapping[str, Ints] | None = None
-) -> Sample:
+) -> TableTensors:
     """Describe the table whose cells are `grid`, on those `rows` and `columns` of the sheet.
 
     A merged cell is split into one node a slot, all with its content and format (section 3.1.1).
@@ -43,7 +43,9 @@ def tabularnet_sample(
         for cell, text in zip(cells, shown, strict=True)
     ]
     nodes = np.arange(grid.size).reshape(grid.shape)
-    return Sample(nodes, [texts[i] for i in places], features.astype(np.float32), labels or {})
+    return TableTensors(
+        nodes, [texts[i] for i in places], features.astype(np.float32), labels or {}
+    )
 
 
 def _cell_features(values: Values, cell: int, text: str) -> list[float]:
@@ -92,5 +94,5 @@ def _rgba(color: int | None) -> list[float]:
     return [0.0] * 4 if color is None else [channel / 255 for channel in (*color.to_bytes(3), 255)]
 
 
-def _sizes(lines: Lines, positions: Ints, usual: float) -> Floats:
+def _sizes(lines: LineFormats, positions: Ints, usual: float) -> Floats:
     return np.log1p([lines.sizes.get(position, usual) / usual for position in positions.tolist()])

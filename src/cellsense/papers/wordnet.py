@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.arrays import Ints
+from cellsense.core.arrays import Ints
 from cellsense.errors import ModelError
 
 # The paper gives neither value.

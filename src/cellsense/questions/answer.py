@@ -7,9 +7,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-from cellsense.arrays import Ints
-from cellsense.cells import Cell, Value, json_value
-from cellsense.layout import Layout
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import Cell, Value, json_value
+from cellsense.structure.layout import Layout
 
 FORMAT_VERSION = 1
 _VALUES_SHOWN = 20

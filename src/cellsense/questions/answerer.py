@@ -8,7 +8,6 @@ from os import PathLike
 import numpy as np
 
 from cellsense.errors import CellsenseError
-from cellsense.layout import Layout
 from cellsense.questions.answer import Answer
 from cellsense.questions.decoding import Guess
 from cellsense.questions.features import Match
@@ -17,6 +16,7 @@ from cellsense.questions.model import load_answer_model
 from cellsense.questions.question import MAX_UNITS, Question
 from cellsense.questions.shortlist import Lines
 from cellsense.questions.view import View
+from cellsense.structure.layout import Layout
 
 _TABLES_READ = 4  # by the network, for one question
 _LEAST_WEIGHT = 0.01

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats
+from cellsense.core.arrays import Bools, Floats
 from cellsense.questions.words import MONTHS, NUMERAL
 
 _YEAR = 10_000  # a day is the number yyyymmdd, or mmdd where the year is not said

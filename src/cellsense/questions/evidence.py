@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.cells import TableKind
+from cellsense.core.cells import TableKind
 from cellsense.questions import words
 from cellsense.questions.cues import COMPUTING, TOTAL
 from cellsense.questions.decoding import Guess

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints, beside, spanned
-from cellsense.cells import DATA, ROLES
+from cellsense.core.arrays import Bools, Floats, Ints, beside, spanned
+from cellsense.core.cells import DATA, ROLES
 from cellsense.questions.question import COMPARISONS, Question
 from cellsense.questions.view import LEVELS, Texts, View
 from cellsense.questions.words import STOP_WORDS
-from cellsense.vocabulary import unit_length
+from cellsense.text.vocabulary import unit_length
 
 FEATURE_VERSION = 1
 LEVELS_OF_ONE = 127  # features lie in [-1, 1] and are stored as bytes

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from cellsense.arrays import Bools
-from cellsense.cells import DATA
+from cellsense.core.arrays import Bools
+from cellsense.core.cells import DATA
+from cellsense.core.sheet import Kind
 from cellsense.questions.cues import CHOICE, NOT
 from cellsense.questions.features import Match
-from cellsense.sheet import Kind
 
 
 def excluded_rows(match: Match) -> Bools:

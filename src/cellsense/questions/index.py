@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
-from cellsense.layout import Layout
+from cellsense.core.arrays import Floats, Ints
+from cellsense.core.sheet import Kind
 from cellsense.questions import words
 from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
-from cellsense.sheet import Kind
+from cellsense.structure.layout import Layout
 
 _FREQUENT = 64  # texts; the list of a commoner stem is turned into an array only once
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.model_folder import SHIPPED, open_network, opened, read_config
+from cellsense.core.model_folder import SHIPPED, open_network, opened, read_config
 from cellsense.questions.decoding import Decoder, Guess, Scores
 from cellsense.questions.evidence import Evidence, Grounds
 from cellsense.questions.features import FEATURE_VERSION, Match

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.cells import Value
-from cellsense.layout import Layout
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.cells import Value
+from cellsense.core.sheet import Kind
 from cellsense.questions.quantities import Quantities, distinct_labels, read_quantity
-from cellsense.sheet import Kind
+from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
 
 

@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.cells import DATA, TableKind
-from cellsense.layout import Layout
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.cells import DATA, TableKind
+from cellsense.core.sheet import Kind
 from cellsense.questions import words
 from cellsense.questions.conditions import Condition, month_number
-from cellsense.sheet import Kind
+from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
 
 _WITH_UNIT = re.compile(rf"([^0-9]{{0,3}}?)(-?{words.NUMERAL}) ?([^0-9]{{0,8}})")

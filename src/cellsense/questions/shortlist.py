@@ -13,11 +13,11 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints, distinct, indices, spanned
-from cellsense.cells import COLUMN_HEADER, ROW_HEADER
+from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices, spanned
+from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
+from cellsense.core.sheet import Kind
 from cellsense.questions.index import Index
 from cellsense.questions.question import Question
-from cellsense.sheet import Kind
 
 WHOLE = 72, 32  # up to this many rows, and columns, are shown as they are
 _SHOWN = 36, 24  # otherwise, about this many

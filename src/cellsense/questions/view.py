@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints, distinct, or_zero
-from cellsense.cells import DATA, ROLES
-from cellsense.layout import Paths
+from cellsense.core.arrays import Bools, Floats, Ints, distinct, or_zero
+from cellsense.core.cells import DATA, ROLES
+from cellsense.core.sheet import Kind
 from cellsense.questions import words
 from cellsense.questions.cues import CUES, PERCENT, TOTAL, find_cues
 from cellsense.questions.index import title_stems
 from cellsense.questions.programs import slots_of
 from cellsense.questions.quantities import Quantities
-from cellsense.sheet import Kind
-from cellsense.vocabulary import unit_length
+from cellsense.structure.layout import Paths
+from cellsense.text.vocabulary import unit_length
 
 LEVELS = 4  # of a header path, counted from the innermost
 _UNITS_A_TEXT = 160

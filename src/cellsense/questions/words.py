@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsense.arrays import Floats
-from cellsense.vocabulary import WIDTH, load_vocabulary, unit_length
+from cellsense.core.arrays import Floats
+from cellsense.text.vocabulary import WIDTH, load_vocabulary, unit_length
 
 _HAN = "\u3400-\u9fff"
 NUMERAL = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?"

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import IO, TypeAlias
 
+from cellsense.core.sheet import Workbook
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.detection import Format, detect_format
 from cellsense.readers.tabs import Tab, choose_tabs
-from cellsense.sheet import Workbook
 
 __all__ = ["Source", "read_workbook"]
 

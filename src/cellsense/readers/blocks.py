@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from cellsense.sheet import Alignment
+from cellsense.core.sheet import Alignment
 from cellsense.values.marks import as_shown
 
 ALIGNMENTS: dict[str, Alignment] = {"left": "left", "center": "center", "right": "right"}

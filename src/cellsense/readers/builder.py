@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints, is_new, spanned
-from cellsense.arrow import from_numpy, string_array, to_numpy
+from cellsense.core.arrays import Bools, Ints, is_new, spanned
+from cellsense.core.arrow import from_numpy, string_array, to_numpy
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, Sheet, Style
 from cellsense.errors import LimitError
-from cellsense.ranges import Range
-from cellsense.sheet import Kind, Sheet, Style
 from cellsense.values.marks import BLANKS
 from cellsense.values.storage import to_stored
 

@@ -9,13 +9,13 @@ from typing import Any, TextIO
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Ints
-from cellsense.arrow import string_array, strings_from_bytes
+from cellsense.core.arrays import Ints
+from cellsense.core.arrow import string_array, strings_from_bytes
+from cellsense.core.sheet import Workbook
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet, text_sheet
 from cellsense.readers.decoding import open_text
-from cellsense.sheet import Workbook
 
 _DELIMITERS = ",;\t|"
 _GUARDED = re.compile(r'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros

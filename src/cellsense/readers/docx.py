@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from cellsense.core.sheet import Workbook
 from cellsense.readers import limits
 from cellsense.readers.blocks import (
     ALIGNMENTS,
@@ -24,7 +25,6 @@ from cellsense.readers.blocks import (
 from cellsense.readers.flow import workbook_from_blocks
 from cellsense.readers.workbooks.package import Package, parse_xml
 from cellsense.readers.workbooks.spans import unescaped
-from cellsense.sheet import Workbook
 
 # Tracked deletions, and the second copy of a drawing that is kept for older programs.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rt"}

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from cellsense.core.sheet import Workbook
 from cellsense.errors import ReadError
 from cellsense.readers.blocks import Block, Grid, Paragraph, is_table, join, paragraphs
 from cellsense.readers.placing import lay_out
-from cellsense.sheet import Workbook
 from cellsense.values.marks import RAISED
 
 _TITLE_LINES, _TITLE_LENGTH = 3, 200

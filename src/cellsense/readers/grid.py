@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
 from cellsense.errors import ReadError
-from cellsense.ranges import Range
 from cellsense.readers.builder import SheetBuilder
-from cellsense.sheet import Sheet
 
 
 def sheet_from_grid(

@@ -10,12 +10,12 @@ from html import unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from cellsense.core.sheet import Workbook
 from cellsense.readers import limits
 from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph, folded
 from cellsense.readers.decoding import decode
 from cellsense.readers.flow import workbook_from_blocks
 from cellsense.readers.lengths import points
-from cellsense.sheet import Workbook
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
 _BLOCKS = {

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet, Workbook
 from cellsense.errors import ReadError
-from cellsense.ranges import Range
 from cellsense.readers.builder import SheetBuilder
 from cellsense.readers.decoding import decode
-from cellsense.sheet import Sheet, Workbook
 
 _MATRIX = "cell_ID_matrix"
 _TEXTS = "chinese_cell_value_list", "english_cell_value_list", "cell_value_list"

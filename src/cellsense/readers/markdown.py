@@ -7,9 +7,9 @@ import re
 from itertools import chain, repeat, takewhile
 from typing import TYPE_CHECKING
 
+from cellsense.core.sheet import Workbook
 from cellsense.readers.blocks import folded
 from cellsense.readers.decoding import decode
-from cellsense.sheet import Workbook
 
 if TYPE_CHECKING:
     from markdown_it.rules_block import StateBlock

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
-from cellsense.arrow import string_array
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.arrow import string_array
+from cellsense.core.sheet import LineFormats, Sheet, Style
 from cellsense.readers import limits
 from cellsense.readers.blocks import Box, Grid, Look, Merge, Paragraph, join, paragraphs
 from cellsense.readers.builder import finish_sheet, text_sheet
-from cellsense.sheet import Lines, Sheet, Style
 
 _SIGNS = {"$", "US$", "€", "£", "¥", "$(", ")", "%", ")%", "%)"}
 _FIGURE = re.compile(r"[-−(]?\s*[\d.][\d.,\s]*\)?|[-–—]+")
@@ -48,7 +48,7 @@ def lay_out(name: str, grid: Grid, titles: list[Paragraph], notes: list[Paragrap
         styles=tuple(map(_style, looks)),
         merges=areas[(areas[:, 2] - areas[:, 0] > 1) | (areas[:, 3] - areas[:, 1] > 1)],
         superscripts=superscripts,
-        row_lines=Lines(hidden=frozenset(grid.hidden_rows)),
+        row_lines=LineFormats(hidden=frozenset(grid.hidden_rows)),
         hidden=grid.hidden,
     )
     return finish_sheet(sheet)

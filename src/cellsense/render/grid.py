@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from html import escape
 
-from cellsense.ranges import column_letters
+from cellsense.core.ranges import column_letters
+from cellsense.core.sheet import LineFormats
 from cellsense.render.view import SheetView, Tile
-from cellsense.sheet import Lines
 
 GUTTER = 52  # pixels, for the row numbers
 _PIXELS_A_CHARACTER, _PADDING, _NARROWEST, _WIDEST = 7.6, 22, 56, 300
@@ -68,7 +68,9 @@ def grid_html(
     )
 
 
-def _heads(lines: Sequence[int], facts: Lines, scope: str, name: Callable[[int], str]) -> list[str]:
+def _heads(
+    lines: Sequence[int], facts: LineFormats, scope: str, name: Callable[[int], str]
+) -> list[str]:
     heads = []
     for before, line in zip([None, *lines], lines, strict=False):
         flags = {"skip": before not in (None, line - 1), "hidden": line in facts.hidden}

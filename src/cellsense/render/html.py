@@ -7,12 +7,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from cellsense.layout import Layout
+from cellsense.core.ranges import Range, format_ref
+from cellsense.core.sheet import Sheet
 from cellsense.questions import Answer
-from cellsense.ranges import Range, format_ref
 from cellsense.render.grid import grid_html
 from cellsense.render.view import LEGEND, SheetView, Tile, summary
-from cellsense.sheet import Sheet
+from cellsense.structure.layout import Layout
 
 NOTEBOOK_ROWS, FILE_ROWS, _ANSWER_ROWS = 60, 2000, 20
 _COLUMNS = 100

@@ -5,9 +5,9 @@ from itertools import accumulate
 
 import click
 
-from cellsense.ranges import column_letters
+from cellsense.core.ranges import column_letters
+from cellsense.core.widths import text_width
 from cellsense.render.view import LEGEND, SheetView, Tile
-from cellsense.widths import text_width
 
 # Backgrounds among the 256 standard colours, near those of the HTML.
 _COLORS = {"column_header": 117, "row_header": 223, "section": 175, "total": 158, "title": 253}

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import ROLES, Role
-from cellsense.layout import Layout
-from cellsense.ranges import Range
-from cellsense.sheet import Kind, Sheet, Style
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import ROLES, Role
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, Sheet, Style
+from cellsense.core.widths import text_width
+from cellsense.structure.layout import Layout
 from cellsense.values import Values
-from cellsense.widths import text_width
 
 DOUBTFUL_BELOW = 0.75  # a cell's confidence in its role
 LEGEND = {

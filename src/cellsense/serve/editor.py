@@ -6,16 +6,16 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from cellsense.cells import COLUMN_HEADER, Role
+from cellsense.core.cells import COLUMN_HEADER, Role
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
 from cellsense.corrections import Corrections, hints_for, record
 from cellsense.document import Document
 from cellsense.errors import CellsenseError
 from cellsense.flatten import Flat, Shape, flatten
-from cellsense.layout import Layout
-from cellsense.ranges import Range
 from cellsense.render.view import SheetView
-from cellsense.sheet import Sheet
 from cellsense.structure import Hint, StructureModel, analyse
+from cellsense.structure.layout import Layout
 
 Setting = TypeVar("Setting", Role, bool)
 Hints: TypeAlias = tuple[tuple[Hint, ...], ...]  # by sheet

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from cellsense.core.ranges import Range, format_ref
+from cellsense.core.widths import text_width
 from cellsense.exports import FORMATS
 from cellsense.exports.plain import as_shown, is_numeric, rows_of
 from cellsense.flatten import Flat, Shape
 from cellsense.questions import Answer
-from cellsense.ranges import Range, format_ref
 from cellsense.render.grid import column_widths, fitted_width, grid_html, table_html
 from cellsense.render.html import answer_positions, describe_answer
 from cellsense.render.view import SheetView
 from cellsense.serve.editor import Editor
 from cellsense.table import Table
-from cellsense.widths import text_width
 
 _LEAST_ROWS, _LEAST_COLUMNS = 50, 16  # so that a small sheet still fills its pane
 _ROWS_MEASURED = 200

@@ -8,11 +8,11 @@ from typing import Any, TypeVar, cast, get_args
 
 from flask import Blueprint, Response, abort, g, request
 
-from cellsense.cells import Role
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections
 from cellsense.exports import FORMATS, Tables, chunk_table, flattened, write_tables
 from cellsense.flatten import Flat, Shape
-from cellsense.ranges import Range
 from cellsense.render import standalone_html
 from cellsense.serve import panes
 from cellsense.serve.editor import Editor

@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints, beside, is_new
-from cellsense.cells import DATA
-from cellsense.layout import Block, Layout, Paths, Relations
-from cellsense.structure.accounts import Accounts
-from cellsense.structure.captions import Captions
-from cellsense.structure.columns import Panel, find_panels
+from cellsense.core.arrays import Bools, Ints, beside, is_new
+from cellsense.core.cells import DATA
 from cellsense.structure.draft import Draft
-from cellsense.structure.forms import form_paths
+from cellsense.structure.headers.columns import Panel, find_panels
+from cellsense.structure.headers.forms import form_paths
+from cellsense.structure.headers.rows import Stub
+from cellsense.structure.headers.spans import is_per_row
 from cellsense.structure.hints import Hint
-from cellsense.structure.rows import Stub
-from cellsense.structure.spans import is_per_row
-from cellsense.structure.totals import Lines, TotalFinder
+from cellsense.structure.layout import Block, Layout, Paths, Relations
+from cellsense.structure.ranges.captions import Captions
+from cellsense.structure.totals.double_counting import Accounts
+from cellsense.structure.totals.finder import SummedLines, TotalFinder
 from cellsense.structure.wording import label_cues, label_keys
 from cellsense.values import Values
 
@@ -139,7 +139,7 @@ class _Assembly:
         for outer in labels.T[1:-1]:
             if not is_per_row(values, outer):
                 groups = groups + is_new(label_keys(values, outer)).cumsum()
-        lines = Lines(
+        lines = SummedLines(
             axis=axis,
             places=places,
             cells=(self.data.T if axis else self.data)[places][:, across],

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints, indices
-from cellsense.cells import TableKind
-from cellsense.ranges import Range
+from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.cells import TableKind
+from cellsense.core.ranges import Range
 
 MOST_SLOTS_OF_A_FORM = 6000  # a bigger table is always read by rows and columns
 

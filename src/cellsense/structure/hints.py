@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cellsense.cells import Role
-from cellsense.ranges import Range
+from cellsense.core.cells import Role
+from cellsense.core.ranges import Range
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cellsense.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER
+from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER
 from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft
 from cellsense.structure.hints import Hint
 

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow.compute as pc
 
-from cellsense.arrays import Ints, indices
-from cellsense.arrow import from_numpy, pick_strings, to_numpy
-from cellsense.sheet import Kind, Sheet
-from cellsense.structure.cues import Cue, cues_of, leading_spaces
+from cellsense.core.arrays import Ints, indices
+from cellsense.core.arrow import from_numpy, pick_strings, to_numpy
+from cellsense.core.sheet import Kind, Sheet
+from cellsense.text.cues import Cue, cues_of, leading_spaces
 from cellsense.values import Values
 
 _KEPT = Cue.TOTAL_WORD | Cue.TOTAL_ALONE | Cue.ALL | Cue.OF_WHICH | Cue.BULLET

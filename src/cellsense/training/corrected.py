@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.cells import NOTE, OUTSIDE, TITLE
+from cellsense.core.cells import NOTE, OUTSIDE, TITLE
+from cellsense.core.sheet import Sheet
 from cellsense.corrections import Corrections, CorrectionsError, hints_for
 from cellsense.corrections.file import SUFFIX
 from cellsense.errors import CellsenseError, LimitError
-from cellsense.layout import Layout
 from cellsense.readers import read_workbook
-from cellsense.sheet import Sheet
 from cellsense.structure import StructureModel, analyse
+from cellsense.structure.layout import Layout
 from cellsense.training.example import UNKNOWN, Example
 
 _MOST_SLOTS = 50_000_000

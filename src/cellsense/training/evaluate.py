@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cellsense.cells import OUTSIDE, ROLES
+from cellsense.core.cells import OUTSIDE, ROLES
 from cellsense.structure import StructureModel, analyse
 from cellsense.training.corrected import as_example
 from cellsense.training.example import UNKNOWN, Example

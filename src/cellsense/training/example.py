@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from cellsense.arrays import Ints
-from cellsense.cells import COLUMN_HEADER, DATA, HEADER_TYPES, OUTSIDE, ROW_HEADER, TableKind
-from cellsense.ranges import Range
-from cellsense.sheet import Sheet
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import COLUMN_HEADER, DATA, HEADER_TYPES, OUTSIDE, ROW_HEADER, TableKind
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
 
 UNKNOWN = -1
 # Some sources only narrow a slot's zone down to a few.

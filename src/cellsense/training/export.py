@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from cellsense.model_folder import WEIGHTS
+from cellsense.core.model_folder import WEIGHTS
 
 
 def export_network(

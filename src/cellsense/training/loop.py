@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from cellsense.atomic import staged
+from cellsense.core.atomic import staged
 from cellsense.training.muon import Muon
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsense.arrays import Floats, Ints
+from cellsense.core.arrays import Floats, Ints
 
 
 def class_f1(gold: Ints, predicted: Ints, classes: int) -> Floats:

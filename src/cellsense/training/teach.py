@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from cellsense.atomic import staged
+from cellsense.core.atomic import staged
 from cellsense.structure import load_model
-from cellsense.structure.model import DEFAULT
+from cellsense.structure.network.model import DEFAULT
 from cellsense.training.evaluate import Score, evaluate
 from cellsense.training.example import Example
 from cellsense.training.generator import generate

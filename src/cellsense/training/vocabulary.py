@@ -14,8 +14,8 @@ from huggingface_hub import hf_hub_download
 from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 from transformers import AutoModel
 
-from cellsense.arrays import Floats
-from cellsense.vocabulary import PIECES, VECTORS, WIDTH, unit_length
+from cellsense.core.arrays import Floats
+from cellsense.text.vocabulary import PIECES, VECTORS, WIDTH, unit_length
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_WORDS = "google-bert/bert-base-uncased"

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from cellsense.sheet import Kind
+from cellsense.core.sheet import Kind
 from cellsense.values.storage import DAY_MS, END_DAY, FIRST_DAY, from_stored, to_datetime
 
 _TOKEN = re.compile(

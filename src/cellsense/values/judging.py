@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints, indices
-from cellsense.arrow import from_numpy, to_numpy
-from cellsense.sheet import Kind
+from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrow import from_numpy, to_numpy
+from cellsense.core.sheet import Kind
 from cellsense.values.parsing import (
     FIRST_IS_GREATER,
     ONLY_FIRST,

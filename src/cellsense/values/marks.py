@@ -8,8 +8,8 @@ from functools import lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import indices
-from cellsense.arrow import from_numpy, string_array, string_bytes, to_numpy
+from cellsense.core.arrays import indices
+from cellsense.core.arrow import from_numpy, string_array, string_bytes, to_numpy
 
 BLANKS = (
     " \t\n\v\f\r\x1a\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007"

@@ -10,8 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Floats, Ints, indices
-from cellsense.arrow import from_numpy, string_array, string_bytes, strings_from_bytes, to_numpy
+from cellsense.core.arrays import Floats, Ints, indices
+from cellsense.core.arrow import (
+    from_numpy,
+    string_array,
+    string_bytes,
+    strings_from_bytes,
+    to_numpy,
+)
 from cellsense.values.spellings import CANDIDATE, MAX_LENGTH, NO_NUMBER, TEXT, Form, Spelling, spell
 from cellsense.values.storage import UNIX_EPOCH
 

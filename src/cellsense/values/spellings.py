@@ -12,7 +12,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from cellsense.sheet import Kind
+from cellsense.core.sheet import Kind
 from cellsense.values.marks import RAISED
 
 

@@ -7,8 +7,8 @@ from numbers import Real
 
 import numpy as np
 
-from cellsense.cells import Value
-from cellsense.sheet import Kind
+from cellsense.core.cells import Value
+from cellsense.core.sheet import Kind
 
 EPOCH = dt.datetime(1899, 12, 30)
 UNIX_EPOCH = 25569  # as a day count

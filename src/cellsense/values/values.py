@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints, indices
-from cellsense.arrow import from_numpy, pick_strings, string_array, take
-from cellsense.cells import Value
-from cellsense.sheet import Kind, Sheet
+from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrow import from_numpy, pick_strings, string_array, take
+from cellsense.core.cells import Value
+from cellsense.core.sheet import Kind, Sheet
 from cellsense.values.formats import is_code_format, show
 from cellsense.values.judging import Guess, judge
 from cellsense.values.marks import as_label, as_shown, bare_strings

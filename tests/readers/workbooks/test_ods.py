@@ -6,9 +6,9 @@ import pytest
 from workbook_files import formulas_of, only_sheet, raised_texts, styles_of, texts_of, values_of
 
 from benchmarks.writers import ods_package
+from cellsense.core.sheet import Style
 from cellsense.errors import LimitError
 from cellsense.readers import read_workbook
-from cellsense.sheet import Style
 
 
 def cell(attributes="", content=""):

@@ -1,6 +1,6 @@
 import pytest
 
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 from cellsense.readers.workbooks.references import DefinedTable, moved, without_tables
 
 

@@ -6,9 +6,9 @@ import pytest
 import xlwt
 from workbook_files import formulas_of, only_sheet, raised_texts, styles_of, values_of
 
+from cellsense.core.sheet import Style
 from cellsense.errors import ReadError
 from cellsense.readers import read_workbook
-from cellsense.sheet import Style
 
 
 def saved(fill):

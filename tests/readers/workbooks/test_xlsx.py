@@ -19,9 +19,9 @@ from workbook_files import (
 
 from benchmarks.shapes import long
 from benchmarks.writers import WRITERS
+from cellsense.core.sheet import Kind, Style
 from cellsense.errors import ReadError
 from cellsense.readers import read_workbook
-from cellsense.sheet import Kind, Style
 
 ROWS = (
     '<row r="2"><c r="B2" t="inlineStr"><is><t>a &amp; b</t></is></c><c r="C2"><v>1.5</v></c></row>'

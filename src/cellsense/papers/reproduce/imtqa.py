@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import HEADER_TYPES, TableKind
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import HEADER_TYPES, TableKind
+from cellsense.core.ranges import parse_ref
 from cellsense.document import from_grid
 from cellsense.papers.baselines import ESTIMATORS, estimate
 from cellsense.papers.classifier import Classifier, train_classifier
@@ -21,9 +22,8 @@ from cellsense.papers.reproduce import published
 from cellsense.papers.reproduce.presets import PUBLISHED, Preset, departures
 from cellsense.papers.reproduce.report import Row, markdown_table
 from cellsense.papers.reproduce.runs import Outcome, Runs
-from cellsense.papers.samples import Sample, first_slots
+from cellsense.papers.samples import TableTensors, first_slots
 from cellsense.papers.settings import RCISettings, Settings
-from cellsense.ranges import parse_ref
 from cellsense.training.metrics import class_f1
 from cellsense.training.sources.imtqa import LabelledTable, Split, load_imtqa
 
@@ -114,7 +114,7 @@ class Experiments:
         )
 
     @cached_property
-    def samples(self) -> dict[Split, list[Sample]]:
+    def samples(self) -> dict[Split, list[TableTensors]]:
         """The tables of each split, with their manual features."""
         return {
             split: [imtqa_sample(t.cell_ids, t.texts, {_TASK: _types(t)}) for t in tables]

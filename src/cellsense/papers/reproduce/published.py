@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from cellsense.cells import HEADER_TYPES, TableKind
+from cellsense.core.cells import HEADER_TYPES, TableKind
 
 
 def _named(keys: Sequence[str], rows: Mapping[str, Sequence[float]]) -> dict[str, dict[str, float]]:

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from cellsense.atomic import staged
+from cellsense.core.atomic import staged
 from cellsense.errors import CellsenseError
 from cellsense.papers.settings import RCISettings, Settings
 from cellsense.papers.storage import CHECKPOINT

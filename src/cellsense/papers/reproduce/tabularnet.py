@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
-from cellsense.arrays import Ints
-from cellsense.cells import FIELD_ROLES
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import FIELD_ROLES
 from cellsense.papers.baselines import ESTIMATORS, estimate
 from cellsense.papers.classifier import Classifier, train_classifier
 from cellsense.papers.pretrained import CellVectors, short_hash
@@ -25,7 +25,7 @@ from cellsense.papers.reproduce.tabularnet_data import (
     header_lines,
     load_corpus,
 )
-from cellsense.papers.samples import TASKS, Sample
+from cellsense.papers.samples import TASKS, TableTensors
 from cellsense.papers.settings import Settings
 from cellsense.structure import analyse_table, load_model
 from cellsense.training.metrics import class_f1, macro_f1
@@ -135,7 +135,7 @@ class Experiments:
         return markdown_table(f"{_TITLES[source]}: F1, {len(cases)} tables", columns, shown)
 
     @cached_property
-    def _training(self) -> list[list[Sample]]:
+    def _training(self) -> list[list[TableTensors]]:
         shape, splits = self.preset.training_shape, (self.corpus.train, self.corpus.dev)
         return [[case.thinned(shape) for case in split] for split in splits]
 
@@ -178,7 +178,7 @@ def score(cases: Sequence[Case], found: Mapping[str, Sequence[Ints]]) -> dict[st
     return scores
 
 
-def plot_embeddings(classifier: Classifier, samples: Sequence[Sample], path: Path) -> None:
+def plot_embeddings(classifier: Classifier, samples: Sequence[TableTensors], path: Path) -> None:
     """Draw the cells' embeddings by t-SNE, coloured by their true role: the paper's Figure 7."""
     roles = np.concatenate([sample.labels["field_role"] for sample in samples])
     order = np.random.default_rng(0).permutation(len(roles))

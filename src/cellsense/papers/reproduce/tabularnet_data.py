@@ -11,14 +11,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import COLUMN_HEADER, DATA, FIELD_ROLES, ROW_HEADER, SECTION, FieldRole
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import COLUMN_HEADER, DATA, FIELD_ROLES, ROW_HEADER, SECTION, FieldRole
+from cellsense.core.ranges import Range, parse_ref
+from cellsense.core.sheet import Sheet
 from cellsense.errors import ReadError
-from cellsense.papers.samples import Sample
+from cellsense.papers.samples import TableTensors
 from cellsense.papers.tabularnet_features import tabularnet_sample
-from cellsense.ranges import Range, parse_ref
 from cellsense.readers import read_workbook
-from cellsense.sheet import Sheet
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.labels import load_field_roles
 from cellsense.training.sources.sheets import statsheets_examples
@@ -43,7 +43,7 @@ class Case:
     tasks: tuple[str, ...]
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> TableTensors:
         """The table's features and labels."""
         top, left, bottom, right = self.area
         slots, grid = self.slots[top:bottom, left:right], self.sheet.grid(self.area)
@@ -54,7 +54,7 @@ class Case:
         lines = np.arange(top, bottom), np.arange(left, right)
         return tabularnet_sample(Values.guess(self.sheet), grid, *lines, labels)
 
-    def thinned(self, shape: tuple[int, int] | None) -> Sample:
+    def thinned(self, shape: tuple[int, int] | None) -> TableTensors:
         """Keep the first lines of a header table and a few of the rest, which train faster.
 
         Their features are those of the whole table, so that far lines are still seen as far.
@@ -64,7 +64,7 @@ class Case:
             return whole
         lines = list(map(_spread_lines, whole.nodes.shape, shape))
         kept = whole.nodes[np.ix_(*lines)]
-        return Sample(
+        return TableTensors(
             np.arange(kept.size).reshape(kept.shape),
             [whole.texts[node] for node in kept.ravel().tolist()],
             whole.features[kept.ravel()],

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from cellsense.core.sheet import Workbook
 from cellsense.readers import limits
 from cellsense.readers.tabs import Tab, choose_tabs
 from cellsense.readers.workbooks.draft import Draft
 from cellsense.readers.workbooks.references import DefinedTable
-from cellsense.sheet import Workbook
 
 
 class DefinedName(NamedTuple):

@@ -13,15 +13,15 @@ from typing import NamedTuple
 import ironcalc
 import numpy as np
 
-from cellsense.arrays import Floats
-from cellsense.arrow import string_array
-from cellsense.ranges import format_ref
+from cellsense.core.arrays import Floats
+from cellsense.core.arrow import string_array
+from cellsense.core.ranges import format_ref
+from cellsense.core.sheet import Kind
 from cellsense.readers import limits
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
 from cellsense.readers.workbooks.draft import DAYS_TO_1904, Cells, Draft
 from cellsense.readers.workbooks.references import DefinedTable, without_tables
-from cellsense.sheet import Kind
 from cellsense.values.formats import format_kind
 
 NOT_COMPUTED = "#NOT_COMPUTED"

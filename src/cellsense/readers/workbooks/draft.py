@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import string_array, to_numpy
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrow import string_array, to_numpy
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, LineFormats, Sheet, Style
 from cellsense.errors import ReadError
-from cellsense.ranges import Range
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet
-from cellsense.sheet import Kind, Lines, Sheet, Style
 from cellsense.values.formats import format_kind
 from cellsense.values.marks import Runs
 
@@ -145,11 +145,11 @@ class LineRuns:
             fields = (starts, stops, hidden, levels, sizes)
             self._runs.append(np.column_stack([field[says_something] for field in fields]))
 
-    def lines(self, filled: Ints) -> Lines:
+    def lines(self, filled: Ints) -> LineFormats:
         """Give what is said of the lines that hold a cell, or lie within three of one."""
         runs = np.concatenate(self._runs)
         if not len(runs) or not len(filled):
-            return Lines()
+            return LineFormats()
         runs = runs[np.argsort(runs[:, 0], kind="stable")]
         is_filled = np.bincount(filled) > 0
         positions = np.flatnonzero(np.convolve(is_filled, np.ones(7, bool))[3:])
@@ -161,7 +161,9 @@ class LineRuns:
             is_set = amounts > 0
             return dict(zip(positions[is_set].tolist(), amounts[is_set].tolist(), strict=True))
 
-        return Lines(frozenset(where_set(hidden)), where_set(levels.astype(int)), where_set(sizes))
+        return LineFormats(
+            frozenset(where_set(hidden)), where_set(levels.astype(int)), where_set(sizes)
+        )
 
 
 class Draft:

@@ -2,7 +2,7 @@
 
 import colorsys
 
-from cellsense.sheet import Alignment
+from cellsense.core.sheet import Alignment
 
 LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
 POINTS_PER_CHARACTER = 5.25  # a column's width is in digits of the default font: 7 pixels each

@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.arrow import string_array
-from cellsense.ranges import column_letters
+from cellsense.core.arrays import Ints
+from cellsense.core.arrow import string_array
+from cellsense.core.ranges import column_letters
+from cellsense.core.sheet import Alignment, Kind, Style
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
@@ -21,10 +22,9 @@ from cellsense.readers.workbooks.draft import (
     counted_on,
     with_run,
 )
-from cellsense.readers.workbooks.moments import read_moments
+from cellsense.readers.workbooks.iso_dates import read_moments
 from cellsense.readers.workbooks.tags import Elements, Tags, in_blocks, scan
 from cellsense.readers.workbooks.xlsx_styles import number, rgb
-from cellsense.sheet import Alignment, Kind, Style
 from cellsense.values.marks import Runs
 
 _NAMED_FORMATS = {

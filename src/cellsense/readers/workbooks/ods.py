@@ -8,18 +8,18 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import string_array, to_numpy
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrow import string_array, to_numpy
+from cellsense.core.sheet import Kind
 from cellsense.readers import limits
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, columns_in_rows, with_run
-from cellsense.readers.workbooks.moments import read_moments
+from cellsense.readers.workbooks.iso_dates import read_moments
 from cellsense.readers.workbooks.ods_styles import OdsStyles
 from cellsense.readers.workbooks.package import Package
 from cellsense.readers.workbooks.spans import Spans
 from cellsense.readers.workbooks.tags import Elements, Tags, in_blocks, scan
-from cellsense.sheet import Kind
 from cellsense.values.marks import Runs
 
 _EMBEDDED = re.compile(rb"<draw:object(?:\s[^<>]*[^/])?>.*?(?:</draw:object>|\Z)", re.DOTALL)

@@ -4,11 +4,11 @@ import re
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from cellsense.core.sheet import Alignment, Style
 from cellsense.readers import limits
 from cellsense.readers.lengths import points
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.xlsx_styles import rgb
-from cellsense.sheet import Alignment, Style
 
 _POINTS_PER_INDENT = 10  # Calc's step; Excel's is close to it
 _ALIGNMENTS: dict[str, Alignment] = {"start": "left", "left": "left", "center": "center"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.core.arrays import Bools, Ints
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.workbooks.spans import Buffer

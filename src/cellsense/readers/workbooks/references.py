@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cellsense.ranges import Range, column_letters, parse_ref
+from cellsense.core.ranges import Range, column_letters, parse_ref
 
 # Text, sheet names and table columns come first, so that what looks like a reference there stays.
 _PART = re.compile(

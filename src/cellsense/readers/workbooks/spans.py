@@ -9,8 +9,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import from_numpy, string_array, string_bytes, strings_from_bytes, to_numpy
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrow import (
+    from_numpy,
+    string_array,
+    string_bytes,
+    strings_from_bytes,
+    to_numpy,
+)
 
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _ESCAPE = re.compile(r"&(amp|lt|gt|quot|apos);|&#0*(\d{1,7});|&#x0*([0-9a-fA-F]{1,6});|\r\n?")

@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
+from cellsense.core.arrays import Bools, Ints
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.workbooks.package import BLOCK, DOCTYPE, parse_xml

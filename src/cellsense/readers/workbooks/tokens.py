@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xlrd.formula import func_defs
 
-from cellsense.ranges import column_letters
+from cellsense.core.ranges import column_letters
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import Cells
 from cellsense.readers.workbooks.references import sheet_prefix

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import xlrd
 
-from cellsense.arrow import string_array
+from cellsense.core.arrow import string_array
+from cellsense.core.sheet import Kind, Style
 from cellsense.errors import ReadError
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks import excel
@@ -20,7 +21,6 @@ from cellsense.readers.workbooks.compound import Compound
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, raised_runs
 from cellsense.readers.workbooks.package import ENCRYPTED
 from cellsense.readers.workbooks.tokens import FORMULA_RECORDS, XlsFormulas
-from cellsense.sheet import Kind, Style
 from cellsense.values.marks import Runs
 
 _BLANKS = (0x0201, 0x00BE)  # records of cells that hold only a format

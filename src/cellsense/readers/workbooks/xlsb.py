@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from cellsense.arrays import Bools, Floats, Ints
-from cellsense.arrow import string_array
+from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrow import string_array
+from cellsense.core.sheet import Kind, Style
 from cellsense.readers.workbooks import excel, tokens
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on, raised_runs
 from cellsense.readers.workbooks.package import Package
 from cellsense.readers.workbooks.records import Records, among, scan_records, text_at, texts_at
 from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.xlsx import OfficeBook
-from cellsense.sheet import Kind, Style
 
 _SHEET, _PROPERTIES, _SHEET_LINKS, _THIS_FILE, _OTHER_FILES = 156, 153, 362, 357, (355, 358, 667)
 _FONT, _FORMAT, _FILL, _BORDER, _CELL_FORMAT, _CELL_FORMATS = 43, 44, 45, 46, 47, 617

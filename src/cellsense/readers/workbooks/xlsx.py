@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Style
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
 from cellsense.readers.workbooks.draft import Draft, Strings
@@ -12,7 +13,6 @@ from cellsense.readers.workbooks.references import DefinedTable
 from cellsense.readers.workbooks.tags import scan
 from cellsense.readers.workbooks.xlsx_sheet import SheetReader, rich_texts
 from cellsense.readers.workbooks.xlsx_styles import read_styles, theme_colors
-from cellsense.sheet import Style
 
 _TRUE = ("1", "true")
 

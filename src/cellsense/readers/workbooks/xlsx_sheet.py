@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cellsense.arrays import Bools, Ints
-from cellsense.arrow import string_bytes, strings_from_bytes, to_numpy
-from cellsense.ranges import Range
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.arrow import string_bytes, strings_from_bytes, to_numpy
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import (
     Cells,
@@ -16,11 +17,10 @@ from cellsense.readers.workbooks.draft import (
     counted_on,
     with_run,
 )
-from cellsense.readers.workbooks.moments import read_moments
+from cellsense.readers.workbooks.iso_dates import read_moments
 from cellsense.readers.workbooks.references import moved
 from cellsense.readers.workbooks.spans import Spans
 from cellsense.readers.workbooks.tags import Elements, Tags
-from cellsense.sheet import Kind
 from cellsense.values.marks import Runs
 
 _LETTERS = np.zeros(256, np.int64)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from cellsense.core.sheet import Alignment, Style
 from cellsense.readers.workbooks import excel
-from cellsense.sheet import Alignment, Style
 
 _ALIGNMENTS: dict[str, Alignment] = {
     "left": "left",

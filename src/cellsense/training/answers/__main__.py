@@ -12,15 +12,15 @@ from typing import Any
 
 import click
 
-from cellsense.model_folder import read_config, write_config
+from cellsense.core.model_folder import read_config, write_config
 from cellsense.questions.evidence import Evidence
 from cellsense.questions.features import FEATURE_VERSION
 from cellsense.questions.model import TASK, AnswerModel
 from cellsense.questions.programs import OPERATIONS
+from cellsense.training.answers.batches import Lesson
 from cellsense.training.answers.calibration import fit_confidence, summarise, try_out
 from cellsense.training.answers.corpus import cached_lessons, tables_of
 from cellsense.training.answers.invention import INVENTED
-from cellsense.training.answers.lessons import Lesson
 from cellsense.training.answers.run import build_network, export, train
 from cellsense.training.answers.sets import SOURCES
 from cellsense.training.loop import Schedule

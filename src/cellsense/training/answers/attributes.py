@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cellsense.core.ranges import Range
 from cellsense.questions import words
-from cellsense.ranges import Range
 from cellsense.training.answers.wording import expand
 from cellsense.training.generator.author import Author
 

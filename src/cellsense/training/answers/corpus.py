@@ -10,15 +10,15 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from pathlib import Path
 
-from cellsense.atomic import staged
-from cellsense.cells import DATA, ROW_HEADER
+from cellsense.core.atomic import staged
+from cellsense.core.cells import DATA, ROW_HEADER
 from cellsense.questions import words
 from cellsense.questions.programs import Operation
 from cellsense.questions.quantities import Quantities
 from cellsense.questions.question import Question
 from cellsense.questions.view import View
 from cellsense.structure import StructureModel, analyse_table, load_model
-from cellsense.training.answers.doubt import DoubtfulModel
+from cellsense.training.answers.batches import Lesson, make_lesson, unanswerable
 from cellsense.training.answers.generation import (
     Background,
     Generated,
@@ -26,9 +26,9 @@ from cellsense.training.answers.generation import (
     language_of,
 )
 from cellsense.training.answers.invention import INVENTED, invent_tables
-from cellsense.training.answers.lessons import Lesson, make_lesson, unanswerable
+from cellsense.training.answers.noisy_structure import DoubtfulModel
+from cellsense.training.answers.phrasing import Speaker
 from cellsense.training.answers.sets import Posed, PosedTable, load_questions
-from cellsense.training.answers.speaker import Speaker
 from cellsense.training.answers.supervision import explain
 from cellsense.training.answers.variations import Variations
 from cellsense.training.sources.imtqa import Split

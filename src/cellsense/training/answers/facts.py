@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
-from cellsense.cells import DATA
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.cells import DATA
+from cellsense.core.sheet import Kind
 from cellsense.questions.programs import Program, slots_of
 from cellsense.questions.view import LEVELS, View
-from cellsense.sheet import Kind
-from cellsense.training.answers.speaker import TIME, Speaker
+from cellsense.training.answers.phrasing import TIME, Speaker
 
 Asked = tuple[str, list[Program]] | None  # a question, and the programs that answer it
 

@@ -6,13 +6,13 @@ from functools import reduce
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import TableKind
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import TableKind
 from cellsense.questions.programs import Operation, Program
 from cellsense.questions.view import LEVELS, View
 from cellsense.training.answers import attributes
 from cellsense.training.answers.facts import Asked, Facts
-from cellsense.training.answers.speaker import Speaker, trimmed
+from cellsense.training.answers.phrasing import Speaker, trimmed
 
 _MOST_VALUES = 6  # under one field
 _SHORT = 30  # a longer value is not used to name its record

@@ -6,15 +6,15 @@ import random
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from cellsense.cells import TableKind
+from cellsense.core.cells import TableKind
 from cellsense.questions import words
 from cellsense.questions.programs import Program, execute
 from cellsense.questions.view import View
+from cellsense.training.answers.batches import unanswerable
 from cellsense.training.answers.field_questions import FieldQuestions
 from cellsense.training.answers.header_questions import HeaderQuestions
-from cellsense.training.answers.lessons import unanswerable
+from cellsense.training.answers.phrasing import Speaker
 from cellsense.training.answers.record_questions import RecordQuestions
-from cellsense.training.answers.speaker import Speaker
 from cellsense.training.sources.imtqa import Language
 
 _OTHER_LANGUAGE = 0.08  # the share of tables that are asked about in the language they are not in

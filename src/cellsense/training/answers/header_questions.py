@@ -7,7 +7,7 @@ import numpy as np
 from cellsense.questions.programs import PLACES, Operation, Program
 from cellsense.questions.view import LEVELS
 from cellsense.training.answers.facts import Asked, Facts
-from cellsense.training.answers.speaker import TIME, Speaker, elide, trimmed
+from cellsense.training.answers.phrasing import TIME, Speaker, elide, trimmed
 
 _LONGEST_SAID = 70  # characters
 _NUMBERS = {"en": ("two", "three", "4", "five"), "zh": ("两", "三", "4", "五")}

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.training.answers.attributes import draw_profile
 from cellsense.training.answers.sets import PosedTable
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block
+from cellsense.training.generator.canvas import Canvas
 from cellsense.training.generator.crosstab import CrossTable
 from cellsense.training.generator.forms import draw_form, draw_ruled_form
 from cellsense.training.generator.lists import draw_horizontal, draw_list
@@ -32,8 +32,8 @@ def invent_tables(source: str, seed: int) -> Iterator[PosedTable]:
             yield from (PosedTable(example.sheet, area, []) for area in example.ranges or ())
 
 
-def _draw(author: Author) -> Block:
-    draws: dict[str, Callable[[], Block]] = {
+def _draw(author: Author) -> Canvas:
+    draws: dict[str, Callable[[], Canvas]] = {
         "list": lambda: draw_list(author, author),
         "horizontal": lambda: draw_horizontal(author, author),
         "form": lambda: draw_form(author),

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cellsense.text.vocabulary import WIDTH
 from cellsense.training.encoders import line_maximum
-from cellsense.vocabulary import WIDTH
 
 OUT_OF_REACH = -1e3  # added to padding before a maximum or a softmax
 _LIKENESSES, _DEPTH = 2, 48

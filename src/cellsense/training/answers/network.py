@@ -16,9 +16,9 @@ from cellsense.questions.cues import CUES
 from cellsense.questions.features import LEVELS_OF_ONE
 from cellsense.questions.question import WORD_BUCKETS
 from cellsense.questions.view import LEVELS
+from cellsense.text.vocabulary import WIDTH
 from cellsense.training.answers.matcher import OUT_OF_REACH, Matcher, Sizes
 from cellsense.training.encoders import LineGRU, grid_neighbours, line_maximum
-from cellsense.vocabulary import WIDTH
 
 _MAPS = 8  # the ways in which a slot can account for a unit; see `Coverage`
 _DRAFTS = 2  # the tentative choices of slots that each block shows to the question
@@ -102,7 +102,7 @@ class Attention(nn.Module):
         return fed
 
 
-class Block(nn.Module):
+class PoolingLayer(nn.Module):
     """Pools slots into rows and columns, which read the question and hand the result back.
 
     The question's units also learn which of them the likeliest slots account for, and weigh the
@@ -167,7 +167,7 @@ class AnswerNetwork(nn.Module):
         self.readings = nn.Linear(width, sizes.readings)
         self.slots = nn.Linear(sizes.slot_features + _MAPS * sizes.readings, width)
         self.cued = nn.Linear(CUES, width, bias=False)
-        self.blocks = nn.ModuleList(Block(sizes) for _ in range(sizes.blocks))
+        self.blocks = nn.ModuleList(PoolingLayer(sizes) for _ in range(sizes.blocks))
         self.norm, self.question_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.uses = nn.Linear(width, len(programs.USES))
         self.choices = [len(programs.OPERATIONS), programs.SIZES, len(programs.PLACES)]

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.arrays import Bools
-from cellsense.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION, TableKind
+from cellsense.core.arrays import Bools
+from cellsense.core.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION, TableKind
+from cellsense.core.sheet import Kind
 from cellsense.questions import words
 from cellsense.questions.conditions import find_conditions
 from cellsense.questions.programs import Operation, Program
 from cellsense.questions.view import View
-from cellsense.sheet import Kind
 from cellsense.training.answers.facts import Asked
 from cellsense.training.answers.header_questions import ranking
-from cellsense.training.answers.speaker import Speaker
+from cellsense.training.answers.phrasing import Speaker
 
 _MONEY = re.compile(r"amount|cost|spen[dt]|expens|paid|sales|金额|费用|支出|销售额", re.IGNORECASE)
 

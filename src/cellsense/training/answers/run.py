@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from cellsense.questions.decoding import Scores
-from cellsense.training.answers.lessons import Curriculum, Lesson, collate, log_likelihoods
+from cellsense.training.answers.batches import Curriculum, Lesson, collate, log_likelihoods
 from cellsense.training.answers.matcher import Sizes
 from cellsense.training.answers.network import AnswerNetwork
 from cellsense.training.export import export_network

@@ -9,8 +9,8 @@ from itertools import combinations, product
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
-from cellsense.cells import COLUMN_HEADER, DATA, SECTION, Value
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.cells import COLUMN_HEADER, DATA, SECTION, Value
 from cellsense.questions import programs, words
 from cellsense.questions.features import Match
 from cellsense.questions.programs import Operation, Program

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
 from cellsense.questions import words
 from cellsense.questions.programs import Operation
-from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.sheet import Sheet
 from cellsense.training.example import Example
 from cellsense.training.sources.imtqa import Language, Split, load_imtqa
 from cellsense.training.sources.tables import hitab_examples, tatqa_examples, wtq_examples

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import DATA
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import DATA
 from cellsense.questions.programs import RANKINGS, Operation, Program
 from cellsense.training.answers.facts import Asked, Facts
 from cellsense.training.answers.generation import Generated
-from cellsense.training.answers.speaker import trimmed
+from cellsense.training.answers.phrasing import trimmed
 
 _LONGEST_JOINED = 90  # in characters of each question
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
-from cellsense.arrays import Floats
-from cellsense.model_folder import SHIPPED
+from cellsense.core.arrays import Floats
+from cellsense.core.model_folder import SHIPPED
 from cellsense.questions import words
+from cellsense.text.vocabulary import PIECES, load_vocabulary
 from cellsense.training.sources.imtqa import Language
-from cellsense.vocabulary import PIECES, load_vocabulary
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _WORD = re.compile("▁[a-z]{4,}|[\u4e00-\u9fff]{2}")

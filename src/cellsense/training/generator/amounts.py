@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cellsense.arrays import Floats
+from cellsense.core.arrays import Floats
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.figures import ADDITIVE, Measure
 from cellsense.training.generator.headings import Heading

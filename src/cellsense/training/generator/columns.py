@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cellsense.cells import AGGREGATION, INDEX_NAME, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, INDEX_NAME, VALUE_NAME
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.headings import (
     Heading,

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from cellsense.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, VALUE_NAME, TableKind
+from cellsense.core.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, VALUE_NAME, TableKind
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.amounts import draw_amounts
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block, Label, Meaning, Piece
+from cellsense.training.generator.canvas import Canvas, Label, Meaning, Piece
 from cellsense.training.generator.columns import plan_columns
 from cellsense.training.generator.figures import (
     ADDITIVE,
@@ -105,11 +105,11 @@ class CrossTable:
             column += 1
         return places
 
-    def draw(self) -> Block:
+    def draw(self) -> Canvas:
         """Draw the header over the body."""
         author, header = self._author, self._draw_header()
         columns = [self._describe(path, header) for path in self._columns]
-        table = Block()
+        table = Canvas()
         if author.chance(0.035):
             self._traits.append("repeated header")
             for part in self._draw_body(columns).split(self._page_breaks()):
@@ -161,7 +161,7 @@ class CrossTable:
         ]
         return self._author.some(starts, self._author.size(1, 2))
 
-    def _add_panels(self, table: Block, columns: list[_Column]) -> None:
+    def _add_panels(self, table: Canvas, columns: list[_Column]) -> None:
         """Show the same rows again in other units, each time under a line that names them."""
         author, width = self._author, table.width
         left = author.pick((0, 0, self._stub.width, self._stub.width, width - 1))
@@ -174,7 +174,7 @@ class CrossTable:
             table.add_section(text, width, merged=merged, role=VALUE_NAME, left=left)
             table.append(body)
 
-    def _draw_body(self, columns: list[_Column]) -> Block:
+    def _draw_body(self, columns: list[_Column]) -> Canvas:
         author, content = self._author, self._content
         body = self._stub.draw(columns[-1].place + 1)
         of_columns = [measure_of(path) for path in self._columns]

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cellsense.cells import Value
+from cellsense.core.cells import Value
 from cellsense.training.generator.author import Author
 
 ADDITIVE = ("count", "money", "quantity")

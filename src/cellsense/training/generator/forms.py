@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from cellsense.cells import DATA, INDEX, ROW_HEADER, VALUE_NAME, TableKind
-from cellsense.ranges import Range
+from cellsense.core.cells import DATA, INDEX, ROW_HEADER, VALUE_NAME, TableKind
+from cellsense.core.ranges import Range
 from cellsense.training.example import ROW_ATTRIBUTE
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import BODY, Block, Label, Meaning, Piece
+from cellsense.training.generator.canvas import BODY, Canvas, Label, Meaning, Piece
 from cellsense.training.generator.fields import Field, Fields
 from cellsense.training.generator.figures import BLANK
 from cellsense.training.generator.lists import draw_line_items, draw_short_list
@@ -35,7 +35,7 @@ class Form:
         return field
 
     def add_pair(
-        self, block: Block, row: int, edges: tuple[int, int, int], field: Field | None = None
+        self, block: Canvas, row: int, edges: tuple[int, int, int], field: Field | None = None
     ) -> None:
         """Write a key from the first edge to the second, and its value from there to the third."""
         left, middle, right = edges
@@ -52,18 +52,18 @@ class Form:
         value.meanings = (Meaning(written.value, (key,), (), None),)
         block.put(row, middle, value)
 
-    def pairs(self, rows: int, columns: list[tuple[int, int, int]]) -> Block:
+    def pairs(self, rows: int, columns: list[tuple[int, int, int]]) -> Canvas:
         """Draw rows of pairs; the last row may be short."""
-        block = Block()
+        block = Canvas()
         for row in range(rows):
             short = 0 < row == rows - 1 and self._author.chance(0.3)
             for edges in columns[: 1 if short else None]:
                 self.add_pair(block, row, edges)
         return block
 
-    def ruled_pairs(self, rows: int, width: int) -> Block:
+    def ruled_pairs(self, rows: int, width: int) -> Canvas:
         """Draw rows of pairs that each fill `width` columns, by merging."""
-        author, block = self._author, Block()
+        author, block = self._author, Canvas()
         edges: list[int] = []
         for row in range(rows):
             if not edges or author.chance(0.4):
@@ -75,25 +75,25 @@ class Form:
                 self.add_pair(block, row, (left, middle, right))
         return block
 
-    def long_answers(self, rows: int, width: int) -> Block:
+    def long_answers(self, rows: int, width: int) -> Canvas:
         """Draw keys with a paragraph each."""
-        block = Block()
+        block = Canvas()
         for name in self._author.distinct(self._author.words.phrases["long_key"], rows):
             field = self._fields.phrases(name, ["{paragraph}"])
             self.add_pair(block, block.height, (0, 1, width), field)
         return block
 
 
-def _add_section(author: Author, block: Block, part: Block, width: int, merged: bool) -> None:
+def _add_section(author: Author, block: Canvas, part: Canvas, width: int, merged: bool) -> None:
     text = author.say("topic")
     block.add_section(text, width, merged=merged)
     part.put_under(text)
     block.append(part)
 
 
-def draw_form(author: Author, *, short: bool = False) -> Block:
+def draw_form(author: Author, *, short: bool = False) -> Canvas:
     """Draw a form with one to three pairs a row, perhaps in sections."""
-    form, block = Form(author), Block()
+    form, block = Form(author), Canvas()
     count = author.pick((1, 1, 1, 2, 2, 3))
     key, value, gap = (author.pick((low, low, low, low + 1)) for low in (1, 1, 0))
     lefts = range(0, count * (key + value + gap), key + value + gap)
@@ -112,15 +112,15 @@ def draw_form(author: Author, *, short: bool = False) -> Block:
     )
 
 
-def _fitted(author: Author, table: Block, width: int) -> Block:
+def _fitted(author: Author, table: Canvas, width: int) -> Canvas:
     """Widen some of a table's columns by merging, so that it fills `width` columns."""
     cuts = author.some(range(1, width), table.width - 1)
     return table.stretched([0, *cuts, width])
 
 
-def draw_ruled_form(author: Author) -> Block:
+def draw_ruled_form(author: Author) -> Canvas:
     """Draw one grid that mixes pairs, lists and paragraphs, as Chinese offices do."""
-    form, block, width = Form(author), Block(), author.between(4, 9)
+    form, block, width = Form(author), Canvas(), author.between(4, 9)
     headed = author.choose(none=4, above=3, beside=3 * (width > 4))
     parts = ["pairs", *(author.choose(pairs=3, list=5) for _ in range(author.size(1, 3)))]
     for at, kind in enumerate([*parts, *["long"] * author.chance(0.5)]):
@@ -147,7 +147,7 @@ def draw_ruled_form(author: Author) -> Block:
     return block.as_table(TableKind.COMPLEX, "ruled form")
 
 
-def draw_invoice(author: Author) -> Block:
+def draw_invoice(author: Author) -> Canvas:
     """Draw a form above a list: two tables if they are set apart, and otherwise one."""
     items = draw_line_items(author) if author.chance(0.6) else None
     items = items or draw_short_list(author, author.size(2, 12), author.between(4, 8))

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cellsense.cells import COLUMN_HEADER, INDEX, INDEX_NAME, OTHER, VALUE_NAME
-from cellsense.ranges import Range
+from cellsense.core.cells import COLUMN_HEADER, INDEX, INDEX_NAME, OTHER, VALUE_NAME
+from cellsense.core.ranges import Range
 from cellsense.training.example import COLUMN_ATTRIBUTE, UNKNOWN
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block, Label, Piece
+from cellsense.training.generator.canvas import Canvas, Label, Piece
 from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, walk
 
@@ -29,7 +29,7 @@ class Header:
             self._short = author.choose(bottom=7, top=3)
         self._sinks = wrapped and self._short == "bottom"
         self._breaks = int(author.chance(0.05))
-        self.block = Block()
+        self.block = Canvas()
         self.below: dict[int, list[str]] = defaultdict(list)  # under the headings, by column
         self.traits: list[str] = []
 

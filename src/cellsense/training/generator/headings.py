@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from cellsense.cells import AGGREGATION, INDEX, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, INDEX, VALUE_NAME
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.figures import Measure, draw_date, draw_measure
 

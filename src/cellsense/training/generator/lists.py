@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cellsense.cells import (
+from cellsense.core.cells import (
     AGGREGATION,
     COLUMN_HEADER,
     DATA,
@@ -12,7 +12,7 @@ from cellsense.cells import (
     VALUE_NAME,
     TableKind,
 )
-from cellsense.ranges import Range
+from cellsense.core.ranges import Range
 from cellsense.training.example import (
     COLUMN_ATTRIBUTE,
     COLUMN_INDEX,
@@ -21,7 +21,7 @@ from cellsense.training.example import (
     UNKNOWN,
 )
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import BODY, Block, Label, Meaning, Piece
+from cellsense.training.generator.canvas import BODY, Canvas, Label, Meaning, Piece
 from cellsense.training.generator.fields import Field, Fields
 from cellsense.training.generator.figures import ADDITIVE, Written, draw_measure
 from cellsense.training.generator.header import Header
@@ -39,7 +39,7 @@ class RecordList:
         self._keys, self._fields = len(keys), [*keys, *rest]
         self._count = len(self._fields[0].values)
         self._paths: list[tuple[str, ...]] = [()] * len(self._fields)
-        self._block = Block()
+        self._block = Canvas()
         self._identity = object()  # keeps its records apart from another list's in the same table
         self._merges_labels = author.chance(0.33)
         self._spaces_sections = author.chance(0.2)
@@ -155,7 +155,7 @@ class RecordList:
             piece.label, piece.look = piece.label._replace(total_row=total), "total"
             block.put(row, at, piece)
 
-    def finish(self, kind: TableKind | None) -> Block:
+    def finish(self, kind: TableKind | None) -> Canvas:
         """Give the table."""
         return self._block.as_table(kind, *self.traits)
 
@@ -195,7 +195,7 @@ def _draw_rest(author: Author, fields: Fields, keys: list[Field], count: int) ->
     return rest or [fields.any(1)]
 
 
-def draw_list(author: Author, content: Author) -> Block:
+def draw_list(author: Author, content: Author) -> Canvas:
     """Draw a list of records, which may have sections, totals or no header."""
     count = content.size(1, 22) if content.chance(0.92) else content.between(23, 60)
     fields = Fields(author, content, count)
@@ -228,7 +228,7 @@ def draw_list(author: Author, content: Author) -> Block:
     return table.finish(kind)
 
 
-def draw_short_list(author: Author, count: int, width: int) -> Block:
+def draw_short_list(author: Author, count: int, width: int) -> Canvas:
     """Draw a plain list of `count` records with one key and up to `width` fields in all."""
     fields = Fields(author, author, count)
     keys = [fields.key()]
@@ -257,9 +257,9 @@ def _turned(label: Label) -> Label:
     )
 
 
-def draw_horizontal(author: Author, content: Author) -> Block:
+def draw_horizontal(author: Author, content: Author) -> Canvas:
     """Draw a list with one record a column."""
-    upright, block = draw_short_list(content, author.size(2, 7), author.between(4, 14)), Block()
+    upright, block = draw_short_list(content, author.size(2, 7), author.between(4, 14)), Canvas()
     block.paint(Range(0, 0, upright.width, 1), Label(ROW_HEADER))
     block.paint(Range(0, 0, 1, upright.height), Label(COLUMN_HEADER))
     for (row, column), piece in upright.pieces.items():
@@ -276,7 +276,7 @@ def draw_horizontal(author: Author, content: Author) -> Block:
     return block.as_table(TableKind.HORIZONTAL, "horizontal list")
 
 
-def draw_line_items(author: Author) -> Block:
+def draw_line_items(author: Author) -> Canvas:
     """Draw the lines of an invoice, with totals labelled in the column of prices."""
     count = author.size(1, 10)
     fields = Fields(author, author, count)

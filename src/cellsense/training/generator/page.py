@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from cellsense.cells import NOTE, OUTSIDE, TITLE
+from cellsense.core.cells import NOTE, OUTSIDE, TITLE
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block, Label, Look, Piece
+from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
 from cellsense.training.generator.crosstab import CrossTable
 from cellsense.training.generator.forms import draw_form, draw_invoice, draw_ruled_form
 from cellsense.training.generator.lists import draw_horizontal, draw_list
 
-_TABLES: dict[str, Callable[[Author, Author], Block]] = {
+_TABLES: dict[str, Callable[[Author, Author], Canvas]] = {
     "cross": lambda author, content: CrossTable(author, content).draw(),
     "list": draw_list,
     "horizontal": draw_horizontal,
@@ -20,7 +20,7 @@ _TABLES: dict[str, Callable[[Author, Author], Block]] = {
 
 
 def _add_line(
-    block: Block, texts: Sequence[str], zone: int, look: Look, *, left: int = 0, width: int = 1
+    block: Canvas, texts: Sequence[str], zone: int, look: Look, *, left: int = 0, width: int = 1
 ) -> None:
     """Add a row of loose cells, the last of them merged over `width` columns."""
     row = block.height
@@ -29,8 +29,8 @@ def _add_line(
         block.put(row, left + at, Piece(text, Label(zone), look, width=span))
 
 
-def _title(author: Author, content: Author, width: int) -> Block:
-    block, span = Block(), width if author.chance(0.4) else 1
+def _title(author: Author, content: Author, width: int) -> Canvas:
+    block, span = Canvas(), width if author.chance(0.4) else 1
     left = author.between(0, width // 2) if span == 1 and author.chance(0.12) else 0
     if author.chance(0.12):
         _add_line(block, [content.say("short_title")], TITLE, "title")
@@ -58,7 +58,7 @@ def _title(author: Author, content: Author, width: int) -> Block:
     return block
 
 
-def _add_unit_line(author: Author, block: Block, width: int) -> None:
+def _add_unit_line(author: Author, block: Canvas, width: int) -> None:
     row, way = block.height, author.choose(left=4, right=4, merged=2)
     left, span = (width - 1) * (way == "right"), width if way == "merged" else 1
     _add_line(block, [author.say("unit_line")], TITLE, "subtitle", left=left, width=span)
@@ -68,8 +68,8 @@ def _add_unit_line(author: Author, block: Block, width: int) -> None:
             block.put(row, width // 2, Piece(author.say("as_of"), Label(TITLE), "subtitle"))
 
 
-def _notes(author: Author, content: Author, width: int) -> Block:
-    block, span = Block(), width if author.chance(0.3) else 1
+def _notes(author: Author, content: Author, width: int) -> Canvas:
+    block, span = Canvas(), width if author.chance(0.3) else 1
     if author.chance(0.08):
         for column in range(0, width, max(2, width // 3)):
             block.put(0, column, Piece(content.say("signature"), Label(NOTE), "note"))
@@ -90,9 +90,9 @@ def _notes(author: Author, content: Author, width: int) -> Block:
     return block
 
 
-def _preamble(author: Author) -> Block:
+def _preamble(author: Author) -> Canvas:
     """Draw what a publisher puts at the top of every sheet: its name, links and metadata."""
-    block, apart = Block(), author.chance(0.5)
+    block, apart = Canvas(), author.chance(0.5)
     for text in author.some(author.words.phrases["banner"], author.between(0, 3)):
         _add_line(block, [author.fill(text)], OUTSIDE, "subtitle")
         block.height += author.chance(0.25)
@@ -104,12 +104,12 @@ def _preamble(author: Author) -> Block:
 
 def _framed(
     author: Author, content: Author, kind: str, *, titled: float = 0.7, noted: float = 0.45
-) -> Block:
+) -> Canvas:
     """Draw a table with its title and notes. The same `author` draws the same layout again."""
     has_title, has_notes, has_unit = map(author.chance, (titled, noted, 0.2 * titled))
     gaps = [author.pick((0, 0, 0, 1, 1, 1, 2)) for _ in range(2)]
     indent, above, below = author.chance(0.07), author.random.random(), author.random.random()
-    table, block = _TABLES[kind](author, content), Block()
+    table, block = _TABLES[kind](author, content), Canvas()
     if has_title:
         block.append(_title(author.fork(above), content, table.width))
     if has_unit and kind != "form":
@@ -129,7 +129,7 @@ def _draw_kind(author: Author, *, alone: bool = True) -> str:
     )
 
 
-def _several(author: Author, count: int, titled: float) -> list[Block]:
+def _several(author: Author, count: int, titled: float) -> list[Canvas]:
     """Draw tables that either share one layout or have nothing to do with each other."""
     twins, seed, kind = author.chance(0.5), author.random.random(), _draw_kind(author, alone=False)
     blocks = []
@@ -140,16 +140,16 @@ def _several(author: Author, count: int, titled: float) -> list[Block]:
     return blocks
 
 
-def _stacked(author: Author) -> Block:
-    gap, block = author.pick((0, 1, 1, 1, 2, 2, 3, 5)), Block()
+def _stacked(author: Author) -> Canvas:
+    gap, block = author.pick((0, 1, 1, 1, 2, 2, 3, 5)), Canvas()
     for part in _several(author, author.size(2, 4), titled=1 if gap == 0 else 0.75):
         if block.height < 55:
             block.append(part, (gap + author.chance(0.2)) * (block.height > 0))
     return block
 
 
-def _side_by_side(author: Author) -> Block:
-    block, aligned = Block(), author.chance(0.7)
+def _side_by_side(author: Author) -> Canvas:
+    block, aligned = Canvas(), author.chance(0.7)
     parts = _several(author, author.size(2, 3), titled=0.6)
     tops = [part.tables[0].area.top for part in parts]
     for part, top in zip(parts, tops, strict=True):
@@ -161,11 +161,11 @@ def _side_by_side(author: Author) -> Block:
     return block
 
 
-def _scattered(author: Author) -> Block:
+def _scattered(author: Author) -> Canvas:
     """Draw a working sheet: piles of tables side by side, among loose figures."""
-    block = Block()
+    block = Canvas()
     for _ in range(2):
-        pile = Block()
+        pile = Canvas()
         for part in _several(author, author.between(1, 2), titled=0.5):
             pile.append(part, author.size(1, 5))
         if author.chance(0.5):
@@ -175,7 +175,7 @@ def _scattered(author: Author) -> Block:
     return block
 
 
-def _prose(author: Author) -> Block:
+def _prose(author: Author) -> Canvas:
     block = _title(author, author, author.between(1, 8))
     for _ in range(author.size(1, 14)):
         block.height += author.chance(0.35)
@@ -184,7 +184,7 @@ def _prose(author: Author) -> Block:
     return block
 
 
-def _add_strays(author: Author, block: Block) -> None:
+def _add_strays(author: Author, block: Canvas) -> None:
     """Leave links, reminders and scratch numbers beside or below everything else."""
     height, width = block.height, block.width
     for _ in range(author.size(1, 3)):
@@ -197,7 +197,7 @@ def _add_strays(author: Author, block: Block) -> None:
         block.put(*place, Piece(content, Label(OUTSIDE), "note"))
 
 
-def draw_page(author: Author) -> Block:
+def draw_page(author: Author) -> Canvas:
     """Draw everything on one sheet."""
     way = author.choose(single=74, stacked=16, side_by_side=7, scattered=4, prose=1.5)
     if way == "single":
@@ -205,7 +205,7 @@ def draw_page(author: Author) -> Block:
     else:
         pages = {"stacked": _stacked, "side_by_side": _side_by_side, "scattered": _scattered}
         content = pages.get(way, _prose)(author)
-    block = Block()
+    block = Canvas()
     if way != "single" and way != "prose" and author.chance(0.35):
         block.append(_title(author, author, min(content.width, 8)))
     if author.chance(0.13):
@@ -218,7 +218,7 @@ def draw_page(author: Author) -> Block:
         block.paste(aside, author.size(0, block.height), block.width + author.size(1, 2))
     if author.chance(0.12):
         _add_strays(author, block)
-    page = Block()
+    page = Canvas()
     page.paste(
         block, author.size(1, 5) * author.chance(0.25), author.size(1, 3) * author.chance(0.22)
     )

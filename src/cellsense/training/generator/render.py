@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cellsense.cells import OUTSIDE, Fact, TableKind
-from cellsense.ranges import Range, format_ref
+from cellsense.core.cells import OUTSIDE, Fact, TableKind
+from cellsense.core.ranges import Range, format_ref
+from cellsense.core.sheet import LineFormats, Sheet
 from cellsense.readers.builder import SheetBuilder
-from cellsense.sheet import Lines, Sheet
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import BODY, Block, Frame, Label, Piece
+from cellsense.training.generator.canvas import BODY, Canvas, Frame, Label, Piece
 from cellsense.training.generator.theme import Theme
 
 
@@ -41,17 +41,17 @@ def _formula(row: int, column: int, offsets: tuple[tuple[int, int], ...]) -> str
     return "+".join(refs)
 
 
-def _sheet(author: Author, page: Block) -> Sheet:
+def _sheet(author: Author, page: Canvas) -> Sheet:
     builder, theme = SheetBuilder("Sheet1"), Theme(author)
     for (row, column), piece in sorted(page.pieces.items()):
         formula = _formula(row, column, piece.sums)
         builder.add(row, column, piece.written, style=theme.style(piece, row), formula=formula)
         if author.merges and piece.height * piece.width > 1:
             builder.merge(_area(author, row, column, piece))
-    return replace(builder.build(), row_lines=Lines(outline=page.outline))
+    return replace(builder.build(), row_lines=LineFormats(outline=page.outline))
 
 
-def _truth(author: Author, page: Block, frame: Frame) -> TableTruth:
+def _truth(author: Author, page: Canvas, frame: Frame) -> TableTruth:
     """Collect the facts of a table, and shrink its frame to what is written there."""
     pieces = sorted(item for item in page.pieces.items() if frame.area.holds(*item[0]))
     facts = []
@@ -72,7 +72,7 @@ def _truth(author: Author, page: Block, frame: Frame) -> TableTruth:
     )
 
 
-def render(author: Author, page: Block, name: str) -> tuple[Example, tuple[TableTruth, ...]]:
+def render(author: Author, page: Canvas, name: str) -> tuple[Example, tuple[TableTruth, ...]]:
     """Write a page to a sheet."""
     tables = tuple(_truth(author, page, frame) for frame in page.tables)
     labels = np.empty((page.height, page.width, len(BODY)), np.int8)

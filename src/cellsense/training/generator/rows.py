@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, VALUE_NAME
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.headings import (

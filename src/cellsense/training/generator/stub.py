@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from cellsense.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
-from cellsense.ranges import Range
+from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.core.ranges import Range
 from cellsense.training.example import ROW_ATTRIBUTE, ROW_INDEX, UNKNOWN
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Block, Label, Look, Piece
+from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
 from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import Rows
@@ -147,9 +147,9 @@ class Stub:
             corner.append(Heading(author.say(f"{self.beside}_name"), INDEX_NAME))
         return corner
 
-    def draw(self, width: int) -> Block:
+    def draw(self, width: int) -> Canvas:
         """Draw the labels of a body that is `width` columns wide in all."""
-        block = Block()
+        block = Canvas()
         block.paint(Range(0, 0, len(self.lines), self.width), Label(ROW_HEADER))
         started: dict[Heading, Piece] = {}
         codes = self._codes()
@@ -177,7 +177,7 @@ class Stub:
             self.paths[last] = (*texts, *self._put_beside(block, row, line, label))
         return block
 
-    def _put_beside(self, block: Block, row: int, line: Line, label: Label) -> list[str]:
+    def _put_beside(self, block: Canvas, row: int, line: Line, label: Label) -> list[str]:
         """Fill the last column of the stub, and list what was written."""
         last, measure = line.path[-1], measure_of(line.path)
         if self.beside == "unit" and measure:
@@ -219,7 +219,7 @@ class Stub:
         written = self._notation.label(text)
         return Piece(written.content, label, line.look, number_format=written.number_format)
 
-    def _put_nested(self, block: Block, row: int, line: Line, width: int) -> None:
+    def _put_nested(self, block: Canvas, row: int, line: Line, width: int) -> None:
         heading = line.path[-1]
         level = min(len(line.path) - 1 + heading.shift, self._depth - (self.way == "offset"))
         prefixes = {
@@ -244,7 +244,7 @@ class Stub:
         block.put(row, column, piece)
 
     def _put_in_columns(
-        self, block: Block, row: int, line: Line, started: dict[Heading, Piece]
+        self, block: Canvas, row: int, line: Line, started: dict[Heading, Piece]
     ) -> None:
         for level, heading in enumerate(line.path):
             if heading in started and self.way != "repeated":

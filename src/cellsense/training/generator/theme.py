@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import get_args
 
-from cellsense.sheet import Style
+from cellsense.core.sheet import Style
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.block import Look, Piece
+from cellsense.training.generator.canvas import Look, Piece
 
 _PALE = (0xD9D9D9, 0xC0C0C0, 0xF2F2F2, 0xDDEBF7, 0xFFFF99, 0xE2EFDA, 0xFCE4D6, 0xCCFFFF, 0x99CCFF)
 _DARK = (0x1F4E78, 0x000080, 0x404040, 0x4472C4, 0x375623, 0x800000)

@@ -13,8 +13,8 @@ import json
 from importlib.resources import files
 from typing import NamedTuple
 
-from cellsense.cells import FieldRole
-from cellsense.ranges import Range
+from cellsense.core.cells import FieldRole
+from cellsense.core.ranges import Range
 
 
 class LabelledArea(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import HEADER_TYPES, TableKind
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import HEADER_TYPES, TableKind
+from cellsense.core.ranges import Range
 from cellsense.errors import ReadError
-from cellsense.ranges import Range
 
 Split = Literal["train", "dev", "test"]
 Language = Literal["zh", "en"]

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cellsense.arrays import Bools, Ints
-from cellsense.cells import COLUMN_HEADER, DATA, NOTE, ROW_HEADER, SECTION, TITLE
-from cellsense.ranges import Range
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.cells import COLUMN_HEADER, DATA, NOTE, ROW_HEADER, SECTION, TITLE
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet, Style
 from cellsense.readers import read_workbook
 from cellsense.readers.builder import SheetBuilder
-from cellsense.sheet import Sheet, Style
 from cellsense.training.example import (
     ANY_HEADER,
     NOT_TITLE,

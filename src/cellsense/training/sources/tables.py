@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from cellsense.arrays import Ints
-from cellsense.cells import COLUMN_HEADER, DATA, INDEX, ROW_HEADER, SECTION, VALUE_NAME
-from cellsense.ranges import Range
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import COLUMN_HEADER, DATA, INDEX, ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.core.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.structure.cues import Cue, cues_of
+from cellsense.text.cues import Cue, cues_of
 from cellsense.training.example import (
     COLUMN_INDEX,
     ROLES_OF_TYPES,

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from cellsense.arrays import Ints
-from cellsense.cells import COLUMN_HEADER, NOTE, OUTSIDE, TITLE
-from cellsense.ranges import Range
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import COLUMN_HEADER, NOTE, OUTSIDE, TITLE
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, Sheet, Style
 from cellsense.readers.builder import SheetBuilder, finish_sheet
-from cellsense.sheet import Kind, Sheet, Style
 from cellsense.training.example import LABELS, UNKNOWN, Example
 
 

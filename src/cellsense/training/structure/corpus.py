@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.cells import FIELD_ROLES, NOTE, TITLE, FieldRole
+from cellsense.core.cells import FIELD_ROLES, NOTE, TITLE, FieldRole
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.generator import generate
 from cellsense.training.labels import load_field_roles

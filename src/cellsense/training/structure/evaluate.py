@@ -10,13 +10,13 @@ from pathlib import Path
 import click
 import numpy as np
 
-from cellsense.cells import HEADER_TYPES
+from cellsense.core.cells import HEADER_TYPES
+from cellsense.core.ranges import Range
 from cellsense.flatten import flatten
-from cellsense.layout import Layout
-from cellsense.ranges import Range
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure import StructureModel, analyse, analyse_table, load_model
-from cellsense.structure.cues import Cue, cues_of
+from cellsense.structure.layout import Layout
+from cellsense.text.cues import Cue, cues_of
 from cellsense.training.evaluate import evaluate
 from cellsense.training.example import Example
 from cellsense.training.metrics import class_f1, macro_f1

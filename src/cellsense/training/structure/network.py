@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cellsense.structure.features import BAG_BUCKETS, BLANK, FEATURES
-from cellsense.structure.model import HEADS
+from cellsense.structure.network.features import BAG_BUCKETS, BLANK, FEATURES
+from cellsense.structure.network.model import HEADS
+from cellsense.text.vocabulary import WIDTH
 from cellsense.training.encoders import LineGRU, RelationalLayer, grid_neighbours, line_mean
-from cellsense.vocabulary import WIDTH
 
 EXCLUSIVE_HEADS = ("zones", "header_types", "field_roles", "kinds")
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cellsense.arrays import Ints
-from cellsense.cells import (
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import (
     COLUMN_HEADER,
     DATA,
     NOTE,
@@ -22,10 +22,10 @@ from cellsense.cells import (
     TITLE,
     TableKind,
 )
-from cellsense.ranges import Range
-from cellsense.sheet import Kind
-from cellsense.structure.features import FORMATTING, Features, describe
-from cellsense.structure.window import Window, open_window
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind
+from cellsense.structure.network.features import FORMATTING, Features, describe
+from cellsense.structure.network.window import Window, open_window
 from cellsense.training import example as labels
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.loop import DEVICE, half_precision

@@ -9,15 +9,15 @@ from typing import Any
 
 import torch
 
+from cellsense.core.model_folder import read_config, write_config
 from cellsense.errors import ModelError
-from cellsense.model_folder import read_config, write_config
-from cellsense.structure.features import BAG_SIZE, FEATURE_VERSION, FEATURES
-from cellsense.structure.model import ARCHITECTURE, HEADS
+from cellsense.structure.network.features import BAG_SIZE, FEATURE_VERSION, FEATURES
+from cellsense.structure.network.model import ARCHITECTURE, HEADS
+from cellsense.text.vocabulary import WIDTH
 from cellsense.training.export import export_network, load_weights
 from cellsense.training.loop import Schedule, fit
 from cellsense.training.structure.network import GridNetwork, Size
 from cellsense.training.structure.samples import Sample, batch_loss, plan_batches
-from cellsense.vocabulary import WIDTH
 
 STEPS_A_ROUND = 1000
 _SLOTS_A_BATCH = 1600

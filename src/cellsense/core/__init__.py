@@ -1,0 +1,1 @@
+"""The data types and small helpers that every stage shares."""

@@ -1,0 +1,142 @@
+"""A sheet as a reader reports it: values, merges and formatting, with no roles guessed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.ranges import Range, format_ref
+
+Alignment = Literal["general", "left", "center", "right", "across"]
+
+
+class Kind(IntEnum):
+    """What a cell holds. Dates and times are days since 1899-12-30, whatever the file's epoch."""
+
+    TEXT = 0
+    NUMBER = 1
+    DATE = 2  # with or without a time of day
+    TIME = 3  # a time of day or a duration
+    BOOLEAN = 4
+    ERROR = 5  # such as #DIV/0!; its text is among the strings
+    MISSING = 6  # a mark such as ".." in place of a value; only `Values` gives this
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """A cell's formatting. Colours are 0xRRGGBB; None is the default colour, or no border."""
+
+    number_format: str = "General"
+    bold: bool = False
+    italic: bool = False
+    underline: bool = False
+    font_size: float = 11.0
+    font_color: int | None = None
+    fill_color: int | None = None
+    top_border: int | None = None
+    bottom_border: int | None = None
+    left_border: int | None = None
+    right_border: int | None = None
+    indent: int = 0
+    alignment: Alignment = "general"
+
+
+@dataclass(frozen=True, slots=True)
+class LineFormats:
+    """What a file says of its rows, or of its columns, by zero-based position."""
+
+    hidden: frozenset[int] = frozenset()
+    outline: Mapping[int, int] = field(default_factory=dict)  # grouping level, where above 0
+    sizes: Mapping[int, float] = field(default_factory=dict)  # in points, where set
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The non-blank cells of a sheet, as parallel arrays in reading order.
+
+    A *cell* is an index into these arrays, and -1 stands for a blank. Text of white space alone
+    is blank. A merged cell is stored once, at its top left; merges do not overlap or hide a cell.
+    """
+
+    name: str
+    rows: Ints
+    columns: Ints
+    kinds: Ints
+    numbers: Floats  # NaN for text and errors
+    string_ids: Ints  # into `strings`; -1 unless text or an error
+    strings: pa.Array  # as typed, leading spaces included
+    style_ids: Ints
+    styles: tuple[Style, ...] = (Style(),)
+    merges: Ints = field(default_factory=lambda: np.empty((0, 4), np.int32))  # a `Range` a row
+    formulas: Mapping[int, str] = field(default_factory=dict)  # by cell, without "="; "" if unknown
+    # By string id: the start and end of each run of raised characters.
+    superscripts: Mapping[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
+    row_lines: LineFormats = field(default_factory=LineFormats)
+    column_lines: LineFormats = field(default_factory=LineFormats)
+    hidden: bool = False
+    is_prose: bool = False  # a document's running text, a paragraph a row: it holds no table
+
+    def __len__(self) -> int:
+        """Count the non-blank cells."""
+        return len(self.rows)
+
+    @property
+    def bounds(self) -> Range:
+        """The smallest rectangle that holds every non-blank cell."""
+        if not len(self):
+            return Range(0, 0, 0, 0)
+        left, right = int(self.columns.min()), int(self.columns.max()) + 1
+        return Range(int(self.rows[0]), left, int(self.rows[-1]) + 1, right)
+
+    def ref(self, cell: int) -> str:
+        """Give a cell's A1 address."""
+        return format_ref(int(self.rows[cell]), int(self.columns[cell]))
+
+    def cells_in(self, area: Range) -> Ints:
+        """List the non-blank cells whose top left lies in `area`, in reading order."""
+        start, stop = self.rows.searchsorted(np.array(area[::2], self.rows.dtype)).tolist()
+        columns = self.columns[start:stop]
+        inside = indices((columns >= area.left) & (columns < area.right))
+        cells: Ints = inside.astype(np.int32) + start
+        return cells
+
+    def merges_in(self, area: Range) -> Ints:
+        """List the merges that overlap `area`, cut to it."""
+        if not len(self.merges):
+            return self.merges
+        top, left, bottom, right = self.merges.T
+        overlap: Bools = (top < area.bottom) & (bottom > area.top)
+        overlap &= (left < area.right) & (right > area.left)
+        return np.minimum(np.maximum(self.merges[overlap], area[:2] * 2), area[2:] * 2).astype(
+            np.int32
+        )
+
+    def merged_slots(self, area: Range) -> list[Range]:
+        """List the same merges, counted from the top left of `area`."""
+        if not len(self.merges):
+            return []
+        return list(map(Range._make, (self.merges_in(area) - area[:2] * 2).tolist()))
+
+    def grid(self, area: Range) -> Ints:
+        """Give the cell at each position of `area`; a merged cell fills all that it spans."""
+        grid = np.full((area.height, area.width), -1, np.int32)
+        cells = self.cells_in(area)
+        grid[self.rows[cells] - area.top, self.columns[cells] - area.left] = cells
+        for top, left, bottom, right in self.merged_slots(area):
+            grid[top:bottom, left:right] = grid[top, left]
+        return grid
+
+
+@dataclass(frozen=True)
+class Workbook:
+    """The sheets read from one file."""
+
+    sheets: tuple[Sheet, ...]
+    hidden_sheets: tuple[str, ...] = ()  # the names of those left out
+    warnings: tuple[str, ...] = ()  # such as a formula that could not be computed

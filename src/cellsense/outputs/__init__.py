@@ -1,0 +1,1 @@
+"""What tables become besides rows: SQL relations, chunks and descriptions."""

@@ -1,0 +1,1 @@
+"""Which cells are headers, and which values each describes."""

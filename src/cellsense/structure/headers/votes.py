@@ -1,0 +1,132 @@
+"""The network's scores for one table, counted by row and by column.
+
+Whole lines vote, so that one doubtful cell cannot break a table. Votes are taken over the window's
+lines, and spread to the lines that those stand in for.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cellsense.core.arrays import Floats, Ints, distinct, indices
+from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, TableKind
+from cellsense.core.ranges import Range
+from cellsense.structure.network.model import Scores
+from cellsense.structure.network.window import Window
+
+_BLANK_VOTE = 0.15
+_CLEAR = 0.8
+_KINDS = tuple(TableKind)
+# The share of cells that have to go clearly against their lines for a table to be read as a form.
+_DISSENT = {
+    TableKind.VERTICAL: 0.25,
+    TableKind.HORIZONTAL: 0.12,
+    TableKind.HIERARCHICAL: 0.12,
+    TableKind.COMPLEX: 0.02,
+}
+
+
+class Votes:
+    """What the network says of the table at `area`. Results are by slot, row or column."""
+
+    def __init__(self, window: Window, scores: Scores, area: Range) -> None:
+        (rows, self._row_of), (columns, self._column_of) = (
+            distinct(sample.places(np.arange(area[axis], area[axis + 2])))
+            for axis, sample in enumerate((window.rows, window.columns))
+        )
+        cells = window.grid.take(rows, 0).take(columns, 1)
+        self.scores = Scores.split(_pooled(scores.joined.take(rows, 0).take(columns, 1), cells))
+        self._filled = cells >= 0
+        weights = np.where(self._filled, np.float32(1), np.float32(_BLANK_VOTE))[..., None]
+        self._shares = [weights / weights.sum(axis, keepdims=True) for axis in (0, 1)]
+        self.kind = _KINDS[self._mean(self.scores.kinds, 0).sum(0).argmax()]
+        self._chances = self.scores.zones[..., : len(ROLES)] + 1e-9
+        self._chances /= self._chances.sum(-1, keepdims=True)
+
+        self._rows = self._mean(self._chances, 1)
+        self._rows[:, DATA] += self._rows[:, ROW_HEADER]
+        self._rows[:, ROW_HEADER] = 0
+        # Taking a record for a header loses it, so a header inside the body, or under one that
+        # already names every column, has to be a clear one.
+        is_late = np.logical_or.accumulate((self._rows.argmax(1) == DATA) & self._filled.any(1))
+        is_late[1:] |= len(set(cells[0].tolist()) - {-1}) == len(columns)
+        self._rows[is_late & (self._rows[:, COLUMN_HEADER] < _CLEAR), COLUMN_HEADER] = 0
+        self._is_body = self._rows.argmax(1) == DATA
+        in_body = self._mean(self._chances * (self._is_body + 1e-3)[:, None, None], 0)
+        self._stubs = in_body[:, ROW_HEADER] / (in_body[:, ROW_HEADER] + in_body[:, DATA])
+
+    def row_roles(self) -> Ints:
+        """Give each row's role: COLUMN_HEADER, SECTION, or DATA for a row of the body."""
+        roles: Ints = self._rows.argmax(1).astype(np.int8)[self._row_of]
+        return roles
+
+    def stub_chances(self) -> Floats:
+        """Give each column's chance of holding row headers."""
+        return np.take(self._stubs, self._column_of)
+
+    def total_chances(self) -> tuple[Floats, Floats]:
+        """Give each row's chance of being a total, and each column's."""
+        totals = self.scores.totals
+        return self._mean(totals, 1)[self._row_of, 0], self._mean(totals, 0)[self._column_of, 1]
+
+    def best(self, chances: Floats) -> Ints:
+        """Give each slot's likeliest label under one of `scores`."""
+        return self._spread(chances.argmax(-1).astype(np.int8))
+
+    def chances_of(self, roles: Ints) -> Floats:
+        """Give the chance of the role that each slot was given."""
+        by_role = self._chances.astype(np.float16).transpose(2, 0, 1)
+        chances = self._spread(by_role[DATA])
+        for role in indices(np.bincount(roles[roles != DATA])).tolist():
+            np.copyto(chances, self._spread(by_role[role]), where=roles == role)
+        return chances
+
+    def form_roles(self, by_lines: Ints) -> Ints | None:
+        """Give each slot its own likeliest role, if roles here do not run in lines."""
+        own, sureness = self._chances.argmax(-1), self._chances.max(-1)
+        is_stub = self._is_body[:, None] & (self._stubs > 0.5)
+        is_odd = own != np.where(is_stub, ROW_HEADER, self._rows.argmax(1)[:, None])
+        if self.kind != TableKind.COMPLEX and not (is_odd & (sureness > 0.85)).any():
+            return None
+        filled, own = self._spread(self._filled), self._spread(own)
+        dissent = self._spread(is_odd & (sureness > 0.85)) & (own != by_lines) & filled
+        # Lines may also be clear where the roles are not a table's, as in a row of keys and values.
+        dissent |= (
+            self._spread(~is_odd & is_stub & (sureness > 0.85))
+            & (by_lines == DATA)
+            & filled
+            & (self.kind == TableKind.COMPLEX)
+        )
+        if dissent.sum() <= _DISSENT[self.kind] * filled.sum() or DATA not in own[filled]:
+            return None
+        return np.where(self._spread(sureness) > 0.5, own, by_lines).astype(np.int8)
+
+    def confidence(self, *, is_regular: bool) -> float:
+        """Give the chance of the least sure line; in a form, of its cells on the whole."""
+        if not is_regular:
+            return float(self._chances.max(-1)[self._filled].mean() ** 4)
+        rows = self._rows.max(1)[self._filled.any(1)]
+        # Whether a list's first columns count as keys or as data changes little.
+        columns = np.maximum(self._stubs, 1 - self._stubs)[self._filled.any(0)][3:]
+        return float(min(rows.min(initial=1), columns.min(initial=1)))
+
+    def _spread(self, array: NDArray[Any]) -> NDArray[Any]:
+        return array.take(self._column_of, 1).take(self._row_of, 0)
+
+    def _mean(self, chances: Floats, axis: int) -> Floats:
+        means: Floats = (chances * self._shares[axis]).sum(axis)
+        return means
+
+
+def _pooled(chances: Floats, cells: Ints) -> Floats:
+    """Give every slot of a merged cell the mean of their scores."""
+    filled = cells >= 0
+    used, groups = distinct(cells[filled])
+    if len(used) < len(groups):
+        sizes = np.bincount(groups)
+        sums = np.add.reduceat(
+            chances[filled][groups.argsort(kind="stable")], sizes.cumsum() - sizes
+        )
+        chances[filled] = (sums / sizes[:, None])[groups]
+    return chances

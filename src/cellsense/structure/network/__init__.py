@@ -1,0 +1,1 @@
+"""The network that scores a sheet, and what it is shown."""

@@ -1,0 +1,85 @@
+"""Settles a table's exact bounds, where the layout of its cells says more than the network."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from cellsense.core.arrays import Ints, indices
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
+
+_MOST_TITLE_LINES = 4
+
+
+def settle_bounds(sheet: Sheet, area: Range, others: Collection[Range]) -> Range | None:
+    """Fit a range to its cells, or give None if they are no table. It stays clear of `others`."""
+    longer, wider = area._replace(bottom=area.bottom + 1), area._replace(right=area.right + 1)
+    for grown, grows in ((longer, _continues), (wider, _has_further_header)):
+        if grows(sheet, area) and sum(map(grown.overlaps, others)) == 1:
+            area = grown
+            break
+    cells = _without_strays(sheet, sheet.cells_in(area))
+    for _ in range(_MOST_TITLE_LINES):
+        if len(cells) < 5 or not _is_title(sheet, cells):
+            break
+        cells = cells[1:]
+    if len(cells) < 2:
+        return None
+    area = _around(sheet, cells)
+    is_caption = area.width == 1 and len(cells) < 3 and len(sheet) > len(cells)
+    return None if is_caption else area
+
+
+def _around(sheet: Sheet, cells: Ints) -> Range:
+    columns = sheet.columns[cells]
+    bounds = sheet.rows[cells[0]], columns.min(), sheet.rows[cells[-1]] + 1, columns.max() + 1
+    return Range(*map(int, bounds))
+
+
+def _continues(sheet: Sheet, area: Range) -> bool:
+    """Say whether the row below is as full as a record, and lies within the table's columns."""
+    below = Range(area.bottom, area.left, area.bottom + 1, area.right)
+    columns = sheet.columns[sheet.cells_in(below)]
+    if len(columns) < max(3, area.width / 2):
+        return False
+    is_alone = len(columns) == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
+    is_spread = 1 not in np.diff(columns)  # as a line of signatures is
+    return is_alone and not is_spread
+
+
+def _has_further_header(sheet: Sheet, area: Range) -> bool:
+    """Say whether a full header row goes on for one more column, such as an empty "Notes"."""
+    header = sheet.cells_in(Range(area.top, area.left, area.top + 1, area.right + 2))
+    return len(header) == area.width + 1 > 3 and sheet.columns[header[-1]] == area.right
+
+
+def _without_strays(sheet: Sheet, cells: Ints) -> Ints:
+    """Drop a cell or two at either side that several blank columns part from the rest."""
+    columns = sheet.columns[cells]
+    counts = np.bincount(columns)
+    solid = indices(counts > 2)
+    if not len(solid):
+        return cells
+    left, right = solid[0], solid[-1]
+    while counts[max(left - 3, 0) : left].any():
+        left -= 1
+    while counts[right + 1 : right + 4].any():
+        right += 1
+    return np.compress((columns >= left) & (columns <= right), cells)
+
+
+def _is_title(sheet: Sheet, cells: Ints) -> bool:
+    """Say whether the first cell has a row to itself, and heads the table and not some columns."""
+    row, column = int(sheet.rows[cells[0]]), int(sheet.columns[cells[0]])
+    rest = _around(sheet, cells[1:])
+    if rest.top == row or rest.width == 1:
+        return False
+    merged = sheet.merges_in(Range(row, column, row + 2, rest.right))
+    own = merged[(merged[:, 0] == row) & (merged[:, 1] == column)].tolist()
+    _, _, bottom, right = own[0] if own else (row, column, row + 1, column + 1)
+    if bottom > row + 1:
+        return False
+    if column > rest.left:
+        return rest.top > row + 1 and right == column + 1
+    corner_is_blank = sheet.columns[cells[1]] > column
+    return bool(right > column + 1 or rest.top > row + 1 or (corner_is_blank and not len(merged)))

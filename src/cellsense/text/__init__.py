@@ -1,0 +1,1 @@
+"""The one lexicon: cue words, periods, units and word vectors."""
