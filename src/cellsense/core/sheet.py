@@ -79,6 +79,7 @@ class Sheet:
     superscripts: Mapping[int, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     row_lines: LineFormats = field(default_factory=LineFormats)
     column_lines: LineFormats = field(default_factory=LineFormats)
+    defined_tables: tuple[Range, ...] = ()  # by Excel's "Format as Table", with header and totals
     hidden: bool = False
     is_prose: bool = False  # a document's running text, a paragraph a row: it holds no table
 

@@ -192,3 +192,11 @@ def test_faulty_styles_do_not_lose_the_values():
 def test_a_damaged_sheet_is_refused_with_its_cause(data, cause):
     with pytest.raises(ReadError, match=cause):
         read_workbook(data)
+
+
+def test_the_tables_that_a_sheet_defines_are_reported():
+    def fill(_, sheet):
+        sheet.add_table("D1:E4")
+        sheet.add_table("A1:C5", {"total_row": True})
+
+    assert list(map(str, only_sheet(written(fill)).defined_tables)) == ["A1:C5", "D1:E4"]

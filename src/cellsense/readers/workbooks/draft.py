@@ -176,6 +176,7 @@ class Draft:
             self.strings.extend(shared.array(), shared.superscripts)
         self._shared_count = len(self.strings)
         self.merges: list[Ints] = [np.empty((0, 4), np.int32)]
+        self.defined_tables: list[Range] = []
         self.row_runs, self.column_runs = LineRuns(), LineRuns()
         # Spells a formula, given its id and the row and column of the cell that holds it.
         self.formula: Callable[[int, int, int], str] = lambda *_: ""
@@ -234,6 +235,7 @@ class Draft:
             styles=styles,
             merges=merges.astype(np.int32),
             superscripts={index: tuple(runs) for index, runs in self.strings.superscripts.items()},
+            defined_tables=tuple(sorted(self.defined_tables)),
             hidden=hidden,
         )
         sheet = finish_sheet(raw)

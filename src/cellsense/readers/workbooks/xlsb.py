@@ -9,6 +9,7 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.arrow import string_array
+from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Style
 from cellsense.readers.workbooks import excel, tokens
 from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on, raised_runs
@@ -20,6 +21,7 @@ from cellsense.readers.workbooks.xlsx import OfficeBook
 _SHEET, _PROPERTIES, _SHEET_LINKS, _THIS_FILE, _OTHER_FILES = 156, 153, 362, 357, (355, 358, 667)
 _FONT, _FORMAT, _FILL, _BORDER, _CELL_FORMAT, _CELL_FORMATS = 43, 44, 45, 46, 47, 617
 _SHARED_STRING, _ROW, _COLUMNS, _MERGE, _ARRAY, _SHARED_FORMULA = 19, 0, 60, 176, 426, 427
+_TABLE = 343
 # Cells by what they hold: plain, in the short form that leaves out the column, and computed.
 _PACKED, _REAL, _TEXT, _SHARED = (2, 13), (5, 16, 9), (6, 17, 8), (7, 18)
 _BOOLEAN, _ERROR, _RICH_TEXT = (4, 15, 10), (3, 14, 11), 62
@@ -110,6 +112,10 @@ class XlsbBook(OfficeBook):
         for records in scan_records(self._package.blocks(self._parts[tab])):
             last = self._read_cells(records, draft, formulas, *last)
             _read_layout(records, draft)
+        for part in self._table_parts(tab):
+            for _, record in self._records(part, _TABLE):
+                top, bottom, left, right = struct.unpack_from("<4I", record)
+                draft.defined_tables.append(Range(top, left, bottom + 1, right + 1))
         return draft
 
     def _read_cells(

@@ -1,10 +1,12 @@
 """Reads xlsx and xlsm files, transitional or strict."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Style
+from cellsense.errors import CellsenseError
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
 from cellsense.readers.workbooks.draft import Draft, Strings
@@ -38,6 +40,10 @@ class OfficeBook(Book):
         parts = [link.part for link in self._links.values() if link.kind == kind]
         parts.append(self._main.replace("workbook.", f"{kind}."))  # some writers omit the link
         return next((part for part in parts if part in self._package and part != self._main), None)
+
+    def _table_parts(self, tab: int) -> list[str]:
+        links = self._package.links(self._parts[tab]).values()
+        return [link.part for link in links if link.kind == "table" and link.part in self._package]
 
     def _theme(self) -> list[int | None]:
         part = self._part("theme")
@@ -78,24 +84,30 @@ class XlsxBook(OfficeBook):
         reader = SheetReader(draft, zero_is_pending=self._is_set("calcPr", "fullCalcOnLoad"))
         for piece in scan(self._package.blocks(self._parts[tab]), "row"):
             reader.read(piece)
+        draft.defined_tables = [table.area for table in self._tables_on(tab)]
         return draft
 
     def defined_tables(self) -> Sequence[DefinedTable]:
         """List the tables whose columns formulas may name."""
-        return [
-            DefinedTable(
-                name=table.get("displayName") or table.get("name", ""),
-                sheet=tab.name,
-                area=Range.parse(table.get("ref", "A1")),
-                columns=[column.get("name", "") for column in table.iterfind("tableColumns/*")],
-                has_header=table.get("headerRowCount") != "0",
-                has_totals=table.get("totalsRowCount", "0") != "0",
-            )
-            for tab, part in zip(self.tabs, self._parts, strict=True)
-            for link in self._package.links(part).values()
-            if link.kind == "table"
-            for table in [self._package.tree(link.part)]
-        ]
+        return [table for tab in range(len(self.tabs)) for table in self._tables_on(tab)]
+
+    def _tables_on(self, tab: int) -> list[DefinedTable]:
+        tables = []
+        for part in self._table_parts(tab):
+            with suppress(CellsenseError):  # the cells are whole without a damaged definition
+                table = self._package.tree(part)
+                columns = table.iterfind("tableColumns/*")
+                tables.append(
+                    DefinedTable(
+                        name=table.get("displayName") or table.get("name", ""),
+                        sheet=self.tabs[tab].name,
+                        area=Range.parse(table.get("ref", "")),
+                        columns=[column.get("name", "") for column in columns],
+                        has_header=table.get("headerRowCount") != "0",
+                        has_totals=table.get("totalsRowCount", "0") != "0",
+                    )
+                )
+        return tables
 
     def defined_names(self) -> Sequence[DefinedName]:
         """List the names that formulas may use."""
