@@ -42,7 +42,7 @@ def test_a_file_saved_with_a_byte_order_mark_loads(tmp_path):
     [
         ("{", "not valid JSON"),
         ("[]", "no corrections file"),
-        (text_with().replace('"version": 1', '"version": 2'), "format version 2"),
+        (text_with().replace('"version": 1', '"version": 3'), "format version 3"),
         (text_with().replace('"range": "A1:C9"', '"roles": {}'), "lacks the entry 'range'"),
         (text_with(header_row=2), "'header_row' is none of"),
         (text_with(header_rows="2"), "found '2' where"),

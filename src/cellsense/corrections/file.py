@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from cellsense.core.cells import Role
 from cellsense.core.ranges import Range, format_ref, parse_ref
 from cellsense.errors import CellsenseError
-from cellsense.structure.hints import Hint
+from cellsense.structure.hints import Caption, Hint, LabelKind, RunOn
 
 T = TypeVar("T")
 
 FORMAT = "cellsense-corrections"
-VERSION = 1
+VERSION = 2  # version 1 is a subset of it
 SUFFIX = ".corrections.json"
 _TABLE_KEYS = {"sheet", "range", "header_rows", "header_columns", "roles", "totals"}
-_TABLE_KEYS |= {"column_names", "landmarks"}
+_TABLE_KEYS |= {"summaries", "parents", "spans", "labels", "run_ons", "captions"}
+_TABLE_KEYS |= {"is_table", "is_complete", "column_names", "landmarks"}
 
 
 class CorrectionsError(CellsenseError):
@@ -80,13 +82,13 @@ class Corrections:
             raise CorrectionsError(f"{name} is not valid JSON: {error}") from error
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise CorrectionsError(f'{name} is no corrections file: it lacks "format": "{FORMAT}"')
-        if content.get("version") != VERSION:
+        if content.get("version") not in (1, VERSION):
             raise CorrectionsError(
                 f"{name} has format version {content.get('version')}, "
-                f"and this release of cellsense reads version {VERSION}"
+                f"and this release of cellsense reads versions up to {VERSION}"
             )
         try:
-            return cls(tuple(map(_read_table, _expect(content["tables"], list))))
+            return cls(tuple(map(read_table, _expect(content["tables"], list))))
         except KeyError as error:
             raise CorrectionsError(f"{name} lacks the entry {error}") from error
         except (ValueError, CellsenseError) as error:
@@ -94,7 +96,7 @@ class Corrections:
 
     def to_json(self) -> str:
         """Give the text of the file."""
-        tables = list(map(_write_table, self.tables))
+        tables = list(map(write_table, self.tables))
         content = {"format": FORMAT, "version": VERSION, "tables": tables}
         return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
 
@@ -118,20 +120,42 @@ def _items(entry: dict[str, Any], key: str) -> list[tuple[str, Any]]:
     return list(_expect(entry.get(key, {}), dict).items())
 
 
-def _read_table(entry: Any) -> TableCorrection:
+def _by_area(
+    entry: dict[str, Any], key: str, read: Callable[[Any], T]
+) -> tuple[tuple[Range, T], ...]:
+    return tuple((Range.parse(area), read(value)) for area, value in _items(entry, key))
+
+
+def _flag(value: Any) -> bool:
+    return _expect(value, bool)
+
+
+def _row_of(ref: Any) -> int | None:
+    return None if ref is None else parse_ref(_expect(ref, str))[0]
+
+
+def read_table(entry: Any) -> TableCorrection:
+    """Read one entry of a file's `tables`."""
     if unknown := _expect(entry, dict).keys() - _TABLE_KEYS:
         raise ValueError(f"{min(unknown)!r} is none of {', '.join(sorted(_TABLE_KEYS))}")
     hint = Hint(
         range=Range.parse(_expect(entry["range"], str)),
         header_rows=_count(entry, "header_rows", 0) if "header_rows" in entry else None,
         header_columns=_count(entry, "header_columns", 0) if "header_columns" in entry else None,
-        roles=tuple((Range.parse(area), Role(role)) for area, role in _items(entry, "roles")),
-        totals=tuple(
-            (Range.parse(area), _expect(flag, bool)) for area, flag in _items(entry, "totals")
-        ),
+        roles=_by_area(entry, "roles", Role),
+        totals=_by_area(entry, "totals", _flag),
+        summaries=_by_area(entry, "summaries", _flag),
+        parents=_by_area(entry, "parents", _row_of),
+        spans=_by_area(entry, "spans", _flag),
+        labels=_by_area(entry, "labels", LabelKind),
+        run_ons=_by_area(entry, "run_ons", RunOn),
+        captions=_by_area(entry, "captions", Caption),
+        is_table=_flag(entry.get("is_table", True)),
+        is_complete=_flag(entry.get("is_complete", False)),
         column_names={old: _expect(new, str) for old, new in _items(entry, "column_names")},
     )
-    for area, _ in (*hint.roles, *hint.totals):
+    inside = hint.roles, hint.totals, hint.summaries, hint.parents, hint.spans, hint.labels
+    for area, _ in chain(*inside, hint.run_ons):
         if not area.overlaps(hint.range):
             raise ValueError(f"{area} lies outside its table, {hint.range}")
     landmarks = _read_landmarks(entry["landmarks"]) if "landmarks" in entry else None
@@ -160,7 +184,8 @@ def _read_mark(entry: Any) -> Mark:
     return Mark(label, _count(entry, "nth", 1), _count(entry, "of", 1))
 
 
-def _write_table(table: TableCorrection) -> dict[str, Any]:
+def write_table(table: TableCorrection) -> dict[str, Any]:
+    """Give one entry of a file's `tables`."""
     hint = table.hint
     return _without_blanks(
         sheet=table.sheet,
@@ -169,6 +194,17 @@ def _write_table(table: TableCorrection) -> dict[str, Any]:
         header_columns=hint.header_columns,
         roles=_by_range(hint.roles),
         totals=_by_range(hint.totals),
+        summaries=_by_range(hint.summaries),
+        parents={
+            area: None if row is None else format_ref(row, hint.range.left)
+            for area, row in _by_range(hint.parents).items()
+        },
+        spans=_by_range(hint.spans),
+        labels=_by_range(hint.labels),
+        run_ons=_by_range(hint.run_ons),
+        captions=_by_range(hint.captions),
+        is_table=None if hint.is_table else False,
+        is_complete=hint.is_complete or None,
         column_names=dict(hint.column_names),
         landmarks=table.landmarks and _write_landmarks(table.landmarks),
     )
