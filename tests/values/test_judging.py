@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 from text_formats import by_column, column
 
+import cellsense
 from cellsense.readers.grid import sheet_from_grid
 
 
@@ -20,7 +21,6 @@ def table(rows, header_rows=0):
         (("1,234", "12,5"), [1.234, 12.5]),
         (("1.234", "12,5"), [1234, 12.5]),
         (("1.234", "2.345.678"), [1234, 2345678]),
-        (("1.234", "987"), [1234, 987]),
         (("1.234", "987", "0.5"), [1.234, 987, 0.5]),
         (("1.125", "2"), [1.125, 2]),
         (("1,250%", "0,5%"), [0.0125, 0.005]),
@@ -101,3 +101,64 @@ def test_ambiguous_dates_stay_text_and_say_why(cells):
     (warning,) = values.warnings
     assert "A1" in warning
     assert "day and month are ambiguous" in warning
+
+
+def listed(header, *cells, delimiter=","):
+    """Read a list with these cells in its last column. Give that column, and the warnings."""
+    lines = [f'name{delimiter}"{header}"']
+    lines += [f'{name}{delimiter}"{cell}"' for name, cell in zip(NAMES, cells, strict=False)]
+    document = cellsense.read("\n".join(lines).encode(), header_rows=1)
+    return document.tables[0].to_arrow()[header].to_pylist(), document.warnings
+
+
+NAMES = "Ada", "Ben", "Cleo", "Dev", "Eli"
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "first", "is_warned"), [(",", 12.345, 0), ("\t", 12.345, 1), (";", 12345, 1)]
+)
+def test_the_delimiter_settles_a_point_before_three_digits(delimiter, first, is_warned):
+    values, warnings = listed("size", "12.345", "250", "9.101", delimiter=delimiter)
+    assert values[0] == first
+    assert ["decimals or thousands" in warning for warning in warnings] == [True] * is_warned
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("version", ("1.10", "2.20", "3.11")),
+        ("icd_code", ("250.10", "401.9", "38")),
+        ("python", ("3.8", "3.9", "3.10")),
+        ("library", ("1.10", "1.1", "2.4")),
+        ("house", ("12", "14 a", "14 b", "15")),
+        ("house", ("12", "14 b", "15")),
+        ("price", ("$120.00", "€80.00", "25.00 PLN")),
+        ("share", ("18.5%", "4%", "under review")),
+        ("tool", ("PHP 7", "PHP 8", "PHP 5")),
+        ("sales", ("₹ 500 Cr", "₹ 1,200 Cr", "₹ 80 Cr")),
+    ],
+)
+def test_a_list_keeps_as_written_what_a_number_would_change(header, cells):
+    assert listed(header, *cells)[0] == list(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (("2.50", "2.5", "3.99"), [2.5, 2.5, 3.99]),
+        (("1.10", "2.20", "3.15"), [1.1, 2.2, 3.15]),
+        (("12.50 Cr", "1,200.00 DR", "3 Cr."), [12.5, -1200, 3]),
+        (("TRY 1,200.50", "TRY 80", "TRY 5.00"), [1200.5, 80, 5]),
+        (("SEK 100", "-20 SEK", "35 SEK"), [100, -20, 35]),
+        (("۱۲٫۵", "१२०", "๓๔"), [12.5, 120, 34]),
+        (("\u200f-5.00\xa0\u200f₪", "\u202b7\u202c ₪", "₪ 9"), [-5, 7, 9]),
+        (("5.6 x 10⁻⁴", "0.5", "2×10³"), [0.00056, 0.5, 2000]),
+    ],
+)
+def test_amounts_are_numbers_however_they_are_written(cells, expected):
+    assert listed("price", *cells) == (expected, ())
+
+
+def test_several_currencies_in_a_column_are_reported():
+    [warning] = listed("price", "$120.00", "$5.00", "€80.00")[1]
+    assert warning.startswith("Sheet1!B4: '€80.00' is in another currency")

@@ -1,6 +1,7 @@
 import pytest
 
 from cellsense.readers.builder import SheetBuilder
+from cellsense.readers.grid import sheet_from_grid
 from cellsense.values import Values
 
 
@@ -30,8 +31,14 @@ def cell(marked):
         ("Volume (m³)⁴", "Volume (m³)", "Volume (m³)⁴"),
         ("Vietnam²", "Vietnam", "Vietnam²"),
         ("kg ha{-1}", "kg ha⁻¹", "kg ha⁻¹"),
-        ("3 × 10{6}", "3 × 10⁶", "3 × 10⁶"),
+        ("3 × 10{6}", 3e6, "3 × 10⁶"),
         ("10⁴t", "10⁴t", "10⁴t"),
+        ("$24{.99}", 24.99, "$24.⁹⁹"),
+        ("$24{99}", 24.99, "$24⁹⁹"),
+        ("24,{50} €", 24.5, "24,⁵⁰ €"),
+        ("{$}24", 24, "$24"),
+        ("24{12}", 24, "24¹²"),
+        ("$1,234{12}", 1234, "$1,234¹²"),
         ("Table 10{1}", "Table 10", "Table 10¹"),
         ("1{st} quarter", "1st quarter", "1st quarter"),
         ("1{ Excludes returns}", "1 Excludes returns", "1 Excludes returns"),
@@ -50,6 +57,8 @@ def test_a_footnote_mark_is_shown_but_is_no_part_of_the_value(marked, value, tex
         ("Alabama . . . . .", "Alabama"),
         ("..Under 5 years……", "Under 5 years"),
         ("Population [note 2]", "Population"),
+        ("arr[1]", "arr[1]"),
+        ("Mass [g]", "Mass [g]"),
         ("U.S.", "U.S."),
         (".NET", ".NET"),
         ("..", ".."),
@@ -58,3 +67,8 @@ def test_a_footnote_mark_is_shown_but_is_no_part_of_the_value(marked, value, tex
 )
 def test_a_label_is_the_words_alone(text, label):
     assert (cell(text).label(0), cell(text).labels([0])) == (label, [label])
+
+
+def test_a_mark_in_brackets_goes_only_if_a_note_opens_with_it():
+    values = Values.guess(sheet_from_grid([["Wales [1]"], ["Length [m]"], ["[1] Estimated"]]))
+    assert values.labels([0, 1]) == ["Wales", "Length [m]"]

@@ -56,8 +56,8 @@ def test_marks_and_errors_are_nulls_that_leave_the_type_alone():
     assert arrow("1,200", "..", "#N/A").to_pylist() == [1200, None, None, None]
 
 
-def test_a_mixed_column_spells_its_values_in_full():
-    assert arrow("1,200", 0.12345, "<0.1").to_pylist() == ["1200", "0.12345", "<0.1", None]
+def test_a_mixed_column_keeps_its_texts_and_spells_stored_values_in_full():
+    assert arrow("1,200", 0.12345, "<0.1").to_pylist() == ["1,200", "0.12345", "<0.1", None]
 
 
 @pytest.mark.parametrize("rows", [[], [["a"]], [[1]]])

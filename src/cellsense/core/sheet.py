@@ -80,6 +80,7 @@ class Sheet:
     row_lines: LineFormats = field(default_factory=LineFormats)
     column_lines: LineFormats = field(default_factory=LineFormats)
     defined_tables: tuple[Range, ...] = ()  # by Excel's "Format as Table", with header and totals
+    delimiter: str = ""  # of delimited text; it hints at the decimal separator
     hidden: bool = False
     is_prose: bool = False  # a document's running text, a paragraph a row: it holds no table
 

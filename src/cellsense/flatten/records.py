@@ -15,6 +15,7 @@ from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import from_numpy
 from cellsense.core.names import unique_names
 from cellsense.flatten.flat import IS_TOTAL, Flat, label_array
+from cellsense.flatten.remarks import NOTE, is_plain_list, typed_columns
 from cellsense.structure.layout import Layout
 
 
@@ -84,20 +85,31 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
     names = unique_names([*flag, *(layout.column_names.get(n, n) for n in names)])[len(flag) :]
 
     own_units, table_unit = {k: u for part in parts for k, u in part.units.items()}, layout.unit
-    columns, set_aside, units = [], {}, {}
+    is_plain = is_plain_list(layout, len(lines))
+    columns, sources, set_aside, units = {}, {}, {}, {}
     for name, (key, column) in zip(names, cells.items(), strict=True):
-        if key.part in (Part.LABEL, Part.INDEX):
-            columns.append(label_array(layout.values, column))
+        is_label = key.part in (Part.LABEL, Part.INDEX)
+        if is_label and not is_plain:
+            sources[name], columns[name] = column, label_array(layout.values, column)
             continue
-        columns.append(layout.values.to_arrow(column))
-        set_aside[name] = joined([part.set_aside.get(key) for part in parts], False)
-        if unit := own_units.get(key, None if pa.types.is_string(columns[-1].type) else table_unit):
-            units[name] = unit
-    columns += [from_numpy(is_total)] * len(flag)
+        own, *beside = typed_columns(layout.values, column, is_plain=is_plain)
+        sources[name], columns[name] = own.cells, own.array
+        if not is_label:
+            set_aside[name] = joined([part.set_aside.get(key) for part in parts], False)
+            if unit := own_units.get(
+                key, None if pa.types.is_string(own.array.type) else table_unit
+            ):
+                units[name] = unit
+        for extra in beside:
+            title = extra.name(name)
+            title = unique_names([*names, *columns, layout.column_names.get(title, title)])[-1]
+            sources[title], columns[title] = extra.cells, extra.array
+            if extra.holds == NOTE:
+                set_aside[title] = np.zeros(len(lines), bool)
+    columns |= dict.fromkeys(flag, from_numpy(is_total))
     schema = pa.schema(
         pa.field(name, column.type, metadata={"unit": units[name]} if name in units else None)
-        for name, column in zip(names + flag, columns, strict=True)
+        for name, column in columns.items()
     )
-    sources = dict(zip(names, cells.values(), strict=True))
-    table = pa.Table.from_arrays(columns, schema=schema)
+    table = pa.Table.from_arrays(list(columns.values()), schema=schema)
     return Flat(table, layout.sheet, sources, tuple(set_aside), set_aside, units)

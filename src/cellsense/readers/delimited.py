@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -29,11 +30,12 @@ def read_delimited(
 ) -> Workbook:
     """Read one sheet. Rows may differ in length."""
     with open_text(data, encoding) as stream:
-        sheet = text_sheet("Sheet1", *_gather(_records(stream, delimiter)))
-    return Workbook((finish_sheet(sheet),))
+        records = _records(stream, delimiter)
+        sheet = text_sheet("Sheet1", *_gather(records))
+    return Workbook((finish_sheet(replace(sheet, delimiter=records.dialect.delimiter)),))
 
 
-def _records(stream: TextIO, delimiter: str | None) -> Iterator[list[str]]:
+def _records(stream: TextIO, delimiter: str | None) -> Any:
     # Arrow's parser is faster, but takes only rows of one length.
     head = stream.readlines(_SAMPLE) or [""]
     head[0] = head[0].lstrip("\ufeff")

@@ -17,7 +17,7 @@ from cellsense.values.storage import DAY_MS, END_DAY, FIRST_DAY, from_stored, to
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"?|[\\!](?P<escaped>.)|(?P<padding>[_*].)|\[\$(?P<currency>[^-\]]*)[^\]]*\]'
     r"|\[(?P<test>[<>=]{1,2}) ?(?P<bound>-?\d+(?:\.\d+)?)\]"
-    r"|(?P<code>general|g/通用格式|am/pm|a/p|上午/下午|\[(?:h+|m+|s+)\]|e[-+]|y+|m+|d+|h+|s+|a{3,4}|e"
+    r"|(?P<code>general|g/通用格式|am/pm|a/p|上午/下午|\[(?:h+|m+|s+)\]|e[-+]|y+|m+|d+|h+|s+|a{3,4}|e+|g{1,3}"
     r"|[0#?.,%/@;])|\[[^\]]*\]|(?P<other>.)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -75,14 +75,14 @@ def _section(tokens: list[_Token], condition: tuple[str, float] | None) -> _Sect
     fields = [
         (index, token.code.lstrip("[")[0])
         for index, token in enumerate(tokens)
-        if re.fullmatch(r"\[?[ymdhs]+\]?|a{3,4}", token.code)
+        if re.fullmatch(r"\[?[ymdhs]+\]?|a{3,4}|g{1,3}", token.code)
     ]
     letters = ["", *(letter for _, letter in fields), ""]
     for position, (index, _) in enumerate(fields):
         code = tokens[index].code
         if code in ("m", "mm") and (letters[position] == "h" or letters[position + 2] == "s"):
             tokens[index] = _Token("n" * len(code), code)
-    is_date = any(tokens[index].code[0] in "ymda" for index, _ in fields)
+    is_date = any(tokens[index].code[0] in "ymdag" for index, _ in fields)
     kind = Kind.DATE if is_date else Kind.TIME if fields else Kind.NUMBER
     return _Section(tuple(tokens), condition, kind)
 
@@ -90,6 +90,11 @@ def _section(tokens: list[_Token], condition: tuple[str, float] | None) -> _Sect
 def format_kind(code: str) -> Kind:
     """Say whether a format shows a number, a date or a time."""
     return _parse(code)[0].kind
+
+
+def literal_text(code: str) -> str:
+    """Give what a format writes around a positive number, such as a currency."""
+    return "".join(text for name, text in _parse(code)[0].tokens if not name)
 
 
 @lru_cache(maxsize=1024)
@@ -247,7 +252,8 @@ def _show_moment(section: _Section, days: float) -> str:
         **{letter * 2: f"{number:02}" for letter, number in numbers.items()},
         **{code: names[moment.hour >= 12] for code, names in _HALF_DAYS.items()},
         **dict.fromkeys(("y", "yy"), f"{moment.year % 100:02}"),
-        **dict.fromkeys(("yyy", "yyyy", "e"), str(moment.year)),
+        **dict.fromkeys(("yyy", "yyyy", "e", "ee"), str(moment.year)),
+        **dict.fromkeys(("g", "gg", "ggg"), ""),  # an era; its year is given as the common one
         **{"mmm": month[:3], "mmmm": month, "mmmmm": month[0], "ddd": weekday[:3], "dddd": weekday},
         "aaa": "一二三四五六日"[moment.weekday()],
         "aaaa": "星期" + "一二三四五六日"[moment.weekday()],

@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 
 from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.arrow import from_numpy, to_numpy
-from cellsense.core.sheet import Kind
+from cellsense.core.sheet import Kind, Sheet
+from cellsense.values.currencies import Currencies
+from cellsense.values.numbering import is_numbering, with_last_zero
 from cellsense.values.parsing import (
     FIRST_IS_GREATER,
     ONLY_FIRST,
@@ -32,6 +34,7 @@ class Guess(NamedTuple):
     numbers: Floats
     forms: Ints  # TEXT also where the file stores a typed value
     evidence: Ints
+    currencies: Currencies | None  # if the sheet has several
 
     def texts(self, cells: Ints) -> pa.Array:
         """Give the strings of cells that have one."""
@@ -39,11 +42,12 @@ class Guess(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """The cells' kinds and numbers, and the dates left as text for want of evidence."""
+    """The cells' kinds and numbers, and the cells that may mean something else."""
 
     kinds: Ints
     numbers: Floats
-    ambiguous_dates: Ints
+    ambiguous_dates: Ints  # left as text
+    ambiguous_points: Ints  # 1.234 beside 987
 
 
 class _Groups:
@@ -67,15 +71,21 @@ class _Groups:
         return found
 
 
-def judge(guess: Guess, group_ids: Ints) -> Verdict:
+def judge(sheet: Sheet, guess: Guess, group_ids: Ints) -> Verdict:
     """Revise the guessed kinds and numbers of text cells, a group at a time."""
     groups = _Groups(group_ids)
     is_text = _stays_text(guess, groups)
+    is_text[_numberings(sheet, guess, groups)] = True
     kinds, numbers = guess.kinds.copy(), guess.numbers.copy()
     doubtful = indices((guess.evidence >= FIRST_IS_GREATER) & ~is_text)
-    undecided = doubtful[:0]
+    undecided = points = doubtful[:0]
     if len(doubtful):
         leanings = _leanings(guess, groups, is_text, doubtful)
+        # Commas between fields go with decimal points, and semicolons with decimal commas.
+        if sheet.delimiter != ",":
+            is_open = (leanings == 0) & _may_be_thousands(guess, groups, doubtful)
+            points = doubtful[is_open]
+            leanings[is_open] = -(sheet.delimiter == ";")
         turned = doubtful[leanings < 0]
         numbers[turned] = read_strings(guess.texts(turned), prefer_second=True).numbers[:-1]
         undecided = doubtful[(leanings == 0) & (kinds[doubtful] == Kind.DATE.value)]
@@ -83,14 +93,29 @@ def judge(guess: Guess, group_ids: Ints) -> Verdict:
         # A column is all dates or all text: 01/01/2024 follows 01/02/2024.
         is_text |= groups.holding(undecided)[groups.slots] & (guess.forms == Form.DATE.value)
     kinds[is_text], numbers[is_text] = Kind.TEXT, np.nan
-    return Verdict(kinds, numbers, undecided[group_ids[undecided] >= 0])
+    return Verdict(kinds, numbers, undecided[group_ids[undecided] >= 0], points)
+
+
+def _numberings(sheet: Sheet, guess: Guess, groups: _Groups) -> Ints:
+    """Find the figures in columns of versions or clauses."""
+    decimals = indices(guess.forms == Form.NUMBER.value)
+    found = [decimals[:0]]
+    if not len(decimals):
+        return decimals
+    suspects = groups.holding(decimals[with_last_zero(guess.strings, guess.string_ids[decimals])])
+    if suspects.any():
+        cells = indices(suspects[groups.slots] & (guess.kinds == Kind.NUMBER.value))
+        cells = cells[np.argsort(groups.slots[cells], kind="stable")]
+        columns = np.split(cells, indices(np.diff(groups.slots[cells])) + 1)
+        found += [column for column in columns if is_numbering(sheet, guess.strings, column)]
+    return np.concatenate(found)
 
 
 def _stays_text(guess: Guess, groups: _Groups) -> Bools:
     """Find the texts that look like a value, but whose group does not agree."""
     by_kind, by_form = groups.tally(guess.kinds, len(Kind)), groups.tally(guess.forms, len(Form))
     plain_numbers = by_kind[Kind.NUMBER] - by_form[Form.FLAGGED]
-    has_codes = (by_form[Form.CODE] > 0) & (by_form[Form.NUMBER] == 0)
+    has_codes = (by_form[Form.CODE] > 0) & (by_form[Form.NUMBER] + by_form[Form.MONEY] == 0)
     is_outline = 10 * by_form[Form.DOTTED] > plain_numbers
     words = by_kind[Kind.TEXT] + (plain_numbers == 0) * by_form[Form.FLAGGED]
     words += has_codes * by_form[Form.DIGITS]
@@ -101,13 +126,23 @@ def _stays_text(guess: Guess, groups: _Groups) -> Bools:
     accepted = np.repeat(agrees[None], len(Form), axis=0)
     accepted[Form.DIGITS] &= ~has_codes
     accepted[Form.FLAGGED] &= plain_numbers > 0
+    accepted[Form.WEAK_MONEY] &= by_form[Form.MONEY] > 0
+    accepted[Form.CREDIT] &= (by_form[Form.DEBIT] > 0) | (
+        by_form[Form.DEBIT].any() & (plain_numbers == by_form[Form.CREDIT])
+    )
     accepted[Form.MARK] |= only_marks
     accepted[Form.WEAK_MARK] &= typed >= 3 * words
     accepted[:, 0] = np.not_equal(_FORM_KINDS, Kind.MISSING.value)
-    accepted[Form.FLAGGED, 0] = only_marks[0] = False
+    accepted[[Form.FLAGGED, Form.WEAK_MONEY], 0] = only_marks[0] = False
     accepted[Form.TEXT] = accepted[Form.ERROR] = True
     is_text: Bools = ~accepted[guess.forms, groups.slots]
 
+    if (by_form[Form.FLAGGED] * by_kind[Kind.TEXT]).any():
+        # Among whole numbers and 14 a, 14 b is a house and no flagged figure.
+        has_fractions = groups.holding(guess.numbers > np.floor(guess.numbers))
+        is_text |= (guess.forms == Form.FLAGGED.value) & (
+            (by_kind[Kind.TEXT] > 0) & ~has_fractions
+        )[groups.slots]
     if (only_marks * by_form[Form.WEAK_MARK]).any():
         # A column of nothing but "x" is suppressed if "x" stands among numbers elsewhere.
         marks = indices(guess.forms == Form.WEAK_MARK.value)
@@ -128,13 +163,15 @@ def _leanings(guess: Guess, groups: _Groups, is_text: Bools, cells: Ints) -> Int
     of_group = np.sign([first[0] - second[0], np.sign(first[1]) - np.sign(second[1])])
     of_group[:, 0] = of_sheet
     of_group = np.where(first + second, of_group, of_sheet[:, None])
-    slots = groups.slots[cells]
-    leanings: Ints = of_group[is_date[cells].view(np.int8), slots]
-    # With no other evidence, 1.234 beside 987 is a thousand: its column shows no decimals.
-    is_open = (leanings == 0) & ~is_date[cells] & (guess.evidence[cells] == SECOND_IS_GREATER)
-    if is_open.any():
-        is_whole = guess.forms == Form.DIGITS.value
-        has_hundreds = groups.holding(is_whole & (guess.numbers >= 100))
-        has_thousands = groups.holding(is_whole & (guess.numbers >= 1000))
-        leanings[is_open & (has_hundreds & ~has_thousands)[slots]] = -1
+    leanings: Ints = of_group[is_date[cells].view(np.int8), groups.slots[cells]]
     return leanings
+
+
+def _may_be_thousands(guess: Guess, groups: _Groups, cells: Ints) -> Bools:
+    """Mark 1.234 beside 987, in a column that may show no decimals at all."""
+    is_whole = guess.forms == Form.DIGITS.value
+    has_hundreds = groups.holding(is_whole & (guess.numbers >= 100))
+    has_thousands = groups.holding(is_whole & (guess.numbers >= 1000))
+    is_point: Bools = guess.evidence[cells] == SECOND_IS_GREATER
+    is_point &= guess.kinds[cells] == Kind.NUMBER.value
+    return is_point & (has_hundreds & ~has_thousands)[groups.slots[cells]]

@@ -28,7 +28,9 @@ _UNIT = re.compile(r"(?:(?<![A-Za-z])(?:[kKcdhmµμn]?[mM]|Nm|ft|in|yd|mi|[sRrχ
 _LETTER = re.compile(r"[^\W\d]")
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ère|ème|nde")
 _LEADERS = re.compile(r"^(?:[.·] ?){2,}|^\.(?=[^\W\d_][a-z])|^…+|(?: ?[.·]){2,}$| ?…[… .]*$")
-_BRACKETED_MARK = re.compile(r"(?<=\S) ?\[(?:(?:[Nn]ote )?\d{1,2}|[a-z])\]|(?<=\w) ?[†‡]+$")
+_BRACKETED_MARK = re.compile(r"(?<=\S) ?\[(?:[Nn]ote \d{1,2}|(\d{1,2}|[a-z]))\]|(?<=\w) ?[†‡]+$")
+_NOTE_OPENING = re.compile(r"(?:^|[:.;\n])\s*\[(\d{1,2}|[a-z])\]:?\s*[^\W\d]")
+_PRICE = re.compile(r"\s*(\D{0,3}[$€£¥₹])? ?\d[\d,. ]*?([.,])?")
 # Line breaks inside Chinese text, and the spaces that stretch a short word to fill its cell.
 _HAN = "[\u4e00-\u9fff]"
 _CHINESE_PADDING = re.compile(
@@ -53,6 +55,20 @@ def _is_meant(before: str, raised: str, after: str) -> bool:
     return before[-1].isdigit() and bool(_ORDINAL.fullmatch(raised))
 
 
+def _as_part_of_price(before: str, raised: str, after: str) -> str:
+    """Give raised cents, or a raised currency sign, as they would be written on the line."""
+    if raised in ("$", "€", "£", "¥"):
+        return raised
+    price = _PRICE.fullmatch(before)
+    if not price or not re.fullmatch(r"[.,]?\d\d", raised) or re.search(r"[.,]\d\d?$", before):
+        return ""
+    if price[2] or not raised.isdigit():
+        return raised
+    # Without a separator, only a currency tells the cents from a footnote's number.
+    is_price = (price[1] or after.strip() == "€") and before.strip(" $€£¥₹").isdigit()
+    return f".{raised}" if is_price else ""
+
+
 def as_shown(text: str, runs: Runs) -> str:
     """Write superscript marks as such, so that 12.5 with note 1 does not read 12.51."""
     for start, stop in runs:
@@ -73,7 +89,9 @@ def without_marks(text: str, runs: Runs = ()) -> str:
     ]
     for start, stop in sorted(spans, reverse=True):
         raised = text[start:stop].translate(_LOWER).strip()
-        if raised and not _is_meant(text[:start], raised, text[stop:]):
+        if price_part := _as_part_of_price(text[:start], raised, text[stop:]):
+            bare = bare[:start] + price_part + bare[stop:]
+        elif raised and not _is_meant(text[:start], raised, text[stop:]):
             bare = bare[:start] + bare[stop:]
     return bare.strip(BLANKS) or shown.strip(BLANKS)
 
@@ -95,8 +113,19 @@ def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Arra
     return pc.replace_substring(bare, "\xa0", " ") if has_suspects else bare
 
 
+def noted_marks(strings: pa.Array) -> frozenset[str]:
+    """Find the marks in square brackets that open a note. Others are an index, or a unit."""
+    if not (string_bytes(strings)[1] == ord("[")).any():
+        return frozenset()
+    texts = strings.filter(pc.match_substring(strings, "[")).to_pylist()
+    return frozenset(mark for text in texts for mark in _NOTE_OPENING.findall(text))
+
+
 @lru_cache(maxsize=4096)
-def as_label(bare: str) -> str:
-    """Fold white space, and drop leader dots and marks such as ``[1]``."""
+def as_label(bare: str, noted: frozenset[str]) -> str:
+    """Fold white space, and drop leader dots and the marks that point to a note."""
     folded = " ".join(_CHINESE_PADDING.sub("", bare).split())
-    return _LEADERS.sub("", _BRACKETED_MARK.sub("", folded)).strip() or folded
+    words = _BRACKETED_MARK.sub(
+        lambda mark: mark[0] if mark[1] and mark[1] not in noted else "", folded
+    )
+    return _LEADERS.sub("", words).strip() or folded

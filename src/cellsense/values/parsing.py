@@ -18,6 +18,7 @@ from cellsense.core.arrow import (
     strings_from_bytes,
     to_numpy,
 )
+from cellsense.values.currencies import TO_SHAPE
 from cellsense.values.spellings import CANDIDATE, MAX_LENGTH, NO_NUMBER, TEXT, Form, Spelling, spell
 from cellsense.values.storage import UNIX_EPOCH
 
@@ -27,8 +28,14 @@ NOTHING, ONLY_FIRST, ONLY_SECOND, FIRST_IS_GREATER, SECOND_IS_GREATER = range(5)
 _BATCH = 1 << 16  # strings; bounds the working memory
 _FEW_SHAPES = 500  # below this, compiling the filter costs more than it saves
 _ZERO, _SLOT = b"0#"
-_TO_SHAPE = bytes.maketrans(b"012345678", b"9" * 9)
-_WIDE_DIGIT = re.compile(rb"\xef\xbc[\x90-\x99]")  # full-width, in UTF-8
+_OTHER_ZEROS = "０٠۰०০๐"  # full-width, Arabic, Persian, Devanagari, Bengali, Thai
+_OTHER_DIGITS = {ord(zero) + digit: str(digit) for zero in _OTHER_ZEROS for digit in range(10)}
+_TO_ASCII = _OTHER_DIGITS | str.maketrans({"٫": ".", "٬": ","})
+_POWER = re.compile(r"(?<=\d) ?[x×*·] ?10([⁻⁺]?[⁰¹²³⁴-⁹]{1,3})$")
+_LOWERED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
+_RESPELLED = f"[{''.join(map(chr, _OTHER_DIGITS))}]|10[⁻⁺⁰¹²³⁴-⁹]"
+# How those begin in UTF-8: a scan costs less than compiling a pattern.
+_RESPELLED_BYTES = re.compile(rb"\xef\xbc[\x90-\x99]|\xd9|\xdb|\xe0|\xe2\x81|\xc2[\xb2\xb3\xb9]")
 _ORDERS = "", "ymd", "mdy", "dmy"  # the other reading of a date is in the next order
 _CENTURY_PIVOT = 30  # as Excel reads years of two digits
 
@@ -78,16 +85,23 @@ def _compare(first: Floats, second: Floats) -> Ints:
     return evidence
 
 
+def _respelled(text: str) -> str:
+    """Write the digits of other scripts, and a power of ten, as a program would."""
+    text = _POWER.sub(lambda power: f"e{int(power[1].translate(_LOWERED)):+}", text)
+    return text.translate(_TO_ASCII)
+
+
 class _Batch:
     """Some strings, as their spellings and the digits to pour into those spellings' templates."""
 
     def __init__(self, strings: pa.Array) -> None:
-        if _WIDE_DIGIT.search(string_bytes(strings)[1].data):
-            for digit, wide in enumerate("０１２３４５６７８９"):
-                strings = pc.replace_substring(strings, wide, str(digit))
         offsets, data = string_bytes(strings)
+        if data.max(initial=0) >= 0xC2 and _RESPELLED_BYTES.search(data.data):
+            is_odd = pc.match_substring_regex(strings, _RESPELLED)
+            odd = string_array(map(_respelled, strings.filter(is_odd).to_pylist()))
+            offsets, data = string_bytes(pc.replace_with_mask(strings, is_odd, odd))
         raw, starts = data.tobytes() + b" ", offsets[:-1]
-        shaped = np.frombuffer(bytearray(raw).translate(_TO_SHAPE), np.uint8)
+        shaped = np.frombuffer(bytearray(raw).translate(TO_SHAPE), np.uint8)
         shaped[starts[np.frombuffer(raw, np.uint8).take(starts) == _ZERO]] = _ZERO
         encoded = pc.dictionary_encode(strings_from_bytes(offsets, shaped))
         self.spellings, shape_ids = _spell_shapes(encoded.dictionary)

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cellsense.core.sheet import Kind
+from cellsense.values.currencies import CURRENCY, WORD_CODES
 from cellsense.values.marks import RAISED
 
 
@@ -28,14 +29,19 @@ class Form(IntEnum):
     DIGITS = 6  # 417: a number, or a code if its column holds codes
     NUMBER = 7
     FLAGGED = 8  # 12.5 p: a flag among plain numbers, else likely a unit
-    DATE = 9
-    TIME = 10
-    BOOLEAN = 11
+    MONEY = 9  # a number with a currency
+    WEAK_MONEY = 10  # TRY 5 or PHP 7: an amount only among others
+    CREDIT = 11  # 12.50 Cr: positive where debits are marked too, else perhaps crores
+    DEBIT = 12
+    DATE = 13
+    TIME = 14
+    BOOLEAN = 15
 
 
 KIND_OF_FORM = (
     *(Kind.TEXT, Kind.TEXT, Kind.TEXT, Kind.ERROR, Kind.MISSING, Kind.MISSING),
-    *(Kind.NUMBER, Kind.NUMBER, Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.BOOLEAN),
+    *[Kind.NUMBER] * 7,
+    *(Kind.DATE, Kind.TIME, Kind.BOOLEAN),
 )
 NO_NUMBER = ""
 
@@ -67,23 +73,21 @@ _MARKS = re.compile(
     re.IGNORECASE,
 )
 _WEAK_MARKS = re.compile(
-    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡]{1,3}|\((?:\*+|[-†‡#])\)"
+    r"[xX×FcCsSuUzZDmaw#?_]|[*†‡§¶]{1,3}|\((?:\*+|[-†‡#])\)|\[9{1,2}\]"
     r"|(?i:n[acdpmrs]|nil|none|-?inf|-?infinity|unknown|missing|tb[ad])"
-    r"|[xX]{2,3}|无|暂无|不详|缺失|不适用"
+    r"|[xX]{2,3}|无|暂无|不详|缺失|不适用|不適用|暫無|不詳|無"
 )
 _ERRORS = re.compile(
     r"#(?:NULL!|DIV/9!|VALUE!|REF!|NAME\?|NUM!|N/A|SPILL!|CALC!|GETTING_DATA|#{2,})"
 )
-_CURRENCY = (
-    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪₫₱฿₦₴元円]|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR"
-    r"|kr\.?|zł|Kč|Rs\.?)"
-)
 _FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
+_SIDE = r" ?(?i:cr|dr)\.?"
 _NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(
-    rf"(?P<before>(?:[-+(△] ?|{_CURRENCY} ?){{0,3}})"
+    rf"(?P<before>(?:[-+(△] ?|{CURRENCY} ?){{0,3}})"
     r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?P<exponent>[eE][-+]?9{1,3}|)"
-    rf"(?P<after>(?: ?[%‰)]| ?{_CURRENCY}|-){{0,3}})(?:{_NOTE_MARK}|(?P<flag>{_FLAG}))?"
+    rf"(?P<after>(?: ?[%‰)]| ?{CURRENCY}|-){{0,3}})"
+    rf"(?:{_NOTE_MARK}|(?P<side>{_SIDE})|(?P<flag>{_FLAG}))?"
 )
 _BODIES = tuple(
     re.compile(
@@ -112,11 +116,14 @@ _DATES = (
     rf"{_WEEKDAY}{_DAY}(?:[-/. ]| of )?(?P<name>[a-z]{{3,9}})\.?,?[-/ ]?{_YEAR}",
     rf"{_WEEKDAY}(?P<name>[a-z]{{3,9}})\.?[- ]{_DAY}(?:,? |[-,])(?P<year>9999)",
 )
-_DASHES = str.maketrans("‐‑‒–—―−’", "-------'")
+_UNSEEN = (
+    "\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
+_TO_ASCII = str.maketrans("‐‑‒–—―−’٪", "-------'%", _UNSEEN)
 # In RE2's syntax. All that has a spelling matches this, and most words and IDs do not.
 CANDIDATE = (
-    rf"^(?:(?:\PL|{_CURRENCY}|[eETZ年月日号년월일]|(?i:{'|'.join(_MONTHS)}|{_WEEKDAY}"
-    rf"|9(?:st|nd|rd|th)|of|[ap]\.?m))*(?:{_FLAG}|{_NOTE_MARK})?|[^09]{{1,3}}"
+    rf"^(?:(?:\PL|{CURRENCY}|[eETZ年月日号년월일]|(?i:{'|'.join(_MONTHS)}|{_WEEKDAY}"
+    rf"|9(?:st|nd|rd|th)|of|[ap]\.?m))*(?:{_SIDE}|{_FLAG}|{_NOTE_MARK})?|[^09]{{1,3}}"
     rf"|(?i:true|false|{_MARKS.pattern})|{_WEAK_MARKS.pattern}|{_ERRORS.pattern})$"
 )
 
@@ -126,7 +133,7 @@ def spell(shape: str) -> Spelling:
     """Find the spelling of a shape."""
     if not shape.strip(RAISED):
         return Spelling(Form.WEAK_MARK)  # a footnote in place of the value
-    text = unicodedata.normalize("NFKC", shape).translate(_DASHES)
+    text = unicodedata.normalize("NFKC", shape).translate(_TO_ASCII).strip()
     digits = _count_digits(shape)
     if text != shape and sum(map(str.isdigit, text)) != digits:
         return TEXT  # such as ½ or ①
@@ -159,14 +166,27 @@ def _spell_number(text: str) -> Spelling | None:
         return None
     # △ is the minus sign of Japanese accounts.
     sign = "-" if re.search("[-△]", signs) or ("(" in signs and "+" not in signs) else ""
+    form = _number_form(match)
+    sign = "-" if form == Form.DEBIT else sign
     point, comma = (
         digits and sign + digits + (exponent or scale)
         for digits in (_number_template(pattern, match["body"]) for pattern in _BODIES)
     )
-    form = Form.FLAGGED if match["flag"] else Form.DIGITS if text.isdigit() else Form.NUMBER
     if point and comma:
         return Spelling(form, point, NO_NUMBER if comma == point else comma)
     return Spelling(form, point or comma, point="." if point else ",") if point or comma else None
+
+
+def _number_form(match: re.Match[str]) -> Form:
+    signs = match["before"] + match["after"]
+    if match["side"]:
+        return Form.CREDIT if "c" in match["side"].lower() else Form.DEBIT
+    if match["flag"]:
+        return Form.FLAGGED
+    if signs.strip("-+()△%‰ "):
+        is_weak = re.search(WORD_CODES, signs) and not re.search("[., ]99", match["body"])
+        return Form.WEAK_MONEY if is_weak else Form.MONEY
+    return Form.DIGITS if match[0].isdigit() else Form.NUMBER
 
 
 def _number_template(pattern: re.Pattern[str], body: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +15,12 @@ from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.arrow import from_numpy, pick_strings, string_array, take
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind, Sheet
-from cellsense.values.formats import is_code_format, show
+from cellsense.values.currencies import currencies_of
+from cellsense.values.formats import format_kind, is_code_format, show
 from cellsense.values.judging import Guess, judge
-from cellsense.values.marks import as_label, as_shown, bare_strings
+from cellsense.values.marks import as_label, as_shown, bare_strings, noted_marks
 from cellsense.values.parsing import read_strings
-from cellsense.values.spellings import KIND_OF_FORM
+from cellsense.values.spellings import KIND_OF_FORM, Form
 from cellsense.values.storage import (
     DAY_MS,
     END_DAY,
@@ -29,6 +31,9 @@ from cellsense.values.storage import (
 )
 
 _MAX_WARNINGS = 20
+_DATES = "day and month are ambiguous in dates such as {text!r}, so they were kept as text"
+_POINTS = "the point in {text!r} may mark decimals or thousands, and it was read as {value}"
+_CURRENCIES = "{text!r} is in another currency than the amounts before it, so do not add them up"
 _MISSING = np.int8(Kind.MISSING)
 _PADDED_YEAR = re.compile(r"(1)[, ]?(9[0-9]{2})(?:\.0+)?|(2)[, ]?(0[0-9]{2})(?:\.0+)?")
 
@@ -54,16 +59,28 @@ class Values:
 
         Cells of group -1, such as headers, keep their guess, but are never missing.
         """
-        kinds, numbers, ambiguous = judge(self._guess, groups)
-        examples = dict(
-            zip(groups[ambiguous[::-1]].tolist(), ambiguous[::-1].tolist(), strict=True)
-        )
-        warnings = tuple(
-            f"{self.sheet.name}!{self.sheet.ref(cell)}: day and month are ambiguous in dates such "
-            f"as {self.label(cell)!r}, so they were kept as text"
-            for cell in sorted(examples.values())[:_MAX_WARNINGS]
-        )
-        return replace(self, kinds=kinds, numbers=numbers, warnings=warnings)
+        kinds, numbers, dates, points = judge(self.sheet, self._guess, groups)
+        judged = replace(self, kinds=kinds, numbers=numbers)
+
+        doubts = {_DATES: dates, _POINTS: points, _CURRENCIES: judged._in_other_currency(groups)}
+        warnings = [
+            f"{self.sheet.name}!{self.sheet.ref(cell)}: "
+            + doubt.format(text=self.text(cell).strip(), value=judged.value(cell))
+            for doubt, cells in doubts.items()
+            if len(cells)
+            for firsts in [np.unique(groups[cells], return_index=True)[1]]
+            for cell in np.sort(cells[firsts])[:_MAX_WARNINGS].tolist()
+        ]
+        return replace(judged, warnings=tuple(warnings))
+
+    def _in_other_currency(self, groups: Ints) -> Ints:
+        """Find the amounts whose currency is not that of the first in their group."""
+        if self._guess.currencies is None:
+            return groups[:0]
+        ids = self._guess.currencies.ids
+        cells = indices((ids[:-1] >= 0) & (groups >= 0) & (self.kinds == Kind.NUMBER.value))
+        _, firsts, places = np.unique(groups[cells], return_index=True, return_inverse=True)
+        return cells[ids[cells] != ids[cells[firsts]][places]]
 
     def value(self, cell: int) -> Value:
         """Give a cell's typed value: None for a missing-value mark or an error."""
@@ -90,7 +107,11 @@ class Values:
         if cell < 0:
             return ""
         text = self._bare_text(cell)
-        return as_label(text) if self.sheet.string_ids.item(cell) >= 0 else _number_label(text)
+        return (
+            as_label(text, self._noted_marks)
+            if self.sheet.string_ids.item(cell) >= 0
+            else _number_label(text)
+        )
 
     def texts(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `text` for many cells."""
@@ -110,7 +131,7 @@ class Values:
         cells = np.asarray(cells, np.intp)
         texts = pick_strings(self._guess.strings, self._string_ids(cells))
         return [
-            self.label(cell) if text is None else as_label(text)
+            self.label(cell) if text is None else as_label(text, self._noted_marks)
             for cell, text in zip(cells.tolist(), texts, strict=True)
         ]
 
@@ -133,9 +154,35 @@ class Values:
         if not present:
             return pa.nulls(len(cells), pa.float64())
         if len(present) > 1 or present == [Kind.TEXT]:
-            return self._as_strings(cells, valid, kinds == Kind.TEXT.value)
+            return self.to_strings(cells)
         array, arrow_type = _typed(present[0], np.where(valid, self.numbers[cells], 0))
         return from_numpy(array, valid, arrow_type)
+
+    def to_strings(self, cells: Ints) -> pa.Array:
+        """Give text as it is written, and stored values in full, which a format may round."""
+        kinds = np.where(cells >= 0, self.kinds[cells], Kind.ERROR.value)
+        ids = np.where(kinds != Kind.ERROR.value, self.sheet.string_ids[cells], -1)
+        strings, is_stored = take(self._guess.strings, ids), (kinds < Kind.ERROR.value) & (ids < 0)
+        if not is_stored.any():
+            return strings
+        spelled = string_array(str(self.value(cell)) for cell in cells[is_stored].tolist())
+        return pc.replace_with_mask(strings, from_numpy(is_stored), spelled)
+
+    def is_flagged(self, cells: Ints) -> Bools:
+        """Mark the numbers that are written with a letter, such as ``12.5 p``."""
+        is_flagged: Bools = (self._guess.forms[cells] == Form.FLAGGED.value) & (cells >= 0)
+        return is_flagged
+
+    def differing_currencies(self, cells: Ints) -> pa.Array | None:
+        """Give the currency of each cell, if they have more than one."""
+        if self._guess.currencies is None:
+            return None
+        names, ids = self._guess.currencies.names, self._guess.currencies.ids[cells]
+        return take(names, ids) if ((ids >= 0) & (ids != ids.max(initial=-1))).any() else None
+
+    @cached_property
+    def _noted_marks(self) -> frozenset[str]:
+        return noted_marks(self._guess.strings)
 
     def _bare_text(self, cell: int) -> str:
         string_id = self.sheet.string_ids.item(cell)
@@ -145,15 +192,6 @@ class Values:
         if not len(self.sheet):
             return cells
         return np.where(cells >= 0, self.sheet.string_ids[cells], -1)
-
-    def _as_strings(self, cells: Ints, valid: Bools, is_text: Bools) -> pa.Array:
-        """Spell typed values in full, since a cell's text may round them."""
-        ids = np.where(is_text, self.sheet.string_ids[cells], -1)
-        strings, is_typed = take(self._guess.strings, ids), valid & (ids < 0)
-        if not is_typed.any():
-            return strings
-        spelled = string_array(str(self.value(cell)) for cell in cells[is_typed].tolist())
-        return pc.replace_with_mask(strings, from_numpy(is_typed), spelled)
 
 
 def _number_label(shown: str) -> str:
@@ -177,7 +215,14 @@ def _guess(sheet: Sheet) -> Guess:
         is_code = np.array(is_code_style)[sheet.style_ids] & (sheet.kinds == Kind.NUMBER.value)
         is_code &= (numbers >= 0) & (numbers == np.floor(numbers))
         kinds[is_code], numbers[is_code] = Kind.TEXT, np.nan
-    return Guess(strings, ids, kinds, numbers, forms, evidence)
+    is_date_style = [format_kind(style.number_format) == Kind.DATE for style in sheet.styles]
+    if any(is_date_style):  # a formula that looks up a blank date gives 0
+        is_void = np.array(is_date_style)[sheet.style_ids] & (sheet.kinds == Kind.NUMBER.value)
+        is_void &= numbers == 0
+        kinds[is_void], numbers[is_void] = Kind.MISSING, np.nan
+    amounts = indices((forms == Form.MONEY.value) | (forms == Form.WEAK_MONEY.value))
+    currencies = currencies_of(sheet, strings, amounts)
+    return Guess(strings, ids, kinds, numbers, forms, evidence, currencies)
 
 
 def _typed(kind: int, numbers: Floats) -> tuple[Ints | Floats, pa.DataType | None]:
