@@ -28,6 +28,7 @@ from cellsense.values import Values
 
 if TYPE_CHECKING:
     from cellsense.corrections import CorrectionsSource
+    from cellsense.outputs.sql import Database
     from cellsense.questions import Answer, Answerer
 
 Folder = str | os.PathLike[str]
@@ -105,15 +106,20 @@ class Document:
 
     def sql(self, query: str) -> pa.Table:
         """Query the tidy tables with DuckDB, by their names or as ``t1``, ``t2``, ..."""
-        from cellsense.outputs.sql import run_query
-
-        return run_query({table.name: table.layout for table in self.tables}, query)
+        return self.database.query(query)
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the whole structure in JSON's types, under a schema version."""
         from cellsense.outputs.structure_json import describe_document
 
         return describe_document(self)
+
+    @cached_property
+    def database(self) -> Database:
+        """The tables under their SQL names, each flattened once."""
+        from cellsense.outputs.sql import Database
+
+        return Database({table.name: table.layout for table in self.tables})
 
     @cached_property
     def _answerer(self) -> Answerer:
@@ -136,6 +142,10 @@ class Document:
                 values = layouts[sheet][0].values if layouts[sheet] else Values.guess(sheet)
                 loose.append((values, np.flatnonzero(is_loose)))
         return loose
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is made again on first use: an answerer's network does not pickle."""
+        return {k: v for k, v in vars(self).items() if k not in ("_answerer", "database")}
 
     def _repr_html_(self) -> str:
         from cellsense.render import document_html

@@ -136,6 +136,10 @@ class Table:
         """Hand the tidy shape to any library that reads Arrow."""
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the answerer, whose network does not pickle. It is made again on first use."""
+        return {name: value for name, value in vars(self).items() if name != "_answerer"}
+
     def _repr_html_(self) -> str:
         from cellsense.render import layout_html
 

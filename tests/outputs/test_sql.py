@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 from stated_tables import document_of, stated_layout
 
-from cellsense.outputs.sql import QueryError, left_out
+from cellsense.outputs.sql import Database, QueryError, left_out
 
 FRUIT = [["Fruit", "Crates"], ["Figs", 17], ["Plums", 21], ["Limes", 34], ["Total", 72]]
 SUPPRESSED = [*FRUIT[:3], ["Limes", ".."], ["Total", 72]]
@@ -21,49 +21,64 @@ def test_a_total_is_not_added_to_its_parts_but_is_one_name_away():
     assert query("SELECT Fruit, Crates FROM t_all WHERE is_total") == [("Total", 72)]
 
 
-def test_a_total_stands_for_parts_that_are_suppressed():
-    assert query("FROM t WHERE is_total", SUPPRESSED) == [("Total", 72, True)]
+def notes(sql, rows=FRUIT, merges=()):
+    return left_out(document_of(stated_layout(rows, merges)).sql(sql))
 
 
-@pytest.mark.parametrize(
-    ("rows", "part", "total"),
-    [(SUPPRESSED, 17, 72), (OF_WHICH, 5, 72), (TWO_BREAKDOWNS, 4150, 7200)],
-)
-def test_a_value_that_a_sum_skips_can_be_looked_up(rows, part, total):
-    assert query("SELECT SUM(Crates) FROM t", rows) == [(total,)]
-    assert query(f"SELECT Crates FROM t WHERE Crates = {part}", rows) == [(part,)]
-    counts = (query(f"SELECT COUNT(*){more} FROM t", rows)[0][0] for more in ("", ", SUM(Crates)"))
-    assert len(set(counts)) == 1
+def test_parts_that_fall_short_give_their_own_sum_and_a_note_of_the_stated_one():
+    sql = "SELECT SUM(crates), AVG(Crates), MAX(Crates), COUNT(Crates) FROM t"
+    assert query(sql, SUPPRESSED) == [(38, 19, 21, 2)]
+    assert query("SELECT SUM(Crates) FROM t WHERE Fruit = 'Figs'", SUPPRESSED) == [(17,)]
+    (note,) = notes(sql, SUPPRESSED)
+    assert "72 in B5, for parts of 38" in note
+    assert notes(sql) == notes("FROM t", SUPPRESSED) == []
 
 
-@pytest.mark.parametrize(
-    ("sql", "result"),
-    [
-        ("SELECT '果', Sum /* all */ (Crates) FROM t", ("果", 72)),
-        ("SELECT\u3000sum -- all\n(Crates) FROM t", (72,)),
-        ("SELECT Crates.sum() FROM t", (72,)),
-        ("SELECT fsum(c) FROM (SELECT Crates AS c FROM t)", (72,)),
-        ("SELECT MIN(Crates) AS sum FROM t -- sum(Crates)", (17,)),
-        ("SELECT MIN(Crates) AS \"Sum (all)\", 'sum(' FROM t", (17, "sum(")),
-    ],
-)
-def test_only_a_call_of_sum_makes_a_query_one_that_sums(sql, result):
-    assert query(sql, SUPPRESSED) == [result]
+@pytest.mark.parametrize("rows", [FRUIT, SUPPRESSED, OF_WHICH, TWO_BREAKDOWNS])
+def test_the_rows_of_t_are_the_same_whatever_the_query_and_t_all_has_each_value_once(rows):
+    crates = [value for (value,) in query("SELECT Crates FROM t", rows)]
+    assert query("SELECT list(Crates), SUM(Crates) FROM t", rows) == [
+        (crates, sum(filter(None, crates)))
+    ]
+    assert len(crates) == 3 and not query("FROM t WHERE is_total", rows)
+    numbers = [(row[1],) for row in rows if len(row) > 1 and isinstance(row[1], int)]
+    assert query("SELECT Crates FROM t_all WHERE Crates > 0", rows) == numbers
 
 
-def test_a_result_names_the_values_that_its_sum_skipped():
-    document = document_of(stated_layout(SUPPRESSED, name="果 a"), stated_layout(FRUIT))
-    (note,) = left_out(document.sql("SELECT SUM(crates) FROM \"果 a\" WHERE Fruit = 'Figs'"))
-    assert "(B2, B3)" in note and "t1_all" in note
-    for sql in ("FROM t1", "SELECT SUM(Crates) FROM t1_all", "SELECT SUM(Crates) FROM t2"):
-        assert document.sql(sql).schema.metadata is None
+def test_a_query_for_a_row_that_t_lacks_is_told_where_it_is():
+    (note,) = notes("SELECT Crates FROM t WHERE Fruit = 'Total'")
+    assert "'Total'" in note and "t_all" in note
+    assert "of which dried" in notes("FROM t WHERE \"Fruit level 2\" LIKE '%dried%'", OF_WHICH)[0]
+    assert not notes("SELECT Crates FROM t WHERE Fruit = 'Figs'", OF_WHICH)
 
 
-def test_each_column_is_settled_on_its_own():
-    rows = [["Fruit", "Crates", "Price"], ["Figs", 17, 210], ["Plums", 21, ".."]]
-    rows += [["Limes", 34, 450], ["Total", 72, 990]]
-    assert query("SELECT SUM(Crates), SUM(Price) FROM t", rows) == [(72, 990)]
-    assert query("SELECT MAX(Crates), MIN(Price) FROM t", rows) == [(34, 210)]
+@pytest.mark.parametrize("table", ["t_all", "t_wide"])
+def test_a_sum_over_rows_that_overlap_gets_a_note(table):
+    assert "twice" in notes(f"SELECT '果',\u3000Sum /* all */ (Crates) FROM {table}")[0]
+    assert not notes(f"SELECT SUM(Crates) FROM {table} WHERE NOT is_total")
+    assert not notes(f"SELECT Crates AS sum FROM {table} -- sum(Crates)")
+
+
+def test_t_wide_has_the_sheets_own_columns():
+    rows = [["Item", 2024, 2025, "Total"], ["Figs", 170, 105, 275], ["Plums", 210, 404, 614]]
+    rows += [["Total revenue", 380, 509, 889]]
+    assert query('SELECT "2025" - "2024", Total FROM t_wide WHERE is_total', rows) == [(129, 889)]
+
+
+def test_a_query_changes_nothing_for_the_next_and_flattens_only_the_tables_that_it_names():
+    document = document_of(stated_layout(FRUIT), stated_layout(FRUIT, name="Other"))
+    assert document.sql("DROP VIEW t1; CREATE TABLE t1 AS SELECT 1; FROM t1").num_rows == 1
+    assert document.sql("FROM t1").num_rows == 3
+    assert ["counted" in vars(source) for source in document.database.sources] == [True, False]
+    assert document.sql("SHOW TABLES").num_rows == 12
+
+
+def test_extra_relations_join_the_tables_and_their_names_win():
+    extra = {"T": pa.table({"Fruit": ["Figs"], "Price": [2]})}
+    result = Database({"Stock": stated_layout(FRUIT)}, extra).query(
+        "SELECT Price * Crates AS worth FROM t JOIN stock USING (Fruit)"
+    )
+    assert result.to_pylist() == [{"worth": 34}]
 
 
 def test_a_total_row_and_a_total_column_are_both_left_out_once_years_are_stacked():
@@ -72,12 +87,13 @@ def test_a_total_row_and_a_total_column_are_both_left_out_once_years_are_stacked
     assert query("SELECT SUM(Value) FROM t", rows) == [(131,)]
 
 
-def test_a_merged_number_counts_once_while_merged_text_holds_for_each_row():
+def test_a_merged_amount_stands_once_while_merged_text_holds_for_each_row():
     rows = [["Item", "Freight", "Carrier"], ["Figs", 90, "Rail"], ["Plums"], ["Limes", 25, "Road"]]
     merges = ["B2:B3", "C2:C3"]
     sql = "SELECT SUM(Freight), COUNT(Carrier), COUNT(*) FROM t"
-    assert query(sql, rows, merges) == [(115, 3, 3)]
-    assert query("SELECT Freight FROM t WHERE Item = 'Plums'", rows, merges) == [(90,)]
+    assert query(sql, rows, merges) == query(f"{sql}_all", rows, merges) == [(115, 3, 3)]
+    assert "(B2)" in notes(sql, rows, merges)[0]
+    assert query("SELECT Freight FROM t_wide WHERE Item = 'Plums'", rows, merges) == [(90,)]
 
 
 def test_tables_go_by_name_and_by_number_and_their_own_name_wins():
@@ -96,7 +112,8 @@ def test_a_result_has_integer_sums_and_distinct_names():
     ("sql", "cause"),
     [
         ("SELEC 1", "syntax error"),
-        ("SELECT Kilos FROM t", "Kilos"),
+        ("SELECT Kilos FROM t", 'no column "Kilos". t has "Fruit", "Crates"'),
+        ("SELECT t.Crate FROM t", 'did you mean "Crates"'),
         ("FROM fruit", r'the tables are t1 \("Sheet1"\)'),
         ("SELECT Fruit::INT FROM t", "Conversion"),
         (" ", "write a SELECT"),

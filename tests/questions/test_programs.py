@@ -57,9 +57,9 @@ def test_a_total_is_not_counted_with_its_parts(operation, expected):
     assert run(SALES, operation, "C2 C3 C4 C5", "A2 A3 A4 A5") == [expected]
 
 
-def test_a_total_stands_for_parts_of_which_one_is_suppressed():
+def test_a_sum_is_of_the_parts_shown_where_one_is_suppressed():
     rows = [["Area", "Jobs"], ["North", 10], ["South", "x"], ["East", 25], ["Total", 60]]
-    assert run(rows, "sum", "B2 B3 B4 B5") == [60]
+    assert run(rows, "sum", "B2 B3 B4 B5") == [35]
 
 
 def test_an_of_which_row_is_not_added_to_its_parent():

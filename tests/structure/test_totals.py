@@ -50,11 +50,10 @@ def test_a_total_that_does_not_add_up_is_reported():
     assert table.warnings == ("Sheet!C5: the total is 3200, but its parts add up to 3020",)
 
 
-def test_a_total_stays_in_a_sum_where_a_part_is_suppressed():
+def test_a_total_with_a_suppressed_part_is_unmet_but_no_slip():
     layout = stated([HEAD, *PARTS[:2], ["Pears", 861, ".."], ["Total", *SUMS]]).layout
-    counted = layout.is_data & ~layout.set_aside[0]
-    sums = np.nansum(np.where(counted, layout.values.numbers[layout.grid], 0), 0)
-    assert sums[1:].tolist() == SUMS
+    assert {layout.sheet.ref(cell): parts for cell, parts in layout.unmet.items()} == {"C5": 2548}
+    assert not layout.warnings
 
 
 def test_an_of_which_row_is_set_aside_and_its_parent_is_no_total():

@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from cellsense.batch.records import FACTS
-from cellsense.core.arrays import Ints
+from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import from_numpy, string_array, take
 from cellsense.core.sheet import Kind
+from cellsense.flatten.counting import is_repeat, what_counts
 from cellsense.flatten.flat import ref_array
-from cellsense.outputs.sql import is_repeat
-from cellsense.structure.layout import Paths
+from cellsense.structure.layout import Layout, Paths
 from cellsense.table import Table
 from cellsense.values import Values
 
@@ -31,9 +31,23 @@ def facts_of(table: Table, file: str) -> pa.Table:
         from_numpy(values.numbers[cells], kinds == Kind.NUMBER),
         dates if dates.null_count < len(dates) else pa.nulls(len(cells)),
         from_numpy(layout.is_total[is_fact]),
-        from_numpy(np.logical_or(*layout.set_aside)[is_fact] | is_repeat(cells)),
+        from_numpy(_is_redundant(layout, cells)),
     ]
     return pa.Table.from_arrays(columns, FACTS.names).cast(FACTS)
+
+
+def _is_redundant(layout: Layout, cells: Ints) -> Bools:
+    """Mark the facts that are not in SQL's `t`, and the totals that are a column of it."""
+    is_aside: Bools = np.logical_or(*layout.set_aside)[layout.is_fact]
+    if not (layout.totals or is_aside.any() or is_repeat(cells).any()):
+        return is_aside
+    counted = what_counts(layout)
+    is_counted = np.zeros(len(layout.sheet) + 1, bool)  # the last entry is for a blank
+    for sources in counted.whole.sources.values():
+        is_counted[sources[counted.is_counted]] = True
+    for amounts in counted.once.values():
+        is_aside |= is_repeat(np.where(np.isin(cells, amounts) & ~is_aside, cells, -1))
+    return is_aside | ~is_counted[cells]
 
 
 def _path_lists(values: Values, paths: Paths, ids: Ints) -> pa.Array:

@@ -19,9 +19,9 @@ def command(
 ) -> None:
     """Run a DuckDB query over a file's tidy tables.
 
-    The tables are t1, t2, ..., or t if there is only one, and go by their own names too. Totals
-    that their parts add up to are left out, and SUM skips what another row counts, such as an "of
-    which" row. t1_all has everything.
+    The tables are t1, t2, ..., or t if there is only one, and go by their own names too. Their
+    rows do not overlap: totals, averages and "of which" rows are left out. t1_all has those too,
+    and t1_wide has the sheet's own columns.
 
     \b
     Examples:
@@ -34,5 +34,5 @@ def command(
     document = read_document(file, **reading)
     name_doubtful(document.tables)
     result = document.sql(query)
-    say_some([f"Note: {note}" for note in left_out(result)], "columns with such nulls")
+    say_some([f"Note: {note}" for note in left_out(result)], "notes")
     deliver({"result": result}, file, output=output, format=format, force=force)

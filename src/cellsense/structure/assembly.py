@@ -56,6 +56,7 @@ def _relate(values: Values, draft: Draft, hint: Hint) -> Relations:
         totals=tuple(accounts.totals),
         is_total=accounts.is_total,
         set_aside=tuple(accounts.set_aside),
+        unmet=accounts.unmet,
         warnings=tuple(accounts.warnings),
     )
 
@@ -63,8 +64,7 @@ def _relate(values: Values, draft: Draft, hint: Hint) -> Relations:
 class _Assembly:
     def __init__(self, values: Values, draft: Draft, hint: Hint) -> None:
         self.values, self.draft, self.hint = values, draft, hint
-        masks = np.zeros((3, *draft.grid.shape), bool)
-        self.accounts = Accounts(masks[0], masks[1:])
+        self.accounts = Accounts(values, draft.grid, draft.roles)
         # A merged value counts once in a sum.
         self.data = np.where(draft.roles == DATA, draft.grid, -1)
         if len(values.sheet.merges):
@@ -159,7 +159,10 @@ class _Assembly:
             if (area.height > area.width) == axis:
                 for place in range(area[axis], area[axis + 2]):
                     finder.override(place - origin[axis], is_total)
-        self.accounts.enter(finder, across, families)
+        places = finder.lines.places
+        children = {int(places[head]): places[lines] for head, lines in families.items()}
+        others = [places[lines] for lines in finder.other_breakdowns]
+        self.accounts.enter(axis, across, finder.totals(), children, others)
 
 
 def _if_rare(flags: Bools, share: float) -> Bools:

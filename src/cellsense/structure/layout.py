@@ -39,6 +39,7 @@ class Total:
     line: int
     parts: Ints  # the lines that it sums; empty if they are not shown
     adds_up: bool  # within rounding
+    is_sum: bool = True  # not so for an average, a median, a minimum or a maximum
 
 
 class Block(NamedTuple):
@@ -59,6 +60,7 @@ class Relations:
     totals: tuple[Total, ...]
     is_total: Bools
     set_aside: tuple[Bools, ...]
+    unmet: Mapping[int, float]
     warnings: tuple[str, ...]
 
 
@@ -119,12 +121,20 @@ class Layout:
 
     @property
     def set_aside(self) -> tuple[Bools, ...]:
-        """For a sum down the rows, and one across the columns: the values that others count.
+        """For a sum down the rows, and one across the columns: the lines that overlap others.
 
-        These are the totals whose parts add up, and the parts that fall short of their total,
-        such as "of which" rows or those beside a suppressed part.
+        These are the totals whose parts are shown, averages, "of which" rows, and all but one of
+        the breakdowns of a total.
         """
         return self._relations.set_aside
+
+    @property
+    def unmet(self) -> Mapping[int, float]:
+        """The cells of totals that differ from their shown parts, with the sum of those parts.
+
+        It is NaN for a total row whose parts were not found.
+        """
+        return self._relations.unmet
 
     @property
     def warnings(self) -> tuple[str, ...]:

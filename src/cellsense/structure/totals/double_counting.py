@@ -1,79 +1,228 @@
-"""Settles which values to leave out of a sum, and which totals do not add up."""
+"""Settles which lines overlap others, and which totals their parts do not add up to."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Ints, or_zero
+from cellsense.core.arrays import Bools, Floats, Ints, indices, or_zero
+from cellsense.core.cells import DATA
 from cellsense.structure.layout import Total
 from cellsense.structure.totals.arithmetic import agree, resolutions
-from cellsense.structure.totals.finder import TotalFinder
+from cellsense.structure.wording import label_cues
 from cellsense.text.cues import Cue
+from cellsense.text.measures import Measure, measure_of
+from cellsense.values import Values
 
 _MOST_WARNINGS = 5
 _FAR_OFF = 0.3
-_SLIP = 0.1  # a total this close to complete parts is mistyped, not the total of further parts
+_NEAR = 0.1  # children this close to their parent are all of it, and not a selection
+_MOST_HEADERS = 8
 
 
-@dataclass
+class _Sums(NamedTuple):
+    """Some lines beside the sums of their parts. Each array is [lines, witnesses]."""
+
+    cells: Ints
+    stated: Floats
+    shown: Floats
+    agrees: Bools
+    has_gap: Bools  # a part is a mark such as ".."
+    is_largest: Bools  # unlike a rate or an average, which lies among its parts
+
+    def is_within(self, share: float) -> Bools:
+        """Say where the sum is off by less than a share of what is stated."""
+        return np.abs(self.stated - self.shown) < share * np.abs(self.stated)
+
+
 class Accounts:
     """The totals of one table, with masks by slot as `Layout` has them."""
 
-    is_total: Bools
-    set_aside: Bools  # [axes, height, width]
-    totals: list[Total] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    def __init__(self, values: Values, grid: Ints, roles: Ints) -> None:
+        self.totals: list[Total] = []
+        self.is_total = np.zeros(grid.shape, bool)
+        self.set_aside = np.zeros((2, *grid.shape), bool)
+        self.unmet: dict[int, float] = {}
+        self.warnings: list[str] = []
+        self._values, self._grid, self._roles = values, grid, roles
 
-    def enter(self, finder: TotalFinder, across: Ints, families: dict[int, Ints]) -> None:
-        """Record the totals of lines whose witnesses lie at the slots `across`.
+    def enter(
+        self,
+        axis: int,
+        across: Ints,
+        totals: Sequence[Total],
+        families: Mapping[int, Ints] | None = None,
+        other_breakdowns: Sequence[Ints] = (),
+    ) -> None:
+        """Record the totals among rows (axis 0) or columns (1). Every line is given by its slot.
 
-        `families` has the children of each parent. Those of no total are "of which" rows.
+        Args:
+            axis: The direction in which the totals sum.
+            across: The lines of the other axis that hold their numbers.
+            totals: The lines that sum, or average, others.
+            families: The children of each parent, be it a total or not.
+            other_breakdowns: Runs of lines that divide up a total again, besides its parts.
         """
-        if not finder.parts and not families and not finder.other_breakdowns:
+        if not totals and not families and not other_breakdowns:
             return
-        lines = finder.lines
-        masks = self.is_total, self.set_aside[lines.axis]
-        is_total, set_aside = (mask.T if lines.axis else mask for mask in masks)
-        self.totals += finder.totals()
-        is_total[lines.places[list(finder.parts), None], across] = True
-        for parts in finder.other_breakdowns:
-            set_aside[lines.places[parts, None], across] = True
-        groups = {line: parts for line, parts in finder.parts.items() if len(parts)}
-        groups |= {head: parts for head, parts in families.items() if head not in finder.parts}
-        if not groups:
-            return
-        heads, parts = np.array(list(groups)), np.concatenate(list(groups.values()))
-        sizes = np.array(list(map(len, groups.values())))
-        starts = sizes.cumsum() - sizes
-        stated, numbers = (finder.values.numbers_at(lines.cells[each]) for each in (heads, parts))
-        sums = np.add.reduceat(or_zero(numbers), starts)
-        steps = np.maximum(resolutions(numbers), resolutions(stated.T)[:, None] * lines.axis)
-        agrees = agree(stated, sums, sizes[:, None], steps)
-        is_missing = np.logical_or.reduceat(
-            (numbers != numbers) & (lines.cells[parts] >= 0), starts
-        )
-        is_near = np.abs(stated - sums) < _SLIP * np.abs(stated)
-        # A rate or an average lies among its parts, and is not meant to be their sum.
-        is_amount = np.abs(stated) > np.fmax.reduceat(np.abs(numbers), starts)
-        is_flagged = np.array([line in finder.parts for line in groups])[:, None]
+        lines = _Lines(self._values, self._grid, self._roles, axis, across)
+        sums = {total.line: total.parts for total in totals if total.is_sum and len(total.parts)}
+        flagged = {total.line for total in totals}
+        families = families or {}
+        divided, inside = lines.settle({h: c for h, c in families.items() if h not in flagged})
+        for head in flagged & families.keys():
+            rest = np.setdiff1d(families[head], list(_below([head], sums | divided)))
+            inside += rest.tolist() if lines.has_cue(rest, Cue.OF_WHICH).any() else []
+        sums |= divided
+        repeated = _repeated([*inside, *chain(*other_breakdowns)], sums, families)
 
-        is_short = ~agrees & (np.abs(stated) > np.abs(sums))
-        is_short &= is_missing | (is_amount & ~(is_near & is_flagged))
-        set_aside[lines.places[heads, None], across] |= is_flagged & ~is_short
-        is_counted = is_short | (agrees & ~is_flagged)
-        set_aside[lines.places[parts, None], across] |= np.repeat(is_counted, sizes, 0)
+        self.totals += totals
+        is_total, set_aside = (m.T if axis else m for m in (self.is_total, self.set_aside[axis]))
+        is_total[np.ix_(list(flagged), across)] = True
+        averages = [total.line for total in totals if not total.is_sum]
+        set_aside[np.ix_([*sums, *averages, *repeated], across)] = True
+        if not axis:
+            bare = lines.cells(np.array(list(flagged - {*sums, *averages}), int))
+            self.unmet |= dict.fromkeys(bare[bare >= 0].tolist(), np.nan)
+        if repeated:
+            is_counted = np.ones(len(is_total), bool)
+            is_counted[list(repeated)] = False
+            sums = {line: parts[is_counted[parts]] for line, parts in sums.items()}
+        if sums := {line: parts for line, parts in sums.items() if len(parts)}:
+            self._check(lines, sums, totals)
+
+    def _check(self, lines: "_Lines", sums: Mapping[int, Ints], totals: Sequence[Total]) -> None:
+        """Note each sum that is not met, and warn of those that look like slips."""
+        heads, found = np.array(list(sums)), lines.add_up(sums)
+        is_unmet = ~found.agrees & (found.is_largest | found.has_gap) & ~np.isnan(found.stated)
+        if not is_unmet.any():
+            return
+        is_unmet &= ~lines.is_rate(found.cells, heads, is_unmet.any(0))
+        self.unmet |= zip(
+            found.cells[is_unmet].tolist(), found.shown[is_unmet].tolist(), strict=True
+        )
 
         # Where a total is far off everywhere, it is more likely that its parts were mistaken.
-        is_claimed = (lines.cues[heads] & Cue.TOTAL_WORD > 0)[:, None] & (
-            np.abs(stated - sums) < _FAR_OFF * np.abs(stated)
-        )
-        is_claimed |= np.array([line in finder.proven for line in groups])[:, None]
-        is_wrong = is_flagged & is_claimed & is_amount & ~agrees & ~is_missing
-        sheet = finder.values.sheet
-        for index, witness in np.argwhere(is_wrong)[:_MOST_WARNINGS]:
-            cell = int(lines.cells[heads[index], witness])
+        is_worded = lines.has_cue(heads, Cue.TOTAL_WORD) & np.isin(heads, [t.line for t in totals])
+        is_claimed = is_worded[:, None] & found.is_within(_FAR_OFF)
+        is_claimed |= np.isin(heads, [total.line for total in totals if total.adds_up])[:, None]
+        is_wrong = is_unmet & is_claimed & ~found.has_gap
+        if lines.axis:  # columns that seldom add up are unlike measures
+            is_wrong &= (found.agrees.sum(1) >= is_wrong.sum(1))[:, None]
+        sheet = self._values.sheet
+        for place in map(tuple, np.argwhere(is_wrong)[:_MOST_WARNINGS]):
+            cell = int(found.cells[place])
             if cell not in sheet.formulas and len(self.warnings) < _MOST_WARNINGS:
                 self.warnings.append(
-                    f"{sheet.name}!{sheet.ref(cell)}: the total is {stated[index, witness]:.12g}, "
-                    f"but its parts add up to {sums[index, witness]:.12g}"
+                    f"{sheet.name}!{sheet.ref(cell)}: the total is {found.stated[place]:.12g}, "
+                    f"but its parts add up to {found.shown[place]:.12g}"
                 )
+
+
+class _Lines:
+    """The rows of a table, or its columns, with their numbers in the *witnesses* `across`."""
+
+    def __init__(self, values: Values, grid: Ints, roles: Ints, axis: int, across: Ints) -> None:
+        self.axis, self._values, self._across = axis, values, across
+        self._grid, self._roles = (grid.T, roles.T) if axis else (grid, roles)
+
+    def cells(self, lines: Ints) -> Ints:
+        """Give the data cells of some lines. A merged one is in the first line that it spans."""
+        slots = np.ix_(lines, self._across)
+        cells = np.where(self._roles[slots] == DATA, self._grid[slots], -1)
+        if len(self._values.sheet.merges):
+            before = self._grid[np.ix_(lines - 1, self._across)]
+            cells[(before == cells) & (lines > 0)[:, None]] = -1
+        return cells
+
+    def has_cue(self, lines: Ints, cue: int) -> Bools:
+        """Say which lines have a header with a cue."""
+        headers = np.where(self._roles[lines] == DATA, -1, self._grid[lines])
+        return np.asarray((label_cues(self._values, headers) & cue).any(1))
+
+    def add_up(self, groups: Mapping[int, Ints]) -> _Sums:
+        """Set each line beside the sum of its parts."""
+        cells = self.cells(np.array(list(groups)))
+        parts = self.cells(np.concatenate(list(groups.values())))
+        sizes = np.array(list(map(len, groups.values())))
+        starts = sizes.cumsum() - sizes
+        stated, numbers = map(self._values.numbers_at, (cells, parts))
+        shown = np.add.reduceat(or_zero(numbers), starts)
+        steps = np.maximum(resolutions(numbers), resolutions(stated.T)[:, None] * self.axis)
+        return _Sums(
+            cells,
+            stated,
+            shown,
+            agrees=agree(stated, shown, sizes[:, None], steps),
+            has_gap=np.logical_or.reduceat(np.isnan(numbers) & (parts >= 0), starts),
+            is_largest=np.abs(stated) > np.maximum.reduceat(np.abs(or_zero(numbers)), starts),
+        )
+
+    def settle(self, families: Mapping[int, Ints]) -> tuple[dict[int, Ints], list[int]]:
+        """Of parents that are no totals, find those made up of their children.
+
+        Also list the children that are only a part of their parent, as "of which" rows are. A
+        parent whose numbers lie among its children's, as a rate's do, is neither.
+        """
+        divided: dict[int, Ints] = {}
+        inside: list[int] = []
+        if not families:
+            return divided, inside
+        heads, found = np.array(list(families)), self.add_up(families)
+        votes = np.abs(found.stated) > 0
+        amounts = votes & ~self.is_rate(found.cells, heads, votes.any(0))
+        votes = np.where(amounts.any(1, keepdims=True), amounts, votes)
+
+        def holds(flags: Bools) -> Bools:
+            return np.asarray(2 * (flags & votes).sum(1) >= np.maximum(votes.sum(1), 1))
+
+        is_heading = (found.cells < 0).all(1)
+        is_whole = holds(found.agrees | found.is_largest & (found.has_gap | found.is_within(_NEAR)))
+        is_larger = holds(found.agrees | found.is_largest)
+        is_cued = self.has_cue(np.array([lines[0] for lines in families.values()]), Cue.OF_WHICH)
+        is_cued &= ~np.isnan(found.stated).all(1)
+        for index, (head, children) in enumerate(families.items()):
+            if is_heading[index] or (is_whole[index] and len(children) > 1 and not is_cued[index]):
+                divided[head] = children
+            elif is_larger[index] or is_cued[index]:
+                inside += children.tolist()
+        return divided, inside
+
+    def is_rate(self, cells: Ints, lines: Ints, is_wanted: Bools) -> Bools:
+        """Mark the `cells` of some lines that are shown as percentages, or headed as rates.
+
+        Headers are read only for the witnesses that are wanted.
+        """
+        sheet = self._values.sheet
+        is_percent = np.array(["%" in style.number_format for style in sheet.styles])
+        is_rate: Bools = is_percent[sheet.style_ids[cells]] & (cells >= 0)
+        for witness in indices(is_wanted).tolist():
+            slots = slice(lines.min()), self._across[witness]
+            is_rate[:, witness] |= self._names_a_rate(self._grid[slots], self._roles[slots])
+        for index, line in enumerate(lines.tolist() if self.axis else ()):
+            is_rate[index] |= self._names_a_rate(self._grid[line], self._roles[line])
+        return is_rate
+
+    def _names_a_rate(self, cells: Ints, roles: Ints) -> bool:
+        labels = self._values.labels(cells[(roles != DATA) & (cells >= 0)][:_MOST_HEADERS])
+        return Measure.RATE in map(measure_of, labels)
+
+
+def _below(lines: Iterable[int], *trees: Mapping[int, Ints]) -> set[int]:
+    """Collect the parts or children of some lines, at any depth."""
+    found: set[int] = set()
+    while lines:
+        lines = {n for tree in trees for line in lines if line in tree for n in tree[line].tolist()}
+        lines -= found
+        found |= lines
+    return found
+
+
+def _repeated(lines: list[int], sums: Mapping[int, Ints], families: Mapping[int, Ints]) -> set[int]:
+    """Add to lines that others count all that lies below them, unless a counted total needs it."""
+    repeated = set(map(int, lines))
+    if below := _below(repeated, sums, families):
+        counted = {line: sums[line] for line in sums.keys() - repeated - below}
+        repeated |= below - _below(counted, counted)
+    return repeated
