@@ -7,6 +7,7 @@ True
 
 from dataclasses import dataclass
 
+from cellsense.structure.hints import Hint
 from cellsense.training.example import Example
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.page import draw_page
@@ -21,6 +22,11 @@ class Generated:
 
     example: Example
     tables: tuple[TableTruth, ...]
+
+    @property
+    def hints(self) -> tuple[Hint, ...]:
+        """The whole structure of each table."""
+        return tuple(table.hint for table in self.tables)
 
 
 def generate(seed: int) -> Generated:

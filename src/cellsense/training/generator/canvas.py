@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from cellsense.core.cells import DATA, INDEX, OTHER, SECTION, TableKind, Value
 from cellsense.core.ranges import Range
+from cellsense.structure.hints import Caption, LabelKind, RunOn
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.author import Author
 
@@ -54,6 +55,16 @@ class Piece:
     across: bool = False  # centred across the blanks to its right
     meanings: tuple[Meaning, ...] = ()  # of a data cell: one for each row that it spans
     sums: tuple[tuple[int, int], ...] = ()  # the offsets of the cells that its formula adds
+    heads: Hashable = None  # the key by which the rows under this one name it
+    under: Hashable = None  # the key of its row's parent: the nearest row above with that key
+    kind: LabelKind | None = None  # of a header
+    reach: int = 1  # the columns that a column header labels, or the rows that a row header does
+    lead: int = 0  # how many of those lie before it
+    summary_row: bool = False
+    summary_column: bool = False
+    run_on: RunOn = RunOn.NONE
+    caption: Caption | None = None
+    owner: object = None  # the identity of the table that it is a caption of
 
 
 class Frame(NamedTuple):
@@ -62,6 +73,8 @@ class Frame(NamedTuple):
     area: Range
     kind: TableKind | None  # None where readers would disagree
     traits: tuple[str, ...]
+    identity: object
+    is_irregular: bool  # its headers do not fill whole rows and columns
 
 
 def _moved(area: Range, rows: int, columns: int) -> Range:
@@ -109,7 +122,8 @@ class Canvas:
         """Add a section's row, `width` columns wide, with its heading at `left`."""
         row, label = self.height, Label(SECTION, UNKNOWN, role)
         self.paint(Range(row, 0, row + 1, width), Label(SECTION))
-        self.put(row, left, Piece(text, label, "section", width=width - left if merged else 1))
+        span = width - left if merged else 1
+        self.put(row, left, Piece(text, label, "section", width=span, heads=text))
 
     def split(self, rows: Sequence[int]) -> Iterator[Canvas]:
         """Cut the block above each of the rows, which no merged cell may cross."""
@@ -140,6 +154,7 @@ class Canvas:
     def put_under(self, text: str) -> None:
         """Start the row path of every value with a heading."""
         for piece in self.pieces.values():
+            piece.under = piece.under or text
             piece.meanings = tuple(
                 meaning._replace(
                     row_path=(text, *meaning.row_path),
@@ -166,10 +181,18 @@ class Canvas:
                 piece.meanings += (below.meanings[0]._replace(value=piece.meanings[0].value),)
                 piece.height += 1
 
-    def as_table(self, kind: TableKind | None, *traits: str) -> Canvas:
+    def as_table(self, kind: TableKind | None, *traits: str, irregular: bool = False) -> Canvas:
         """Declare all of the block one table, with words that describe its layout."""
-        self.tables = [Frame(Range(0, 0, self.height, self.width), kind, traits)]
+        self.tables = [
+            Frame(Range(0, 0, self.height, self.width), kind, traits, object(), irregular)
+        ]
         return self
+
+    def claim_captions(self) -> None:
+        """Give captions without a table to the first one, or to the last if they follow it."""
+        for (row, _), piece in self.pieces.items():
+            if self.tables and piece.caption and piece.owner is None:
+                piece.owner = self.tables[-(row >= self.tables[-1].area.bottom)].identity
 
     def _grow(self, height: int, width: int) -> None:
         if height > self.height:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from cellsense.core.cells import AGGREGATION, INDEX_NAME, VALUE_NAME
+from cellsense.structure.hints import LabelKind
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.headings import (
     Heading,
@@ -73,8 +74,9 @@ def _index_over_index(author: Author) -> list[Heading]:
 
 
 def _versions(author: Author) -> list[Heading]:
-    """Planned beside actual: two members of an index set, and perhaps their difference."""
-    headings = [Heading(text) for text in author.say("version_set").split("~")]
+    """Planned beside actual, and perhaps their difference."""
+    texts = author.say("version_set").split("~")
+    headings = [Heading(text, kind=LabelKind.MEASURE) for text in texts]
     if author.chance(0.6):
         headings.append(
             Heading(author.say("difference"), AGGREGATION, parts=headings[:1], factor=0.1)
@@ -173,6 +175,7 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         headings.append(
             Heading(author.say("average"), AGGREGATION, parts=parts, factor=1 / len(parts))
         )
+        headings[-1].is_summary = True
     elif plan == "index" and len(leaves(headings)) == len(headings) == 2 and author.chance(0.3):
         headings.append(
             Heading(

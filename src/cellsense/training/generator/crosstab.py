@@ -17,7 +17,14 @@ from cellsense.training.generator.figures import (
     draw_measure,
 )
 from cellsense.training.generator.header import Header
-from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
+from cellsense.training.generator.headings import (
+    Heading,
+    Path,
+    leaves,
+    measure_of,
+    settle_kinds,
+    walk,
+)
 from cellsense.training.generator.rows import plan_rows
 from cellsense.training.generator.stub import Line, Stub
 from cellsense.training.generator.wording import reword, translate, wrap
@@ -75,6 +82,8 @@ class CrossTable:
         # These can be tidied in more than one good way.
         self._has_records = plan not in ("ragged", "versions", "words") and not rows.has_measures
         self._corner = self._stub.corner()
+        settle_kinds(self._headings)
+        self._stub.is_turned = rows.are_unlike and plan != "versions"
         self._word_header()
         self._columns = leaves(self._headings)
         self._measure = draw_measure(author, "money" if rows.plan == "statement" else None)
@@ -232,6 +241,9 @@ class CrossTable:
             meanings=(
                 Meaning(written.value, self._stub.paths[line.path[-1]], column.path, record),
             ),
+            under=self._stub.parent(line),
+            summary_row=line.path[-1].is_summary,
+            summary_column=column.heading.is_summary,
         )
 
     def _offsets(

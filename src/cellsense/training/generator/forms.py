@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from cellsense.core.cells import DATA, INDEX, ROW_HEADER, VALUE_NAME, TableKind
 from cellsense.core.ranges import Range
+from cellsense.structure.hints import LabelKind
 from cellsense.training.example import ROW_ATTRIBUTE
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.canvas import BODY, Canvas, Label, Meaning, Piece
@@ -44,7 +45,7 @@ class Form:
             written = BLANK
         key = name + self._colon
         block.paint(Range(row, left, row + 1, middle), Label(ROW_HEADER))
-        block.put(row, left, Piece(key, _KEY, "key", width=middle - left))
+        block.put(row, left, Piece(key, _KEY, "key", width=middle - left, kind=LabelKind.MEASURE))
         # IM-TQA calls the first value of a form its column index.
         label = BODY if row or left else Label(DATA)
         value = Piece(written.content, label, "data", width=right - middle)
@@ -139,22 +140,23 @@ def draw_ruled_form(author: Author) -> Canvas:
             row, text = block.height, author.say("topic")
             block.paint(Range(row, 0, row + part.height, 1), Label(ROW_HEADER))
             label = Label(ROW_HEADER, ROW_ATTRIBUTE, INDEX)
-            block.put(row, 0, Piece(text, label, "key", height=part.height))
+            block.put(row, 0, Piece(text, label, "key", height=part.height, reach=part.height))
             part.put_under(text)
             block.paste(part, row, 1)
         else:
             block.append(part)
-    return block.as_table(TableKind.COMPLEX, "ruled form")
+    return block.as_table(TableKind.COMPLEX, "ruled form", irregular=True)
 
 
 def draw_invoice(author: Author) -> Canvas:
-    """Draw a form above a list: two tables if they are set apart, and otherwise one."""
+    """Draw a form above a list, which it may touch."""
     items = draw_line_items(author) if author.chance(0.6) else None
     items = items or draw_short_list(author, author.size(2, 12), author.between(4, 8))
     if author.chance(0.25) and items.width > 3:
         block = Form(author).ruled_pairs(author.size(1, 4), items.width)
+        block.as_table(TableKind.COMPLEX, "form touching a list", irregular=True)
         block.append(items)
-        return block.as_table(TableKind.COMPLEX, "form touching a list")
+        return block
     block = draw_form(author, short=True)
     block.append(items, gap=author.size(1, 3))
     return block

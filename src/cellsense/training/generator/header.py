@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from cellsense.core.cells import COLUMN_HEADER, INDEX, INDEX_NAME, OTHER, VALUE_NAME
 from cellsense.core.ranges import Range
+from cellsense.structure.hints import LabelKind
 from cellsense.training.example import COLUMN_ATTRIBUTE, UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.canvas import Canvas, Label, Piece
@@ -67,6 +68,9 @@ class Header:
             columns = [places[path[-1]] for path in below]
         elif self._spanners == "middle":
             columns = [(left + right - 1) // 2]
+        piece.kind = heading.kind
+        if self._spanners != "repeated":
+            piece.reach, piece.lead = right - left, columns[0] - left
         piece.across = self._spanners == "across" and right - left > 1
         for row in rows:
             for column in columns:
@@ -92,6 +96,7 @@ class Header:
             else:
                 written = self._notation.label(text)
                 last = Piece(written.content, label, "header", number_format=written.number_format)
+                last.kind = LabelKind.UNIT if role == VALUE_NAME else LabelKind.IGNORED
                 self.block.put(row, column, last)
 
     def add_numbers(self, columns: Sequence[int]) -> None:
@@ -102,4 +107,4 @@ class Header:
         for number, column in enumerate(columns, 1):
             content = self._notation.label(pattern.format(number)).content
             label = Label(COLUMN_HEADER, UNKNOWN, OTHER)
-            self.block.put(row, column, Piece(content, label, "header"))
+            self.block.put(row, column, Piece(content, label, "header", kind=LabelKind.IGNORED))

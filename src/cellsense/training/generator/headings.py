@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from cellsense.core.cells import AGGREGATION, INDEX, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, VALUE_NAME
+from cellsense.structure.hints import LabelKind
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.figures import Measure, draw_date, draw_measure
 
@@ -27,6 +28,8 @@ class Heading:
     shift: int = 0  # how many levels further in than its siblings it is set
     owner: Heading | None = None  # the year beside it that it belongs to
     remarks: str = ""  # the key of the phrases that its line holds in place of numbers
+    kind: LabelKind | None = None  # as a column header; see `settle_kinds`
+    is_summary: bool = False  # an average or the like
 
 
 Path = tuple[Heading, ...]
@@ -55,6 +58,23 @@ def leaves(headings: Sequence[Heading]) -> list[Path]:
 def measure_of(path: Path) -> Measure | None:
     """Give the innermost measure along a path."""
     return next((heading.measure for heading in reversed(path) if heading.measure), None)
+
+
+def settle_kinds(headings: Sequence[Heading]) -> None:
+    """Say of each column heading whether it is a member, the name of members, or a measure."""
+    for heading in headings:
+        settle_kinds(heading.children)
+    members = [h for h in headings if h.role == INDEX and h.kind in (None, LabelKind.MEMBER)]
+    for heading in members:
+        heading.kind = LabelKind.MEMBER if len(headings) > 1 else LabelKind.MEASURE
+    for heading in headings:
+        below = {child.kind for child in heading.children}
+        if heading.role == AGGREGATION and heading.total == 1:
+            among = len(members) > 1 or any(p.kind == LabelKind.MEMBER for p in heading.parts)
+            heading.kind = LabelKind.MEMBER if among else LabelKind.MEASURE
+        elif heading.role == INDEX_NAME and LabelKind.MEMBER in below:
+            heading.kind = LabelKind.DIMENSION
+        heading.kind = heading.kind or LabelKind.MEASURE
 
 
 def addends(headings: Sequence[Heading]) -> list[Heading]:
@@ -108,7 +128,8 @@ def categories(author: Author, count: int) -> Level:
     """Draw up to `count` members of a classification, or names of things."""
     if author.chance(0.08):
         texts = author.distinct(author.words.phrases["long_label"], count)
-        return _level(author.say("stub_name"), texts)
+        unlike = [Heading(text, kind=LabelKind.MEASURE) for text in texts]
+        return Level(author.say("stub_name"), unlike)
     if author.chance(0.7 if count < 12 else 0.3):
         options = [author.pick(author.words.dimensions) for _ in range(1 + count // 4)]
         names, members = max(options, key=lambda entry: min(len(entry.members), count))

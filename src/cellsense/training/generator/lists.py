@@ -13,6 +13,7 @@ from cellsense.core.cells import (
     TableKind,
 )
 from cellsense.core.ranges import Range
+from cellsense.structure.hints import LabelKind
 from cellsense.training.example import (
     COLUMN_ATTRIBUTE,
     COLUMN_INDEX,
@@ -86,6 +87,7 @@ class RecordList:
             block.height += self._spaces_sections
             block.add_section(section, len(self._fields), merged=self._merges_labels)
         previous: dict[int, Piece] = {}
+        first_rows: dict[int, int] = {}
         for record in records or range(self._count):
             if (
                 runs == "spaced"
@@ -102,8 +104,9 @@ class RecordList:
                 last = previous.get(column)
                 if runs and column < self._keys - 1 and last and last.written == piece.written:
                     last.height += runs == "merged"
+                    last.reach = row + 1 - first_rows[column]
                 else:
-                    previous[column] = piece
+                    previous[column], first_rows[column], piece.under = piece, row, section or None
                     block.put(row, column, piece)
 
     def _piece(self, written: Written, column: int, path: tuple[str, ...], record: object) -> Piece:
@@ -153,6 +156,7 @@ class RecordList:
         for at, written in values.items():
             piece = self._piece(written, at, path, (self._identity, "line", row))
             piece.label, piece.look = piece.label._replace(total_row=total), "total"
+            piece.under = section or None
             block.put(row, at, piece)
 
     def finish(self, kind: TableKind | None) -> Canvas:
@@ -268,9 +272,10 @@ def draw_horizontal(author: Author, content: Author) -> Canvas:
             [(value, row_path, column_path, record)] = piece.meanings
             turned.meanings = (Meaning(value, column_path, row_path, record),)
         elif column:
-            turned.look = "key"
+            turned.look, turned.kind = "key", LabelKind.MEASURE
         else:
             turned.look, turned.label = "header", turned.label._replace(zone=COLUMN_HEADER)
+            turned.kind = LabelKind.MEMBER if row else None
         if row or column or author.chance(0.8):
             block.put(column, row, turned)
     return block.as_table(TableKind.HORIZONTAL, "horizontal list")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from cellsense.core.cells import NOTE, OUTSIDE, TITLE
+from cellsense.structure.hints import Caption
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
 from cellsense.training.generator.crosstab import CrossTable
@@ -18,6 +19,8 @@ _TABLES: dict[str, Callable[[Author, Author], Canvas]] = {
     "invoice": lambda _, content: draw_invoice(content),
 }
 
+_CAPTIONS = {TITLE: Caption.TITLE, NOTE: Caption.NOTE}
+
 
 def _add_line(
     block: Canvas, texts: Sequence[str], zone: int, look: Look, *, left: int = 0, width: int = 1
@@ -26,7 +29,9 @@ def _add_line(
     row = block.height
     for at, text in enumerate(texts):
         span = width if at == len(texts) - 1 else 1
-        block.put(row, left + at, Piece(text, Label(zone), look, width=span))
+        block.put(
+            row, left + at, Piece(text, Label(zone), look, width=span, caption=_CAPTIONS.get(zone))
+        )
 
 
 def _title(author: Author, content: Author, width: int) -> Canvas:
@@ -62,10 +67,17 @@ def _add_unit_line(author: Author, block: Canvas, width: int) -> None:
     row, way = block.height, author.choose(left=4, right=4, merged=2)
     left, span = (width - 1) * (way == "right"), width if way == "merged" else 1
     _add_line(block, [author.say("unit_line")], TITLE, "subtitle", left=left, width=span)
+    block.pieces[row, left].caption = Caption.UNIT
     if way == "right" and width > 2 and author.chance(0.3):
-        block.put(row, 0, Piece(author.say("byline"), Label(TITLE), "subtitle"))
+        block.put(
+            row, 0, Piece(author.say("byline"), Label(TITLE), "subtitle", caption=Caption.TITLE)
+        )
         if width > 4 and author.chance(0.5):
-            block.put(row, width // 2, Piece(author.say("as_of"), Label(TITLE), "subtitle"))
+            block.put(
+                row,
+                width // 2,
+                Piece(author.say("as_of"), Label(TITLE), "subtitle", caption=Caption.TITLE),
+            )
 
 
 def _notes(author: Author, content: Author, width: int) -> Canvas:
@@ -119,6 +131,7 @@ def _framed(
     block.append(table, gaps[0] if block.height else 0, indent)
     if has_notes:
         block.append(_notes(author.fork(below), content, table.width), gaps[1])
+    block.claim_captions()
     return block
 
 
@@ -215,9 +228,12 @@ def draw_page(author: Author) -> Canvas:
         block.append(_notes(author, author, 1), author.size(1, 2))
     if way != "prose" and author.chance(0.04):
         aside = _prose(author) if author.chance(0.5) else _notes(author, author, 1)
+        for piece in aside.pieces.values():
+            piece.caption = None
         block.paste(aside, author.size(0, block.height), block.width + author.size(1, 2))
     if author.chance(0.12):
         _add_strays(author, block)
+    block.claim_captions()
     page = Canvas()
     page.paste(
         block, author.size(1, 5) * author.chance(0.25), author.size(1, 3) * author.chance(0.22)

@@ -39,6 +39,12 @@ class Rows:
         return max(map(len, walk(self.headings)))
 
     @property
+    def are_unlike(self) -> bool:
+        """Whether the rows are quantities of their own, and not all amounts of money."""
+        kinds = {path[-1].measure.kind for path in walk(self.headings) if path[-1].measure}
+        return self.plan != "flat" and bool(kinds - {"money"})
+
+    @property
     def has_measures(self) -> bool:
         """Whether the rows say what is measured."""
         return any(path[-1].measure for path in walk(self.headings))
@@ -182,16 +188,16 @@ def _add_grand_total(author: Author, rows: Rows) -> None:
     elif key == "wordless":
         total.text = ""
     elif key == "average":
-        total.total, total.factor = 0, 1 / len(total.parts)
+        total.total, total.factor, total.is_summary = 0, 1 / len(total.parts), True
     first = author.chance({"total": 0.33, "whole": 0.75}.get(key, 0))
     if first and not rows.in_columns and author.chance(0.35):
         total.children, total.has_values = rows.headings, True
         rows.headings = [total]
     else:
         rows.headings.insert(0 if first else len(rows.headings), total)
-    if not first and rows.plan == "flat" and author.chance(0.1):
-        mean = total_of(author, rows.headings, "statistic")
-        mean.total, mean.factor = 0, 1 / len(mean.parts)
+    if not first and key != "average" and rows.plan == "flat" and author.chance(0.1):
+        mean = total_of(author, rows.headings, "average")
+        mean.total, mean.factor, mean.is_summary = 0, 1 / len(mean.parts), True
         rows.headings.append(mean)
 
 

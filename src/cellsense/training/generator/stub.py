@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.core.ranges import Range
+from cellsense.structure.hints import LabelKind
 from cellsense.training.example import ROW_ATTRIBUTE, ROW_INDEX, UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
@@ -13,6 +14,8 @@ from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import Rows
 from cellsense.training.generator.wording import translation
+
+_INDENTING = ("indent", "outline", "spaces", "dots", "dashes", "offset")
 
 
 class Line(NamedTuple):
@@ -66,6 +69,7 @@ class Stub:
         self._levels = self._depth if rows.in_columns or self.way == "offset" else 1
         self.width = self._left + self._levels + (self.beside != "none")
         self.lines = self._list_lines()
+        self.is_turned = False  # whether the rows are the measures of the tidy table
         self.paths: dict[Heading, tuple[str, ...]] = {}  # filled by `draw`
         if self.way in ("numbered", "capitals"):
             self._mark(rows.headings, "")
@@ -78,6 +82,8 @@ class Stub:
             return author.choose(merged=45, once=35, repeated=20)
         shallow = self._depth == 2
         sections = not any(path[-1].has_values for path in walk(rows.headings))
+        # With nothing to show it, a row after a section would be read as part of it.
+        is_closed = rows.plan != "tree" or all(h.children or h.parts for h in rows.headings)
         return author.choose(
             indent=30 * author.styled,
             outline=3 * author.styled,
@@ -89,7 +95,7 @@ class Stub:
             offset=9,
             numbered=6,
             capitals=4 * (shallow and not author.ideographic),
-            plain=30 * (shallow and sections),
+            plain=30 * (shallow and sections and is_closed),
         )
 
     def _list_lines(self) -> list[Line]:
@@ -126,6 +132,15 @@ class Stub:
         for heading in headings:
             if heading.role == AGGREGATION:
                 self._mark(heading.children, prefix)
+
+    def parent(self, line: Line) -> Heading | None:
+        """Give the heading whose row is the parent of a line."""
+        if self._rows.in_columns or len(line.path) < 2:
+            return None
+        is_grand_total = len(line.path) == 2 and self._rows.headings == [line.path[0]]
+        if is_grand_total and line.path[0].total and self.way not in _INDENTING:
+            return None
+        return line.path[-2]
 
     def corner(self) -> list[Heading]:
         """Give the heading of each column of the stub."""
@@ -217,7 +232,11 @@ class Stub:
         if line.is_section:
             label = Label(SECTION, UNKNOWN, heading.role)
         written = self._notation.label(text)
-        return Piece(written.content, label, line.look, number_format=written.number_format)
+        piece = Piece(written.content, label, line.look, number_format=written.number_format)
+        piece.heads, piece.under = heading, self.parent(line)
+        if self.is_turned and (heading.measure or self._rows.plan == "indicators"):
+            piece.kind = LabelKind.MEASURE
+        return piece
 
     def _put_nested(self, block: Canvas, row: int, line: Line, width: int) -> None:
         heading = line.path[-1]
@@ -249,6 +268,7 @@ class Stub:
         for level, heading in enumerate(line.path):
             if heading in started and self.way != "repeated":
                 started[heading].height += self.way == "merged"
+                started[heading].reach += 1
                 continue
             piece = self._piece(heading, line, heading.text)
             if heading.children:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from cellsense.structure.hints import LabelKind
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.headings import Heading, walk
 
@@ -48,7 +49,9 @@ def wrap(author: Author, headings: list[Heading]) -> None:
             upper, lower = _halves(author, headings[at].text)
             if upper:
                 headings[at].text = lower
-                headings[at] = Heading(upper, heading.role, [headings[at]])
+                headings[at] = Heading(upper, heading.role, [headings[at]], kind=headings[at].kind)
+                if heading.measure and re.fullmatch(r"[(（\[].*[)）\]]", lower):
+                    headings[at].children[0].kind = LabelKind.UNIT
 
 
 def _halves(author: Author, text: str) -> tuple[str, str]:
@@ -78,7 +81,7 @@ def translate(author: Author, headings: list[Heading], *, stacked: bool) -> None
             continue
         english = translation(author, heading)
         if stacked and not heading.children:
-            headings[at] = Heading(heading.text, heading.role, [heading])
+            headings[at] = Heading(heading.text, heading.role, [heading], kind=heading.kind)
             heading.text = english
         else:
             heading.text += f"\n{english}"
