@@ -68,7 +68,7 @@ class Sheet:
     rows: Ints
     columns: Ints
     kinds: Ints
-    numbers: Floats  # NaN for text and errors
+    numbers: Floats  # NaN for errors, and for text unless the file states the number behind it
     string_ids: Ints  # into `strings`; -1 unless text or an error
     strings: pa.Array  # as typed, leading spaces included
     style_ids: Ints

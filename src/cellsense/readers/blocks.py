@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from cellsense.core.sheet import Alignment
+from cellsense.readers.symbols import in_unicode
 from cellsense.values.marks import as_shown
 
 ALIGNMENTS: dict[str, Alignment] = {"left": "left", "center": "center", "right": "right"}
@@ -28,6 +30,9 @@ class Look(NamedTuple):
     fill_color: int | None = None
     heading: bool = False  # or caption
     hidden: bool = False
+    yields: bool = False  # struck out, or an icon's name: it counts only where no other text does
+    symbol_font: str = ""
+    display: str = ""  # as in CSS, and not inherited
 
 
 Run: TypeAlias = tuple[str, Look]
@@ -72,6 +77,8 @@ class Box:
     row_span: int = 1
     column_span: int = 1
     merges: tuple[Merge, Merge] = Merge.NONE, Merge.NONE  # down, and across
+    number: float = math.nan  # in full, where the document states what its text rounds
+    is_drawn: bool = True  # else a browser gives it no column
 
 
 @dataclass
@@ -98,6 +105,36 @@ class Grid:
         self.boxes += self.boxes[-length:] * (len(texts) // length)
         self.texts += texts
         self.row_lengths += [length] * (len(texts) // length)
+
+    def rows(self) -> Iterator[list[tuple[Box, str]]]:
+        """Give the box and the text of each cell, row by row."""
+        cells = zip(self.boxes, self.texts, strict=True)
+        return (list(islice(cells, length)) for length in self.row_lengths)
+
+    def drop_undrawn(self) -> None:
+        """Drop the cells that a browser leaves out, unless they make whole columns."""
+        if all(box.is_drawn for box in set(self.boxes)):
+            return
+        rows = list(self.rows())
+        gaps = {
+            tuple(place for place, (box, _) in enumerate(row) if not box.is_drawn)
+            for row in rows
+            if len(row) > 1
+        }
+        if len(gaps) > 1:
+            self.boxes, self.texts, self.row_lengths = [], [], []
+            for row in rows:
+                drawn = [cell for cell in row if cell[0].is_drawn]
+                self.add_row([box for box, _ in drawn], [text for _, text in drawn])
+
+    def extend(self, below: Grid) -> None:
+        """Add the rows of another table."""
+        top = len(self.row_lengths)
+        self.boxes += below.boxes
+        self.texts += below.texts
+        self.row_lengths += below.row_lengths
+        self.group_ends += [top + row for row in below.group_ends]
+        self.hidden_rows |= {top + row for row in below.hidden_rows}
 
     def cells(self) -> Iterator[list[Block]]:
         """Give what each cell holds."""
@@ -153,14 +190,25 @@ def paragraphs(blocks: Iterable[Block]) -> list[Paragraph]:
     return found
 
 
+def _without_yielding(lines: Sequence[Paragraph]) -> Sequence[Paragraph]:
+    if not any(look.yields for line in lines for _, look in line.runs):
+        return lines
+    kept = [Paragraph([run for run in line.runs if not run[1].yields]) for line in lines]
+    if not any(re.search(r"\w", text) for line in kept for text, _ in line.runs):
+        return lines
+    for line in paragraphs(kept):
+        line.runs[0] = line.runs[0][0].lstrip(" "), line.runs[0][1]
+    return paragraphs(kept)
+
+
 def join(lines: Sequence[Paragraph]) -> tuple[str, Look, tuple[tuple[int, int], ...]]:
     """Give the text of paragraphs, a line each, the look they share, and their superscripts."""
     text, looks = "", []
     superscripts: list[tuple[int, int]] = []
-    for line in lines:
+    for line in _without_yielding(lines):
         text = text.rstrip() + "\n" if text else ""
         for piece, look in line.runs:
-            start, text = len(text), text + piece
+            start, text = len(text), text + in_unicode(piece, look.symbol_font)
             if look.raised:
                 if superscripts and superscripts[-1][1] == start:
                     start = superscripts.pop()[0]

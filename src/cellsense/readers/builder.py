@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -104,12 +104,15 @@ def text_sheet(name: str, rows: Ints, columns: Ints, strings: pa.Array) -> Sheet
     )
 
 
-def finish_sheet(raw: Sheet) -> Sheet:
+def finish_sheet(raw: Sheet, on_covered: Callable[[list[str]], None] | None = None) -> Sheet:
     """Establish what `Sheet` promises, given arrays in any order.
 
     Blank cells go, and of two cells at one position the later stays. Of two merges that overlap
     the earlier stays. A cell under a merge goes if it repeats the merge's value; if it holds
     anything else, the merge goes. Strings that no cell uses go too.
+
+    Given `on_covered`, a merge with a value hides the cells under it, as in a spreadsheet, and the
+    function gets their addresses.
     """
     raw = _drop_unused_strings(raw)
     lengths = to_numpy(pc.binary_length(pc.utf8_trim(raw.strings, BLANKS)), np.int32)
@@ -121,7 +124,7 @@ def finish_sheet(raw: Sheet) -> Sheet:
         order = np.argsort(keys, kind="stable")
         sheet = _select(sheet, order[np.append(np.diff(keys[order]) > 0, True)])
     if len(sheet.merges):
-        sheet = _settle_merges(sheet)
+        sheet = _settle_merges(sheet, on_covered)
     return _drop_unused_strings(sheet)
 
 
@@ -214,7 +217,7 @@ def _without_overlaps(merges: Ints) -> Ints:
     return merges[kept]
 
 
-def _settle_merges(sheet: Sheet) -> Sheet:
+def _settle_merges(sheet: Sheet, on_covered: Callable[[list[str]], None] | None) -> Sheet:
     sizes = sheet.merges[:, 2:] - sheet.merges[:, :2]
     merges = _without_overlaps(sheet.merges[(sizes.min(axis=1) > 0) & (sizes.max(axis=1) > 1)])
     keys = _keys(sheet.rows, sheet.columns)
@@ -227,9 +230,11 @@ def _settle_merges(sheet: Sheet) -> Sheet:
     if not len(cells):
         return replace(sheet, merges=merges)
     anchors = np.searchsorted(keys, corners)
-    repeats = (keys[anchors] == corners) & _same_value(sheet, cells, anchors)
+    has_value, repeats = keys[anchors] == corners, _same_value(sheet, cells, anchors)
+    if on_covered and (has_value & ~repeats).any():
+        on_covered(list(map(sheet.ref, np.sort(cells[has_value & ~repeats]).tolist())))
     stands = np.ones(len(merges), bool)
-    stands[owners[~repeats]] = False
+    stands[owners[~has_value | (~repeats & (on_covered is None))]] = False
     kept = np.ones(len(sheet), bool)
     kept[cells[stands[owners]]] = False
     return replace(_keep(sheet, kept), merges=merges[stands])

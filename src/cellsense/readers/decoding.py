@@ -1,6 +1,7 @@
 """Turn bytes into text."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -15,15 +16,17 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5hkscs", "cp932", "cp949"),
 )
+_DECLARATION = re.compile(rb"<meta[^>]+charset|<\?xml[^>]+encoding", re.I)  # chardet obeys one
 
 
 @contextmanager
 def open_text(data: bytes, encoding: str | None = None) -> Iterator[TextIO]:
     """Read bytes as text, in `encoding` or else the one detected. Line ends become LF."""
+    candidates = None if _DECLARATION.search(data, 0, 4096) else _ENCODINGS
     encoding = (
         encoding
         or chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False
+            data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False
         )["encoding"]
     )
     if not encoding:

@@ -17,9 +17,12 @@ from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet, text_sheet
 from cellsense.readers.decoding import open_text
+from cellsense.readers.long_rows import with_rows_mended
+from cellsense.readers.signs import with_signs_joined
 
 _DELIMITERS = ",;\t|"
 _GUARDED = re.compile(r'(?<![^\0])="([^"\0]*)"(?=\0)')  # ="007" keeps Excel off the zeros
+_NUMBER = re.compile(r"[-+$€£]? ?(?:\d+(?:[. ]\d{3})*,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?) ?[%€]? *")
 _SAMPLE = 16_000  # characters
 _BATCH = 20_000  # fields
 _END = "\0"  # follows each field of a batch, and makes a last row that proves no quote is open
@@ -31,8 +34,12 @@ def read_delimited(
     """Read one sheet. Rows may differ in length."""
     with open_text(data, encoding) as stream:
         records = _records(stream, delimiter)
-        sheet = text_sheet("Sheet1", *_gather(records))
-    return Workbook((finish_sheet(replace(sheet, delimiter=records.dialect.delimiter)),))
+        rows, columns, strings, widths = _gather(records)
+    sheet = replace(
+        text_sheet("Sheet1", rows, columns, strings), delimiter=records.dialect.delimiter
+    )
+    sheet, warnings = with_rows_mended(sheet, widths)
+    return Workbook((with_signs_joined(finish_sheet(sheet)),), warnings=tuple(warnings))
 
 
 def _records(stream: TextIO, delimiter: str | None) -> Any:
@@ -53,6 +60,8 @@ def _records(stream: TextIO, delimiter: str | None) -> Any:
 def _dialect(sample: str, delimiter: str | None) -> dict[str, Any]:
     """Give the options of `csv.reader` for a file that starts with `sample`."""
     candidates = [delimiter] if delimiter else [each for each in _DELIMITERS if each in sample]
+    if candidates == [","] and not delimiter and _is_one_column(sample):
+        return {"delimiter": ";"}
     edge = re.escape("".join(candidates))
     has_odd_quotes = re.search(rf'\\"|[^{edge}"\n ]"[^{edge}"\n]', sample)
     delimiter, options = (*candidates, ",")[0], dict[str, Any]()
@@ -73,9 +82,16 @@ def _dialect(sample: str, delimiter: str | None) -> dict[str, Any]:
     return {"delimiter": delimiter, "skipinitialspace": is_padded, **options}
 
 
-def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
-    """Give the row, the column and the text of each field that is not empty."""
+def _is_one_column(sample: str) -> bool:
+    """Say whether the commas are those of numbers, under a header that has none."""
+    header, *lines = sample.strip().split("\n")
+    return "," not in header and all(_NUMBER.fullmatch(line) for line in lines if "," in line)
+
+
+def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array, Ints]:
+    """Give the row, column and text of each field that is not empty, and each row's width."""
     rows, columns, strings = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [string_array(())]
+    row_widths = [np.empty(0, np.int32)]
     top = cells = size = 0
     batch = list(islice(records, 1))
     while batch:
@@ -83,6 +99,7 @@ def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
         if not following and batch.pop() != [_END]:
             raise ReadError(f'a quote (") opens in row {top + len(batch) + 1} and is never closed')
         widths = np.fromiter(map(len, batch), np.int32, len(batch))
+        row_widths.append(widths)
         text = _pack([*chain.from_iterable(batch), ""])
         ends = np.flatnonzero(np.frombuffer(text, np.uint8) == 0)
         filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
@@ -97,7 +114,12 @@ def _gather(records: Iterator[list[str]]) -> tuple[Ints, Ints, pa.Array]:
         limits.CELLS.check(cells)
         limits.TEXT_BYTES.check(size)
         batch = following
-    return np.concatenate(rows), np.concatenate(columns), pa.concat_arrays(strings)
+    return (
+        np.concatenate(rows),
+        np.concatenate(columns),
+        pa.concat_arrays(strings),
+        np.concatenate(row_widths),
+    )
 
 
 def _pack(fields: list[str]) -> bytes:

@@ -37,6 +37,7 @@ _OLD_XLS = re.compile(rb"\x09[\0\x02\x04\x08][\x04-\x14]\0")  # with no containe
 _MARKUP = re.compile(r"<(?:[?!]|[A-Za-z][\w:.-]*[\s/>])")
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|style|table)[\s>]", re.I)
 _TABLE_LINE = re.compile(r"^[ \t]*<table[\s>]", re.I | re.M)
+_ELEMENT = re.compile(r"<(table|pre)[\s>].*?(?:</\1>|$)", re.I | re.S)
 _SNIFFED_BYTES = 1 << 18
 
 
@@ -109,7 +110,9 @@ def _text_format(head: str, is_delimited: bool) -> Format:
     if is_markup and re.search(r"<(\w+:)?document\s[^>]*opendocument\.spreadsheet", head):
         return Format.FLAT_ODS
     if is_markup and _HTML.match(head):
-        return Format.HTML
+        is_page = re.search(r"<(?:!doctype|html|body)[\s>]", head, re.I)
+        is_mixed = not is_page and markdown.has_table(_ELEMENT.sub("", head))
+        return Format.MARKDOWN if is_mixed else Format.HTML
     if imtqa.is_imtqa(head):
         return Format.IMTQA
     if is_delimited:

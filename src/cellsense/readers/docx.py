@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import islice
-from typing import NamedTuple
+from itertools import dropwhile, islice
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from cellsense.core.sheet import Workbook
@@ -22,14 +22,17 @@ from cellsense.readers.blocks import (
     Paragraph,
     paragraphs,
 )
+from cellsense.readers.equations import equation_texts
 from cellsense.readers.flow import workbook_from_blocks
+from cellsense.readers.symbols import in_unicode, symbol_font
 from cellsense.readers.workbooks.package import Package, parse_xml
 from cellsense.readers.workbooks.spans import unescaped
 
 # Tracked deletions, and the second copy of a drawing that is kept for older programs.
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rt"}
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "hidden": "vanish"}
+_SWITCHES = {"b": "bold", "i": "italic", "u": "underline", "vanish": "hidden"}
+_SWITCHES |= {"strike": "yields", "dstrike": "yields"}
 _HEADING = re.compile(r"heading \d|title|caption", re.I)
 _RAISED_BY = 4  # half-points; LibreOffice saves some superscripts as text that is moved up
 _NOTE_PARTS = "footnote", "endnote"
@@ -140,12 +143,29 @@ def _is_on(setting: str | None) -> bool:
     return setting not in (None, "0", "false", "off", "none")
 
 
+def _shown(part: Element) -> str | None:
+    """Give what a run shows for a special character, a symbol, or a form's tick box or list."""
+    if part.tag == "sym" and re.fullmatch(r"[0-9A-Fa-f]{2,4}", code := part.get("char", "")):
+        return in_unicode(chr(int(code, 16)), symbol_font(part.get("font", "")))
+    if part.tag == "fldChar" and (box := part.find("ffData/checkBox")) is not None:
+        state = _setting(box, "checked")
+        return "☑" if _is_on(_setting(box, "default") if state is None else state) else "☐"
+    if part.tag == "fldChar" and (choices := part.find("ffData/ddList")) is not None:
+        entries = dict(enumerate(entry.get("val") for entry in choices.iterfind("listEntry")))
+        return entries.get(_integer(_setting(choices, "result") or _setting(choices, "default")))
+    return _CHARACTERS.get(part.tag)
+
+
 def _apply(element: Element, look: Look) -> Look:
     """Apply the properties of a style, a paragraph or a run."""
     if (font := element.find("rPr")) is not None:
-        for name, tag in _SWITCHES.items():
+        switches: dict[str, Any] = {}
+        for tag, name in _SWITCHES.items():
             if (setting := _setting(font, tag)) is not None:
-                look = look._replace(**{name: _is_on(setting)})  # type: ignore[arg-type]
+                switches[name] = switches.get(name) or _is_on(setting)
+        look = look._replace(**switches)
+        if family := _setting(font, "rFonts", "ascii"):
+            look = look._replace(symbol_font=symbol_font(family))
         if position := _setting(font, "vertAlign"):
             look = look._replace(raised=position == "superscript")
         if _integer(_setting(font, "position")) >= _RAISED_BY:
@@ -204,11 +224,18 @@ class _Document:
     def _paragraph(self, element: Element, outer: Look) -> list[Block]:
         line, boxed = Paragraph(), []
         line_look = self._styled(element, "pPr/pStyle", outer)
-        for run in _find(element, "r"):
+        for run in _find(element, "r", "oMath"):
+            if run.tag == "oMath":
+                pieces = equation_texts(run)
+                pieces = pieces if line.runs else dropwhile(str.isspace, pieces)
+                line.runs += [(text, line_look) for text in pieces]
+                continue
             look = self._styled(run, "rPr/rStyle", line_look)
             for part in run if not look.hidden else ():
-                if text := part.text if part.tag == "t" else _CHARACTERS.get(part.tag):
-                    line.runs.append((text, look))
+                if part.tag == "t":
+                    line.runs += [(part.text, look)] if part.text else []
+                elif text := _shown(part):
+                    line.runs.append((text, look._replace(symbol_font="")))
                 elif part.tag.removesuffix("Reference") in _NOTE_PARTS:
                     line.runs.append((self._cite(part), look._replace(raised=True)))
                 for text_box in _find(part, "txbxContent"):
@@ -262,7 +289,7 @@ class _Document:
         match box.blocks:
             case [Paragraph(runs=runs)] if [text for text, _ in runs] == keys:
                 looks = {look for _, look in runs} or {Look()}
-                if len(looks) == 1 and not (look := looks.pop()).raised:
+                if len(looks) == 1 and not ((look := looks.pop()).raised or look.symbol_font):
                     box.blocks, box.look = [], look
         return _Frame(box, len(keys))
 

@@ -7,7 +7,7 @@ to a last sheet, named ``Text``.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from cellsense.core.sheet import Workbook
 from cellsense.errors import ReadError
@@ -16,6 +16,7 @@ from cellsense.readers.placing import lay_out
 from cellsense.values.marks import RAISED
 
 _TITLE_LINES, _TITLE_LENGTH = 3, 200
+_HEADER_ROWS = 3
 _CAPTION = re.compile(
     r"(?i:tab(?:le|\.)|exhibit|schedule)\s*[\dA-Z][\w.-]*+(?! [a-z])"
     r"|附?表\s*[\d一二三四五六七八九十]"
@@ -33,7 +34,9 @@ def workbook_from_blocks(blocks: Sequence[Block]) -> Workbook:
     grids: list[Grid] = []
     gaps: list[list[Paragraph]] = [[]]  # the text before, between and after the tables
     for block in _unnest(blocks):
-        if isinstance(block, Grid):
+        if isinstance(block, Grid) and grids and not gaps[-1] and _heads(grids[-1], block):
+            grids[-1].extend(block)
+        elif isinstance(block, Grid):
             grids.append(block)
             gaps.append([])
         elif block.text:
@@ -74,6 +77,23 @@ def _unnest(blocks: Sequence[Block]) -> Iterator[Block]:
             yield from _unnest(tables)
         else:
             yield from paragraphs(block.caption)
+
+
+def _heads(header: Grid, body: Grid) -> bool:
+    """Say whether a table is only the header of the next, as a grid that scrolls keeps it."""
+    if len(header.row_lengths) > _HEADER_ROWS or header.hidden or body.hidden or body.caption:
+        return False
+    names, values = (
+        [join(paragraphs(cell)) for cell in islice(grid.cells(), count)]
+        for grid, count in ((header, None), (body, body.row_lengths[0]))
+    )
+    widths = [sum(box.column_span for box, _ in next(grid.rows())) for grid in (header, body)]
+    spare = widths[0] - widths[1]  # a last, empty cell may stand above the scroll bar
+    is_bold = [all(look.bold for text, look, _ in cells if text) for cells in (names, values)]
+    is_words = len(header.row_lengths) == 1 and not any(text[:1].isdigit() for text, *_ in names)
+    has_figures = any(text[:1].isdigit() for text, *_ in values)
+    is_aligned = spare == 0 or (spare == 1 and not names[-1][0])
+    return is_aligned and not is_bold[1] and (is_bold[0] or (is_words and has_figures))
 
 
 def _take_titles(before: list[Paragraph]) -> list[Paragraph]:

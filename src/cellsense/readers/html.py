@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from html import unescape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from cellsense.core.sheet import Workbook
+from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.blocks import ALIGNMENTS, Block, Box, Grid, Look, Paragraph, folded
 from cellsense.readers.decoding import decode
 from cellsense.readers.flow import workbook_from_blocks
 from cellsense.readers.lengths import points
+from cellsense.readers.symbols import symbol_font
 
 _UNSEEN = {"script", "style", "template", "svg", "iframe", "rt", "rp", "datalist", "-comment"}
 _BLOCKS = {
@@ -28,6 +32,7 @@ _TAG_STYLES = {
     **dict.fromkeys(("b", "strong", "th", "thead", *_HEADINGS), "font-weight:bold"),
     **dict.fromkeys(("i", "em"), "font-style:italic"),
     "u": "text-decoration:underline",
+    **dict.fromkeys(("s", "del", "strike"), "text-decoration:line-through"),
     "sup": "vertical-align:super",
 }
 _TAG_END = r"(?=[ >])[^>]*+> ?+"  # a serialised attribute holds no bare ">"
@@ -37,13 +42,38 @@ _CELL = re.compile(
     r"([^<]*+)(?:</t[dh]>|(?:<(?:/(?!t[dh]>)\w+|br|/?o:p)> ?)++</t[dh]>)|.+?(?:</t[dh]>|$)"
 )
 # Attributes that have no bearing on a box, and often differ from cell to cell.
-_IDLE = re.compile(r' (?!(?:align|bgcolor|class|colspan|hidden|rowspan|style)=)[\w:-]++="[^"<]*+"')
+_IDLE = re.compile(
+    r' (?!(?:align|bgcolor|class|colspan|face|hidden|rowspan|style)=)[\w:-]++="[^"<]*+"'
+)
+_BLOCK_DISPLAYS = {"block", "flex", "stack", "grid", "list-item", "table", "table-row"}
+_ICON_NAMES = "alt", "aria-label", "title"
+_NAMED_ICON = re.compile(r"<(?!t[dh])[^>]* (?:aria-label|title)=")
+_STATED_NUMBERS = "x:num", "sdval"  # by Excel and by LibreOffice
+# XHTML may close any element in its opening tag, where HTML's parser sees only an opening.
+_SELF_CLOSED = r"<({})(\s[^<>]*+)?(?:(?<=/)|/)>"
+_RAW_TEXT, _NOT_VOID = "title|script|style|textarea|iframe", r"(?!br\b)\w+"
 _MAX_COLUMN_SPAN, _MAX_ROW_SPAN = 1000, 65534  # HTML's own
 
 
 def read_html(data: bytes, *, encoding: str | None = None) -> Workbook:
     """Read each table as a sheet."""
-    return parse_html(decode(data, encoding))
+    markup = decode(data, encoding)
+    warnings = _check_end(markup)
+    if "/>" in markup:
+        tags = _NOT_VOID if "www.w3.org/1999/xhtml" in markup[:2000] else _RAW_TEXT
+        markup = re.sub(_SELF_CLOSED.format(tags), r"<\1\2></\1>", markup)
+    return replace(parse_html(markup), warnings=warnings)
+
+
+def _check_end(markup: str) -> tuple[str, ...]:
+    """Refuse a page that closes its cells, yet stops inside one. Warn if it stops between them."""
+    last = max(markup.rfind(tag) for tag in ("</td>", "</TD>", "</th>", "</TH>"))
+    rest = markup[last:].lower()
+    if last < 0 or re.search(r"</(?:table|body|html)", rest):
+        return ()
+    if re.search(r"<t[dh]\b", rest) and not rest.rstrip().endswith("</tr>"):
+        raise ReadError("the file is truncated: it ends in the middle of a table's cell")
+    return ("the file may be truncated: its last table is never closed",)
 
 
 def parse_html(markup: str, more_rows: Mapping[str, Sequence[str]] | None = None) -> Workbook:
@@ -101,7 +131,14 @@ class _Page:
             elif tag in ("input", "select"):
                 _append(line, _entered(node), self._look(node, look))
             elif tag not in _UNSEEN and (child := node.first_child):
-                stack += [(None, look)] * (tag in _BLOCKS) + [(child, self._look(node, look))]
+                inner = self._look(node, look)
+                is_block = inner.display in _BLOCK_DISPLAYS or look.display == "stack"
+                if is_block and line.runs:
+                    blocks.append(line := Paragraph())
+                stack += [(None, look)] * (is_block or tag in _BLOCKS) + [(child, inner)]
+            elif depth and tag != "-comment":
+                name = next(filter(None, map(node.attributes.get, _ICON_NAMES)), "")
+                _append(line, name and f"{name} ", self._look(node, look)._replace(yields=True))
         return blocks
 
     def _look(self, node: LexborNode, outer: Look) -> Look:
@@ -119,6 +156,8 @@ class _Page:
             declarations.append(f"text-align:{attributes['align']}")
         if "bgcolor" in attributes:
             declarations.append(f"background:{attributes['bgcolor']}")
+        if "face" in attributes:
+            declarations.append(f"font-family:{attributes['face']}")
         declarations += (self._classes[name] for name in (attributes.get("class") or "").split())
         return ";".join([*declarations, attributes.get("style") or ""])
 
@@ -129,8 +168,9 @@ class _Page:
         look = look._replace(indent=0.0, alignment="general", raised=False, hidden=False)
         for caption in _children(table, "caption"):
             grid.caption += self.blocks(caption, self._look(caption, look), depth)
-        groups = _children(table, "thead", "tbody", "tfoot")
-        for group in sorted(groups, key=lambda group: group.tag == "tfoot"):
+        groups = list(_children(table, "thead", "tbody", "tfoot"))
+        head = next((group for group in groups if group.tag == "thead"), None)
+        for group in sorted(groups, key=lambda group: (group is not head, group.tag == "tfoot")):
             group_look = self._look(group, look)
             for row in _children(group, "tr"):
                 row_look = self._look(row, group_look)
@@ -142,6 +182,7 @@ class _Page:
                 ):
                     grid.add_like_last(more)
             grid.group_ends.append(len(grid.row_lengths))
+        grid.drop_undrawn()
         return grid
 
     def _row(self, row: LexborNode, look: Look, depth: int) -> tuple[list[Box], Iterable[str]]:
@@ -152,6 +193,10 @@ class _Page:
             return [], ()
         starts, texts = zip(*found, strict=True)
         if "=" in markup:
+            if not all(texts):
+                starts = tuple(
+                    "" if not text and _NAMED_ICON.search(tags) else tags for tags, text in found
+                )
             starts = tuple(_IDLE.sub("", "\n".join(starts)).split("\n"))
         known = self._boxes[look]
         try:
@@ -164,6 +209,8 @@ class _Page:
                 known.get(tags) or self._box(cell, tags, look, depth)
                 for tags, cell in zip(starts, cells, strict=True)
             ]
+        if any(f'{name}="' in markup for name in _STATED_NUMBERS):
+            boxes = list(map(_with_number, boxes, _children(row, "td", "th")))
         return boxes, map(unescape, texts) if "&" in markup else texts
 
     def _box(self, cell: LexborNode, tags: str, row_look: Look, depth: int) -> Box:
@@ -172,10 +219,11 @@ class _Page:
         box = Box(
             row_span=_span(attributes.get("rowspan"), _MAX_ROW_SPAN) or limits.ROWS.most,
             column_span=_span(attributes.get("colspan"), _MAX_COLUMN_SPAN) or 1,
+            is_drawn=self._look(cell, row_look).display != "none",
         )
         for element in cell.traverse() if tags else ():
             inner = self._look(element, inner)
-        if tags and not inner.hidden and not inner.raised:
+        if tags and not (inner.hidden or inner.raised or inner.symbol_font):
             box.look, self._boxes[row_look][tags] = inner, box
         else:
             look = self._look(cell, row_look)
@@ -183,6 +231,14 @@ class _Page:
                 cell, look._replace(hidden=False) if look.hidden else look, depth
             )
         return box
+
+
+def _with_number(box: Box, cell: LexborNode) -> Box:
+    try:
+        number = float(next(filter(None, map(cell.attributes.get, _STATED_NUMBERS)), ""))
+    except ValueError:
+        return box
+    return replace(box, number=number) if math.isfinite(number) else box
 
 
 def _children(parent: LexborNode, *tags: str) -> Iterator[LexborNode]:
@@ -227,17 +283,22 @@ def _apply(css: str, outer: Look) -> Look:
         r"#([0-9a-f]{6})", rules.get("background-color") or rules.get("background", "")
     )
     lengths = _left(rules, "padding"), _left(rules, "margin"), rules.get("text-indent", "")
+    display, font = rules.get("display", ""), rules.get("font-family")
+    decoration = rules.get("text-decoration", "") + rules.get("text-decoration-line", "")
     return outer._replace(
+        display="stack"
+        if "flex" in display and "column" in rules.get("flex-direction", "")
+        else display,
+        yields=outer.yields or "line-through" in decoration,
+        symbol_font=outer.symbol_font if font is None else symbol_font(font),
         bold=weight.startswith(("bold", "6", "7", "8", "9")) if weight else outer.bold,
         italic=rules["font-style"] != "normal" if "font-style" in rules else outer.italic,
-        underline=outer.underline or "underline" in rules.get("text-decoration", ""),
+        underline=outer.underline or "underline" in decoration,
         raised=outer.raised or rules.get("vertical-align") == "super",
         indent=outer.indent + sum(map(points, lengths)),
         alignment=ALIGNMENTS.get(alignment or "", outer.alignment),
         fill_color=int(color[1], 16) if color else outer.fill_color,
-        hidden=outer.hidden
-        or rules.get("display") == "none"
-        or rules.get("visibility") == "hidden",
+        hidden=outer.hidden or display == "none" or rules.get("visibility") == "hidden",
     )
 
 

@@ -1,7 +1,5 @@
 """Place the cells of a document's table on a sheet."""
 
-import re
-from collections.abc import Container
 from dataclasses import replace
 from functools import lru_cache
 
@@ -13,9 +11,8 @@ from cellsense.core.sheet import LineFormats, Sheet, Style
 from cellsense.readers import limits
 from cellsense.readers.blocks import Box, Grid, Look, Merge, Paragraph, join, paragraphs
 from cellsense.readers.builder import finish_sheet, text_sheet
+from cellsense.readers.signs import join_sign_columns
 
-_SIGNS = {"$", "US$", "€", "£", "¥", "$(", ")", "%", ")%", "%)"}
-_FIGURE = re.compile(r"[-−(]?\s*[\d.][\d.,\s]*\)?|[-–—]+")
 _POINTS_A_LEVEL, _MAX_LEVEL = 9, 250  # of indentation, as in Excel
 
 
@@ -41,9 +38,10 @@ def lay_out(name: str, grid: Grid, titles: list[Paragraph], notes: list[Paragrap
     for axis in (1, 0):
         if any(parts := [box.merges[axis] for box in boxes]):
             _join_merged(areas, np.array(parts)[box_ids], texts, axis)
-    _join_signs(areas, texts, body, superscripts)
+    join_sign_columns(areas, texts, body, superscripts)
     sheet = replace(
         text_sheet(name, areas[:, 0].copy(), areas[:, 1].copy(), string_array(texts)),
+        numbers=np.array([box.number for box in boxes])[box_ids],
         style_ids=style_ids.copy(),
         styles=tuple(map(_style, looks)),
         merges=areas[(areas[:, 2] - areas[:, 0] > 1) | (areas[:, 3] - areas[:, 1] > 1)],
@@ -131,34 +129,3 @@ def _join_merged(areas: Ints, parts: Ints, texts: list[str], axis: int) -> None:
     firsts = np.flatnonzero(~is_later)
     areas[cells[firsts], axis + 2] = np.maximum.reduceat(stops, firsts)
     areas[cells[is_later], 2:] = areas[cells[is_later], :2]
-
-
-def _join_signs(areas: Ints, texts: list[str], body: slice, marked: Container[int]) -> None:
-    """Put ``$ | (3.1 | )`` back together, as financial filings split it to align the digits.
-
-    Only a column that holds nothing but such signs counts, and it goes.
-    """
-    if _SIGNS.isdisjoint(map(str.lstrip, texts)):
-        return
-    signs = (cell for cell in range(len(areas))[body] if texts[cell].strip() in _SIGNS)
-    found = ((sign, _owner(areas, texts, sign)) for sign in signs)
-    owners = {sign: owner for sign, owner in found if owner is not None and owner not in marked}
-    if not owners:
-        return
-    columns = {int(areas[sign, 1]) for sign in owners}
-    for index, (left, right) in enumerate(areas[body, 1::2].tolist(), body.start):
-        if texts[index].strip() and index not in owners and columns.issuperset(range(left, right)):
-            columns.remove(left)
-    for sign, owner in owners.items():
-        if areas[sign, 1] in columns:
-            first, second = sorted((sign, owner))
-            texts[owner], texts[sign] = texts[first].strip() + texts[second].strip(), ""
-    areas[body, 1::2] -= np.searchsorted(sorted(columns), areas[body, 1::2]).astype(np.int32)
-
-
-def _owner(areas: Ints, texts: list[str], sign: int) -> int | None:
-    """Find the figure that a sign belongs to."""
-    top, left, _, right = areas[sign]
-    owner = sign - 1 if texts[sign].strip()[0] in ")%" else sign + 1
-    is_beside = right - left == 1 and 0 <= owner < len(areas) and areas[owner, 0] == top
-    return owner if is_beside and _FIGURE.fullmatch(texts[owner].strip()) else None

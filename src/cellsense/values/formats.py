@@ -17,7 +17,7 @@ from cellsense.values.storage import DAY_MS, END_DAY, FIRST_DAY, from_stored, to
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"?|[\\!](?P<escaped>.)|(?P<padding>[_*].)|\[\$(?P<currency>[^-\]]*)[^\]]*\]'
     r"|\[(?P<test>[<>=]{1,2}) ?(?P<bound>-?\d+(?:\.\d+)?)\]"
-    r"|(?P<code>general|g/通用格式|am/pm|a/p|上午/下午|\[(?:h+|m+|s+)\]|e[-+]|y+|m+|d+|h+|s+|a{3,4}|e+|g{1,3}"
+    r"|(?P<code>general|g/通用格式|am/pm|a/p|上午/下午|\[(?:h+|m+|s+)\]|e[-+]|y+|m+|d+|h+|s+|a{3,4}|e+|g{1,3}|b{2,4}"
     r"|[0#?.,%/@;])|\[[^\]]*\]|(?P<other>.)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -252,7 +252,7 @@ def _show_moment(section: _Section, days: float) -> str:
         **{letter * 2: f"{number:02}" for letter, number in numbers.items()},
         **{code: names[moment.hour >= 12] for code, names in _HALF_DAYS.items()},
         **dict.fromkeys(("y", "yy"), f"{moment.year % 100:02}"),
-        **dict.fromkeys(("yyy", "yyyy", "e", "ee"), str(moment.year)),
+        **dict.fromkeys(("yyy", "yyyy", "e", "ee", "bb", "bbbb"), str(moment.year)),
         **dict.fromkeys(("g", "gg", "ggg"), ""),  # an era; its year is given as the common one
         **{"mmm": month[:3], "mmmm": month, "mmmmm": month[0], "ddd": weekday[:3], "dddd": weekday},
         "aaa": "一二三四五六日"[moment.weekday()],

@@ -19,7 +19,7 @@ from cellsense.values.currencies import currencies_of
 from cellsense.values.formats import format_kind, is_code_format, show
 from cellsense.values.judging import Guess, judge
 from cellsense.values.marks import as_label, as_shown, bare_strings, noted_marks
-from cellsense.values.parsing import read_strings
+from cellsense.values.parsing import NOTHING, read_strings
 from cellsense.values.spellings import KIND_OF_FORM, Form
 from cellsense.values.storage import (
     DAY_MS,
@@ -207,6 +207,11 @@ def _guess(sheet: Sheet) -> Guess:
     is_stored = sheet.kinds != Kind.TEXT.value
     kinds = np.where(is_stored, sheet.kinds, np.array(KIND_OF_FORM, np.int8)[forms])
     np.copyto(numbers, sheet.numbers, where=is_stored)
+    is_stated = ~is_stored & ~np.isnan(sheet.numbers)
+    if is_stated.any():  # a web page saved by a spreadsheet keeps the number beside its text
+        is_near = np.abs(numbers - sheet.numbers) < 366  # else the file counts days from 1904
+        is_stated &= (kinds == Kind.NUMBER.value) | ((kinds == Kind.DATE.value) & is_near)
+        numbers[is_stated], evidence[is_stated] = sheet.numbers[is_stated], NOTHING
     is_moment = (kinds == Kind.DATE.value) | (kinds == Kind.TIME.value)
     if is_moment.any():
         kinds[is_moment & ((numbers < FIRST_DAY) | (numbers >= END_DAY))] = Kind.NUMBER

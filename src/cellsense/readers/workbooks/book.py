@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cellsense.core.sheet import Workbook
 from cellsense.readers import limits
+from cellsense.readers.listing import listed
 from cellsense.readers.tabs import Tab, choose_tabs
 from cellsense.readers.workbooks.draft import Draft
 from cellsense.readers.workbooks.references import DefinedTable
@@ -56,4 +57,10 @@ class Book(ABC):
             for tab in chosen
             for name, hidden in [self.tabs[tab]]
         )
+        warnings += [
+            f"sheet {self.tabs[tab].name!r}: merged cells hide other values in {listed(refs)}, "
+            "which were left out as a spreadsheet does not show them"
+            for tab in chosen
+            if (refs := draft_of(tab).covered)
+        ]
         return Workbook(sheets, left_out, tuple(warnings))

@@ -16,6 +16,7 @@ from cellsense.core.sheet import Kind, LineFormats, Sheet, Style
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet
+from cellsense.readers.signs import with_signs_joined
 from cellsense.values.formats import format_kind
 from cellsense.values.marks import Runs
 
@@ -176,6 +177,7 @@ class Draft:
             self.strings.extend(shared.array(), shared.superscripts)
         self._shared_count = len(self.strings)
         self.merges: list[Ints] = [np.empty((0, 4), np.int32)]
+        self.covered: list[str] = []  # once finished: the cells left out, as merges hide them
         self.defined_tables: list[Range] = []
         self.row_runs, self.column_runs = LineRuns(), LineRuns()
         # Spells a formula, given its id and the row and column of the cell that holds it.
@@ -238,7 +240,7 @@ class Draft:
             defined_tables=tuple(sorted(self.defined_tables)),
             hidden=hidden,
         )
-        sheet = finish_sheet(raw)
+        sheet = with_signs_joined(finish_sheet(raw, self.covered.extend))
         return replace(
             sheet,
             formulas=_Formulas(sheet, cells.only(cells.formula_ids >= 0), self.formula),

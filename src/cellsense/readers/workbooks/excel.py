@@ -35,8 +35,11 @@ NUMBER_FORMATS = {
     **dict.fromkeys((28, 29, 51, 53, 54, 58), 'm"月"d"日"'),
     30: _DATE,
     31: 'yyyy"年"m"月"d"日"',
-    **dict.fromkeys((32, 34, 55), 'h"时"mm"分"'),
-    **dict.fromkeys((33, 35, 56), 'h"时"mm"分"ss"秒"'),
+    32: 'h"时"mm"分"',
+    33: 'h"时"mm"分"ss"秒"',
+    # Dates in Japanese and Korean Excel, but times of day in Chinese.
+    **dict.fromkeys((34, 55), '[>=1]yyyy"年"m"月";h"时"mm"分"'),
+    **dict.fromkeys((35, 56), '[>=1]m"月"d"日";h"时"mm"分"ss"秒"'),
     **dict.fromkeys((41, 42), '_(* #,##0_);_(* (#,##0);_(* "-"_);_(@_)'),
     **dict.fromkeys((43, 44), '_(* #,##0.00_);_(* (#,##0.00);_(* "-"??_);_(@_)'),
     45: "mm:ss",
@@ -45,6 +48,9 @@ NUMBER_FORMATS = {
     48: "##0.0E+0",
     49: "@",
 }
+_THAI = {59: 1, 60: 2, 61: 3, 62: 4, 67: 9, 68: 10, 69: 12, 70: 13, 71: 14, 72: 15, 73: 16, 74: 17}
+_THAI |= {75: 20, 76: 21, 77: 22, 78: 45, 79: 46, 80: 47, 81: 14}
+NUMBER_FORMATS |= {thai: NUMBER_FORMATS[usual] for thai, usual in _THAI.items()}
 
 _PALETTE_TEXT = """
     000000 FFFFFF FF0000 00FF00 0000FF FFFF00 FF00FF 00FFFF 000000 FFFFFF FF0000 00FF00 0000FF

@@ -8,6 +8,7 @@ from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import string_bytes, strings_from_bytes, to_numpy
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind
+from cellsense.errors import ReadError
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import (
     Cells,
@@ -30,19 +31,33 @@ _LETTERS[ord("A") : ord("Z") + 1] = _LETTERS[ord("a") : ord("z") + 1] = np.arang
 def rich_texts(piece: Tags, holders: Elements) -> tuple[pa.Array, dict[int, Runs]]:
     """Join the runs of text in each of `holders`, and find the superscript ones."""
     runs = piece.opening("t")
-    runs = runs.only(~piece.within("rPh", runs.tags) & (holders.owners(runs) >= 0))  # no furigana
+    every = runs = runs.only(
+        ~piece.within("rPh", runs.tags) & (holders.owners(runs) >= 0)
+    )  # no furigana
+    if len(strikes := piece.opening("strike")):
+        runs = _without_struck(runs, strikes, holders)
     parts, owners = runs.text.strings(), holders.owners(runs)
     firsts = np.searchsorted(owners, np.arange(len(holders) + 1))
     offsets, data = string_bytes(parts)
     superscripts: dict[int, Runs] = {}
     if len(aligned := piece.opening("vertAlign")):
-        raised = np.searchsorted(runs.tags, aligned.tags[aligned["val"].equals("superscript")])
-        raised = raised[raised < len(runs)]
+        raised = np.searchsorted(every.tags, aligned.tags[aligned["val"].equals("superscript")])
+        raised = np.flatnonzero(np.isin(runs.tags, every.tags[raised[raised < len(every)]]))
         bounds = np.cumsum(np.append(0, to_numpy(pc.utf8_length(parts), np.int32)))
         starts, stops = (bounds[raised + end] - bounds[firsts[owners[raised]]] for end in (0, 1))
         for owner, start, stop in np.column_stack((owners[raised], starts, stops)).tolist():
             superscripts[owner] = with_run(superscripts.get(owner, ()), start, stop)
     return strings_from_bytes(offsets[firsts], data), superscripts
+
+
+def _without_struck(runs: Elements, strikes: Elements, holders: Elements) -> Elements:
+    """Drop the struck-out runs of the texts that hold more than those."""
+    is_on = ~strikes["val"].is_set | strikes["val"].is_true
+    is_kept = np.ones(len(runs) + 1, bool)
+    is_kept[np.searchsorted(runs.tags, strikes.tags[is_on])] = False
+    owners, is_kept = holders.owners(runs), is_kept[:-1]
+    has_words = to_numpy(pc.match_substring_regex(runs.text.strings(), r"[\pL\pN]"), bool)
+    return runs.only(is_kept | ~np.isin(owners, owners[is_kept & has_words]))
 
 
 class SheetReader:
@@ -88,7 +103,8 @@ class SheetReader:
         values, inline, formulas = (piece.opening(name) for name in ("v", "is", "f"))
         formulas = formulas.only(~piece.within("ext", formulas.tags))  # such as a validation rule
         cell_rows, cell_columns = _addresses(elements["r"])
-        if (cell_rows < 0).any():
+        if (cell_rows < 0).any() or (cell_columns < 0).any():
+            _check_partial(elements["r"].only((cell_rows < 0) | (cell_columns < 0)))
             owners = rows.owners(elements)
             cell_rows = np.where(cell_rows < 0, numbers[owners], cell_rows)
             cell_columns = columns_in_rows(cell_columns, owners)
@@ -173,6 +189,13 @@ def _addresses(refs: Spans) -> tuple[Ints, Ints]:
         cursors += is_letter
     cursors += data[cursors] == ord("$")
     return Spans(refs.buffer, cursors, refs.stops).integers(0) - 1, columns - 1
+
+
+def _check_partial(refs: Spans) -> None:
+    """Refuse an address that is neither whole, nor a column alone, nor left out."""
+    for ref in refs.only(refs.is_set).strings().unique().to_pylist():
+        if not ref.isalpha():
+            raise ReadError(f"the file is damaged: a cell has {ref!r} for its address")
 
 
 def _areas(refs: Spans) -> Ints:
