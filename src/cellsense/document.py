@@ -54,7 +54,7 @@ class Document:
         self.workbook = workbook
         self.model = None if model is None else Path(model)  # None is the shipped one
         self.tables = [
-            Table(layout, name, self.model)
+            Table(layout, name, self.model, self.name)
             for layout, name in zip(layouts, _table_names(layouts), strict=True)
         ]
 

@@ -9,9 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from cellsense.core.cells import Cell, Fact, TableKind
-from cellsense.core.extras import needs_extra
+from cellsense.core.frames import as_pandas, as_polars
 from cellsense.core.ranges import Range
 from cellsense.flatten import Shape, flatten
+from cellsense.flatten.periods import with_periods
+from cellsense.flatten.units import in_stated_scale, table_unit
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_layout
 from cellsense.structure.layout import Layout
 
@@ -35,8 +37,11 @@ class Table:
     ('2024',)
     """
 
-    def __init__(self, layout: Layout, name: str, model: Path | None = None) -> None:
-        self.layout = layout
+    def __init__(
+        self, layout: Layout, name: str, model: Path | None = None, file: str = ""
+    ) -> None:
+        self.layout = in_stated_scale(layout)
+        self.file = file  # the name of its document
         self.name = name  # unique in its document
         self._model = model
 
@@ -62,8 +67,9 @@ class Table:
 
     @property
     def unit(self) -> str | None:
-        """A line such as "Unit: tonnes" above it."""
-        return self.layout.unit
+        """A line such as "Unit: tonnes" above it, or the unit in its title, corner or notes."""
+        unit = table_unit(self.layout)
+        return self.layout.unit or (unit.text if unit else None)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -94,29 +100,34 @@ class Table:
         """List each non-blank data cell with its headers; a merged one, for each of its rows."""
         return self.layout.facts(*np.nonzero(self.layout.is_fact))
 
-    def to_arrow(self, shape: Shape = "tidy", *, sources: bool = False) -> pa.Table:
-        """Flatten it. `sources` adds a column with each value's address."""
+    def to_arrow(
+        self,
+        shape: Shape = "tidy",
+        *,
+        sources: bool = False,
+        periods: bool = False,
+        fiscal_start: int | None = None,
+    ) -> pa.Table:
+        """Flatten it.
+
+        Args:
+            shape: "tidy", "long" or "wide".
+            sources: Add a column with each value's address.
+            periods: Add `period_start` and `period_end`: dates, both inclusive.
+            fiscal_start: The month in which fiscal years start, from 1. It implies `periods`.
+        """
         flat = flatten(self.layout, shape)
+        if periods or fiscal_start is not None:
+            flat = with_periods(self.layout, flat, fiscal_start=fiscal_start, file=self.file)
         return flat.with_sources() if sources else flat.table
 
-    def to_pandas(self, shape: Shape = "tidy", *, sources: bool = False) -> pd.DataFrame:
-        """Flatten it to a pandas frame. Whole numbers with gaps stay whole, as ``Int64``."""
-        with needs_extra("pandas"):
-            import pandas as pd
+    def to_pandas(self, shape: Shape = "tidy", **options: Any) -> pd.DataFrame:
+        """Flatten it to a pandas frame, as `to_arrow` does. Units are in ``attrs["units"]``."""
+        return as_pandas(self.to_arrow(shape, **options))
 
-        table = self.to_arrow(shape, sources=sources)
-        frame: pd.DataFrame = table.to_pandas(date_as_object=False)
-        for name, column in zip(table.column_names, table.columns, strict=True):
-            if column.null_count and pa.types.is_integer(column.type):
-                frame[name] = pd.Int64Dtype().__from_arrow__(column)
-        return frame
-
-    def to_polars(self, shape: Shape = "tidy", *, sources: bool = False) -> pl.DataFrame:
-        """Flatten it to a Polars frame."""
-        with needs_extra("polars"):
-            import polars as pl
-
-        return pl.DataFrame(self.to_arrow(shape, sources=sources))
+    def to_polars(self, shape: Shape = "tidy", **options: Any) -> pl.DataFrame:
+        """Flatten it to a Polars frame, as `to_arrow` does."""
+        return as_polars(self.to_arrow(shape, **options))
 
     def chunks(self, *, max_characters: int = MAX_CHARACTERS) -> list[Chunk]:
         """Cut it into pieces for retrieval, each with its title and headers."""

@@ -133,7 +133,7 @@ def test_a_unit_row_becomes_the_unit_of_its_measure():
         ["Bodø", 12, 45],
     ]
     schema = stated(rows, header_rows=2).to_arrow().schema
-    assert schema.field("Cargo").metadata == {b"unit": b"(tonnes)"}
+    assert schema.field("Cargo").metadata == {b"unit": b"tonnes"}
 
 
 def test_a_total_under_dates_leaves_them_dates():

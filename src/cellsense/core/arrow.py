@@ -81,3 +81,14 @@ def pick_strings(strings: pa.Array, positions: Ints) -> list[Any]:
 def take(array: pa.Array, positions: Ints) -> pa.Array:
     """Pick elements by position; a negative position gives a null."""
     return array.take(from_numpy(positions, positions >= 0))
+
+
+def is_number(arrow_type: pa.DataType) -> bool:
+    """Say whether a type holds whole numbers or fractions."""
+    return bool(pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type))
+
+
+def units_of(table: pa.Table) -> dict[str, str]:
+    """Give the unit of each column that has one in its metadata."""
+    fields = (field for field in table.schema if b"unit" in (field.metadata or ()))
+    return {field.name: field.metadata[b"unit"].decode() for field in fields}

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from cellsense.core.arrow import units_of
 from cellsense.core.widths import text_width
 from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
 
@@ -47,6 +48,9 @@ def write_parquet(table: pa.Table, file: BinaryIO) -> None:
     """Write Parquet."""
     import pyarrow.parquet as pq
 
+    if units := units_of(table):  # pandas reads a frame's attrs from this key
+        attrs = {b"PANDAS_ATTRS": json.dumps({"units": units})}
+        table = table.replace_schema_metadata((table.schema.metadata or {}) | attrs)
     pq.write_table(table, file)
 
 

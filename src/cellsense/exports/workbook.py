@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from cellsense.core.arrow import units_of
 from cellsense.core.names import unique_names
 from cellsense.core.ranges import format_ref
 from cellsense.errors import WriteError
@@ -44,9 +45,12 @@ def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
         for name, table in zip(_sheet_names(tables), tables.values(), strict=True):
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
+            units = units_of(table)
             for column, header in enumerate(table.column_names):
                 sheet.set_column(column, column, _column_width(table, column))
                 _write_text(sheet, 0, column, header, bold)
+                if header in units:
+                    sheet.write_comment(0, column, f"Unit: {units[header]}")
             for row, values in enumerate(rows_of(table), 1):
                 for column, value in enumerate(values):
                     _write_cell(sheet, row, column, value, styles)

@@ -8,6 +8,7 @@ from cellsense.flatten.flat import Flat
 from cellsense.flatten.long import long_shape
 from cellsense.flatten.naming import Namer
 from cellsense.flatten.records import stack
+from cellsense.flatten.units import with_units
 from cellsense.structure.layout import Layout
 
 __all__ = ["Flat", "Shape", "flatten"]
@@ -24,7 +25,7 @@ def flatten(layout: Layout, shape: Shape = "tidy") -> Flat:
     if shape not in get_args(Shape):
         raise ValueError(f"shape is {shape!r}, not one of {', '.join(get_args(Shape))}")
     if shape == "long":
-        return long_shape(layout)
+        return with_units(layout, long_shape(layout))
     namer = Namer(layout)
     reader, forms, parts = BlockReader(layout, namer), [], []
     for block in [block for block in layout.blocks if len(block.rows)] or layout.blocks[:1]:
@@ -34,4 +35,4 @@ def flatten(layout: Layout, shape: Shape = "tidy") -> Flat:
             forms.append(block)
         else:
             parts.append(reader.tidy(block))
-    return stack(layout, parts, form_fields(layout, forms, namer))
+    return with_units(layout, stack(layout, parts, form_fields(layout, forms, namer)))

@@ -14,11 +14,11 @@ from cellsense.core.ranges import column_letters
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.structure.wording import label_cues
 from cellsense.text.cues import Cue
+from cellsense.text.periods import FIRST_YEAR
 from cellsense.values import Values
 
 IS_TOTAL = "is_total"
 _FEW = 100  # labels are tidied one by one sooner than a pattern is compiled
-_FIRST_YEAR = 1800
 _MAY_NEED_TIDYING = "[.…·\\[†‡\t\n\r\xa0\u3000]|  |[\u4e00-\u9fff] "
 
 
@@ -81,7 +81,7 @@ def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:
     if len(words) == len(distinct) <= _FEW:
         return take(string_array(values.labels(distinct)), places[offsets])
     array = values.to_arrow(distinct)
-    if (values.numbers[distinct[values.is_flagged(distinct)]] < _FIRST_YEAR).any():
+    if (values.numbers[distinct[values.is_flagged(distinct)]] < FIRST_YEAR).any():
         typed = False  # 2019 p is a provisional year, but 14 b is a name
     if not pa.types.is_string(array.type) and not (typed and array.null_count < len(array)):
         array = string_array(values.labels(distinct))

@@ -84,7 +84,7 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
     names = unique_names([*flag, *(key.name for key in cells)])[len(flag) :]
     names = unique_names([*flag, *(layout.column_names.get(n, n) for n in names)])[len(flag) :]
 
-    own_units, table_unit = {k: u for part in parts for k, u in part.units.items()}, layout.unit
+    own_units = {key: unit for part in parts for key, unit in part.units.items()}
     is_plain = is_plain_list(layout, len(lines))
     columns, sources, set_aside, units = {}, {}, {}, {}
     for name, (key, column) in zip(names, cells.items(), strict=True):
@@ -96,10 +96,8 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
         sources[name], columns[name] = own.cells, own.array
         if not is_label:
             set_aside[name] = joined([part.set_aside.get(key) for part in parts], False)
-            if unit := own_units.get(
-                key, None if pa.types.is_string(own.array.type) else table_unit
-            ):
-                units[name] = unit
+            if key in own_units:
+                units[name] = own_units[key]
         for extra in beside:
             title = extra.name(name)
             title = unique_names([*names, *columns, layout.column_names.get(title, title)])[-1]
@@ -107,9 +105,5 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
             if extra.holds == NOTE:
                 set_aside[title] = np.zeros(len(lines), bool)
     columns |= dict.fromkeys(flag, from_numpy(is_total))
-    schema = pa.schema(
-        pa.field(name, column.type, metadata={"unit": units[name]} if name in units else None)
-        for name, column in columns.items()
-    )
-    table = pa.Table.from_arrays(list(columns.values()), schema=schema)
+    table = pa.Table.from_arrays(list(columns.values()), list(columns))
     return Flat(table, layout.sheet, sources, tuple(set_aside), set_aside, units)

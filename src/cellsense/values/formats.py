@@ -92,6 +92,17 @@ def format_kind(code: str) -> Kind:
     return _parse(code)[0].kind
 
 
+@lru_cache(maxsize=1024)
+def shown_scale(code: str) -> int:
+    """Give what a format divides a positive number by: 1,000 for ``#,##0,``."""
+    return int(1000 ** _thousands(_parse(code)[0].tokens))
+
+
+def _thousands(tokens: tuple[_Token, ...]) -> int:
+    layout = "".join(token.code or " " for token in tokens)
+    return sum(map(len, re.findall(r"(?<=[0#?]),+(?![0#?,])", layout)))
+
+
 def literal_text(code: str) -> str:
     """Give what a format writes around a positive number, such as a currency."""
     return "".join(text for name, text in _parse(code)[0].tokens if not name)
@@ -172,9 +183,8 @@ def _round(number: Decimal, places: int) -> Decimal:
 
 def _show_decimal(tokens: tuple[_Token, ...], number: Decimal) -> str:
     layout = "".join(token.code or " " for token in tokens)
-    thousands = sum(map(len, re.findall(r"(?<=[0#?]),+(?![0#?,])", layout)))
     before, after = _split(tokens)
-    rounded = _round(number.scaleb(-3 * thousands), _count_places(after))
+    rounded = _round(number.scaleb(-3 * _thousands(tokens)), _count_places(after))
     whole, _, fraction = f"{rounded:f}".partition(".")
     text = _fill_whole(before, whole.lstrip("0"), bool(re.search(r"[0#?],+[0#?]", layout)))
     digits = iter(fraction.rstrip("0"))
