@@ -1,8 +1,10 @@
 """Which files an export writes, and which it leaves alone."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import openpyxl
 import pyarrow as pa
 import pytest
@@ -103,3 +105,46 @@ def test_a_bad_destination_is_named(tmp_path, name, cause):
     (tmp_path / "folder.csv").mkdir()
     with pytest.raises(WriteError, match=cause):
         write_tables(ONE, tmp_path / name, overwrite=True)
+
+
+def test_an_emoji_counts_twice_in_the_length_of_a_sheets_name(tmp_path):
+    names = [f"📊 Quarterly parcels by region {n}" for n in (1, 2)] + ["n" * 30 + "📊"]
+    write_tables(dict.fromkeys(names, TABLE), tmp_path / "out.xlsx")
+    sheets = openpyxl.load_workbook(tmp_path / "out.xlsx").sheetnames
+    assert sheets == ["📊 Quarterly parcels by re", "📊 Quarterly parcels by re 2", "n" * 26]
+
+
+@pytest.mark.parametrize(
+    ("module", "setting"),
+    [(sqlite3, "PRAGMA journal_mode = WAL"), (duckdb, "PRAGMA disable_checkpoint_on_shutdown")],
+)
+def test_a_replaced_database_does_not_replay_the_journal_of_the_old_one(tmp_path, module, setting):
+    live, left = tmp_path / "live", tmp_path / "left"
+    live.mkdir()
+    name = f"out.{module.__name__}"
+    with closing(module.connect(live / name)) as database:
+        database.execute(setting)
+        database.execute("CREATE TABLE t AS SELECT 99 AS a")
+        shutil.copytree(live, left)  # as a crash would leave it
+    assert len(list(left.iterdir())) > 1
+    write_tables(ONE, left / name, overwrite=True)
+    assert list(left.iterdir()) == [left / name]
+    with closing(module.connect(left / name)) as database:
+        assert database.execute("SELECT a FROM t").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_a_disk_that_takes_no_more_gives_an_error_and_keeps_the_old_file(tmp_path, format, rows):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / f"out.{format}", resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.write_text("old")
+    table = pa.table({"a": ["text" * 300] * rows})
+    write_tables({"t": table[:1]}, path.with_stem("imported"))[0].unlink()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(WriteError, match="cannot write"):
+            write_tables({"t": table}, path, overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -3,6 +3,7 @@ import pytest
 from stated_tables import document_of, stated_layout
 
 from cellsense.batch.facts import facts_of
+from cellsense.core.ranges import Range
 from cellsense.flatten.counting import what_counts
 from cellsense.structure.layout import Total
 from cellsense.structure.totals.double_counting import Accounts
@@ -42,9 +43,30 @@ def test_an_of_which_row_does_not_count_and_its_parent_does():
     assert counted([*rows, ["Total", 38]], "Crates") == [17, 21]
 
 
+def test_what_is_taken_from_a_line_is_no_part_of_it():
+    rows = [["Line", "Amount"], ["Sales", 900], ["  Less: returns", 70], ["  Discounts", 21]]
+    no_total = ((Range.parse("A2:B2"), False),)
+    assert counted([*rows, ["Interest", 5]], "Amount", totals=no_total) == [900, 70, 21, 5]
+
+
 def test_a_table_of_nothing_but_totals_keeps_them():
     rows = [["Fruit", "Crates"], ["Total", 72]]
     assert counted(rows, "Crates", totals=((stated_layout(rows).range._replace(top=1), True),))
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "warned"),
+    [
+        (["Net", "Tax", "Total"], [[100, 20, 120], [90, 10, 100], [250, 20, 300]], True),
+        (["Net", "VAT %", "Total"], [[100, 20, 120], [90, 10, 100], [250, 20, 300]], False),
+        (["Men", "Rank", "Total"], [[1203, 3, 1303], [2207, 1, 2407], [905, 2, 1005]], False),
+    ],
+)
+def test_unlike_measures_side_by_side_are_not_held_to_add_up(header, rows, warned):
+    layout = stated_layout([["Line", *header], *(["r", *row] for row in rows)])
+    entered = Accounts(layout.values, layout.grid, layout.roles)
+    entered.enter(1, np.array([1, 2, 3]), [Total(1, 3, np.array([1, 2]), False)])
+    assert bool(entered.warnings) == warned
 
 
 def accounts(numbers, totals=(), families=None, others=(), header="Crates"):

@@ -1,7 +1,12 @@
+import pickle
+from datetime import timedelta
+
 import pyarrow as pa
 import pytest
 from stated_tables import document_of, stated_layout
 
+import cellsense
+from cellsense.exports import write_tables
 from cellsense.outputs.sql import Database, QueryError, left_out
 
 FRUIT = [["Fruit", "Crates"], ["Figs", 17], ["Plums", 21], ["Limes", 34], ["Total", 72]]
@@ -146,3 +151,30 @@ def test_a_query_cannot_fetch_extensions_or_see_python_variables():
     settings = "enable_external_access|auto.*_known_extensions|python_enable_replacements"
     sql = f"SELECT value FROM duckdb_settings() WHERE name SIMILAR TO '{settings}'"
     assert query(sql) == [("false",)] * 4
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("TIMESTAMP '2025-01-03 12:00' - TIMESTAMP '2025-01-02'", timedelta(hours=36)),
+        ("INTERVAL 14 MONTH", "1 year 2 months"),
+        ("[INTERVAL 1 DAY]", "[1 day]"),
+        ("'infinity'::DATE", "infinity"),
+        ("['inf'::DOUBLE]", [float("inf")]),
+    ],
+)
+def test_any_result_can_be_written_in_any_format(tmp_path, expression, value):
+    result = document_of(stated_layout(FRUIT)).sql(f"SELECT {expression} AS v")
+    assert result.to_pylist() == [{"v": value}]
+    for format in ("parquet", "json", "xlsx", "sqlite"):
+        assert write_tables({"result": result}, tmp_path / f"out.{format}")[0].stat().st_size
+
+
+def test_a_document_pickles_after_it_has_been_asked_and_queried():
+    document = cellsense.from_grid(FRUIT)
+    question, sql = "How many crates of figs?", "SELECT SUM(Crates) FROM t"
+    before = document.ask(question).values, document.tables[0].ask(question).values
+    result = document.sql(sql)
+    copy = pickle.loads(pickle.dumps(document))
+    assert (copy.ask(question).values, copy.tables[0].ask(question).values) == before
+    assert copy.sql(sql) == result

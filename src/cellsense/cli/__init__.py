@@ -39,8 +39,7 @@ class _Commands(click.Group):
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except BrokenPipeError:
-            # Python flushes standard output once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _abandon_output()
             ctx.exit(Exit.BROKEN_PIPE)
         except KeyboardInterrupt:
             ctx.exit(Exit.INTERRUPTED)
@@ -54,7 +53,16 @@ def _modules() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__)]
 
 
+def _abandon_output() -> None:
+    """Python flushes standard output once more as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _fail(ctx: click.Context, error: Exception) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:  # such as a full disk
+        _abandon_output()
     if isinstance(error, CellsenseError | OSError | MemoryError):
         say(f"Error: {str(error) or 'out of memory'}")
         ctx.exit(Exit.ERROR)

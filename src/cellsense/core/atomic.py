@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +12,11 @@ _SYNCS_AT_ONCE = 16
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
+def staged(folder: Path, obsolete: Iterable[Path] = ()) -> Iterator[Path]:
     """Give an empty folder, whose files replace their namesakes in `folder` if the block ends well.
 
-    Each file appears whole or not at all, and none appears before all are written.
+    Each file appears whole or not at all, and none appears before all are written. The `obsolete`
+    files are removed just before they do.
     """
     with tempfile.TemporaryDirectory(prefix=STAGE_PREFIX, dir=folder) as stage:
         yield Path(stage)
@@ -26,6 +27,8 @@ def staged(folder: Path) -> Iterator[Path]:
             syncs = [threads.submit(_prepare, *move) for move in moves if move[1].exists()]
         for sync in syncs:
             sync.result()
+        for path in obsolete:
+            path.unlink(missing_ok=True)
         for draft, place in moves:
             draft.replace(place)
 

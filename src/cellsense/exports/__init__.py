@@ -37,6 +37,8 @@ class Format:
 
     stream: Callable[[pa.Table, BinaryIO], None] | None = None
     container: Callable[[Tables, Path], None] | None = None
+    # The endings of the files that a database would replay into its successor.
+    journals: tuple[str, ...] = ()
 
 
 def _write_markdown_file(tables: Tables, path: Path) -> None:
@@ -54,8 +56,8 @@ FORMATS: Mapping[str, Format] = {
     "json": Format(write_json),
     "md": Format(write_markdown, _write_markdown_file),
     "xlsx": Format(container=write_xlsx),
-    "sqlite": Format(container=write_sqlite),
-    "duckdb": Format(container=write_duckdb),
+    "sqlite": Format(container=write_sqlite, journals=("-wal", "-shm", "-journal")),
+    "duckdb": Format(container=write_duckdb, journals=(".wal",)),
 }
 _OTHER_EXTENSIONS = {"db": "sqlite", "sqlite3": "sqlite", "ndjson": "jsonl", "markdown": "md"}
 _FILE_NAME_CHARACTERS = 40  # of a table's name; a character may take four of a name's 255 bytes
@@ -123,10 +125,11 @@ def write_tables(
         raise WriteError(f"cannot write {path}: no table was found")
     target = path.resolve() if path.is_symlink() else path
     paths = [target] if writer.container or len(tables) == 1 else _paths_for(tables, target)
-    for each in paths:
+    journals = [target.with_name(target.name + ending) for ending in writer.journals]
+    for each in paths + journals:
         check_free(each, overwrite, never_replace)
     try:
-        with staged(target.parent) as stage:
+        with staged(target.parent, journals) as stage:
             if writer.container:
                 writer.container(tables, stage / target.name)
             elif writer.stream:

@@ -69,8 +69,16 @@ def write_json(table: pa.Table, file: BinaryIO) -> None:
 def _records(table: pa.Table) -> Iterator[str]:
     names = table.column_names
     for row in rows_of(table):
-        values = (as_scalar(value) if isinstance(value, float) else value for value in row)
-        yield _JSON.encode(dict(zip(names, values, strict=True)))
+        yield _JSON.encode(dict(zip(names, map(_finite, row), strict=True)))
+
+
+def _finite(value: Any) -> Any:
+    """Put null for the numbers that JSON lacks, inside lists and objects too."""
+    if isinstance(value, float):
+        return as_scalar(value)
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return list(map(_finite, value)) if isinstance(value, list | tuple) else value
 
 
 def write_markdown(table: pa.Table, file: BinaryIO, *, heading: str | None = None) -> None:

@@ -1,10 +1,13 @@
 """Tables written as the sheets of an xlsx workbook."""
 
 import datetime
+import io
 import re
+import tempfile
+import traceback
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -29,7 +32,7 @@ _NUMBER_FORMATS = {
 
 def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
     """Write a sheet for each table. Text is stored as text, so none of it is a formula."""
-    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
 
     for name, table in tables.items():
         if table.num_rows >= _MAX_ROWS or table.num_columns > _MAX_COLUMNS:
@@ -37,9 +40,23 @@ def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
                 f"{name!r} has {table.num_rows:,} rows and {table.num_columns:,} columns, "
                 "too many for an xlsx sheet; write Parquet or csv"
             )
+    # XlsxWriter leaves its archive open if the disk is full. In memory, it can still be closed.
+    archive = io.BytesIO()
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            _write_book(tables, archive, scratch)
+    except FileCreateError as error:  # it wraps the system's error
+        traceback.clear_frames(error.args[0].__traceback__)  # which hold the archive
+        raise error.args[0] from None
+    path.write_bytes(archive.getbuffer())
+
+
+def _write_book(tables: Mapping[str, pa.Table], file: BinaryIO, scratch: str) -> None:
+    import xlsxwriter
+
     streams = len(tables) <= _MOST_STREAMED
     options = {"constant_memory": streams, "remove_timezone": True, "use_zip64": True}
-    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
+    with xlsxwriter.Workbook(file, options | {"tmpdir": scratch}) as book:
         bold = book.add_format({"bold": True})
         styles = {k: book.add_format({"num_format": code}) for k, code in _NUMBER_FORMATS.items()}
         for name, table in zip(_sheet_names(tables), tables.values(), strict=True):
@@ -57,10 +74,17 @@ def write_xlsx(tables: Mapping[str, pa.Table], path: Path) -> None:
 
 
 def _sheet_names(names: Iterable[str]) -> list[str]:
-    legal = [re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", n)[:31].strip("' ") or "Table" for n in names]
+    legal = [_cut(re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", name), 31) for name in names]
     if unique_names(legal) == legal:
         return legal
-    return unique_names(name[:_NAME_CHARACTERS].strip("' ") for name in legal)
+    return unique_names(_cut(name, _NAME_CHARACTERS) for name in legal)
+
+
+def _cut(name: str, length: int) -> str:
+    """Shorten a sheet's name. Excel counts in UTF-16, where an emoji is two characters."""
+    return (
+        name.encode("utf-16-le")[: 2 * length].decode("utf-16-le", "ignore").strip("' ") or "Table"
+    )
 
 
 def _column_width(table: pa.Table, column: int) -> int:

@@ -24,10 +24,10 @@ _RATIO = (
 _SUMMED = r"\b(?:(?:sub)?totals?|sum|amounts?)\b|[总合小]计|总[价额数量]|金额"
 _PRICE = r"\b(?:prices?|tariffs?|msrp|rrp|fx|factor|\w*preis|prix|precio)\b|价|标准|定额"
 _TRAIT = (
-    r"\b(?:id|code|sku|zip|postcode|phone|year|month|week|age|rank(?:ing)?|grade|level|score|"
+    r"\b(?:id|code|sku|zip|postcode|phone|year|season|month|week|age|position|rank(?:ing)?|grade|level|score|"
     r"rating|floor|room|version|lat(?:itude)?|lon(?:gitude)?|height|temperature|"
-    r"order|invoice|account|batch|no|nr|(?<=\w )number)\W*$|#\W*$|"
-    r"(?:号|码|电话|邮编|年[份度龄级]?|月份|排名|名次|等级|评分|温度)$"
+    r"order|invoice|account|batch|no|nr|(?<=\w )number)[\W\d]*$|#\W*$|"
+    r"(?:号|码|电话|邮编|年[份度龄级]?|月份|排名|名次|等级|评分|温度)[ \d]*$"
 )
 _AMOUNT = (
     r"\b(?:qty|quantity|count|units|costs?|fees?|charges?|freight|shipping|tax|vat|paid|due|"
@@ -41,6 +41,7 @@ _SEARCHES = [
     (re.compile(_TRAIT).search, Measure.TRAIT),
     (re.compile(_AMOUNT).search, Measure.AMOUNT),
 ]
+_ADJUSTMENT = re.compile(r"(?i)\W*(?:(?:less|plus|add|minus|deduct)\b(?! than)|[减減加] *[:：])")
 _LONGEST_READ = 200
 
 
@@ -49,3 +50,8 @@ def measure_of(name: str) -> Measure:
     """Tell the kind of number from a header or a unit, such as ``unit_price`` or ``Share (%)``."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\s]+", " ", name[:_LONGEST_READ]).strip().lower()
     return next((kind for search, kind in _SEARCHES if search(words)), Measure.UNKNOWN)
+
+
+def is_adjustment(label: str) -> bool:
+    """Say whether a line is added to the one above it or taken from it, as "Less: returns" is."""
+    return bool(_ADJUSTMENT.match(label))

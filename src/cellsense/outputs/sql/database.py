@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from cellsense.core.names import identifier, unique_names
+from cellsense.core.names import identifier
 from cellsense.outputs.sql.errors import QueryError, explained
 from cellsense.outputs.sql.notes import notes_on
 from cellsense.outputs.sql.relations import Relation, relations_of, sources_of
+from cellsense.outputs.sql.results import plain
 from cellsense.outputs.sql.words import Words, words_of
 from cellsense.structure.layout import Layout
 
@@ -57,7 +58,7 @@ class Database:
         with self.connect(words) as connection:
             if (result := connection.sql(query)) is None:
                 raise QueryError("the query gives no rows; write a SELECT")
-            table = plain(result.to_arrow_table())
+            table = plain(result.to_arrow_table(), connection)
         notes = "\n".join(self.notes(words))
         return table.replace_schema_metadata({_LEFT_OUT: notes} if notes else None)
 
@@ -92,13 +93,3 @@ class Database:
 def left_out(result: pa.Table) -> list[str]:
     """List the notes on a result: totals that its sums miss, and rows or values that `t` lacks."""
     return list((result.schema.metadata or {}).get(_LEFT_OUT, b"").decode().splitlines())
-
-
-def plain(table: pa.Table) -> pa.Table:
-    """Make a result fit for any format: distinct names, and sums of integers as integers."""
-    columns = table.columns
-    for position, column in enumerate(columns):
-        if pa.types.is_decimal(column.type) and column.type.scale == 0:
-            with suppress(pa.ArrowInvalid):  # past 64 bits
-                columns[position] = column.cast(pa.int64())
-    return pa.table(columns, names=unique_names(table.column_names))

@@ -12,7 +12,7 @@ from cellsense.structure.layout import Total
 from cellsense.structure.totals.arithmetic import agree, resolutions
 from cellsense.structure.wording import label_cues
 from cellsense.text.cues import Cue
-from cellsense.text.measures import Measure, measure_of
+from cellsense.text.measures import Measure, is_adjustment, measure_of
 from cellsense.values import Values
 
 _MOST_WARNINGS = 5
@@ -99,14 +99,20 @@ class Accounts:
         if not is_unmet.any():
             return
         is_unmet &= ~lines.is_rate(found.cells, heads, is_unmet.any(0))
+        for index in indices(is_unmet.any(1)).tolist() if lines.axis else ():
+            line = int(heads[index])
+            is_unmet[index] &= not any(map(lines.names_a_rate, [line, *sums[line].tolist()]))
         self.unmet |= zip(
             found.cells[is_unmet].tolist(), found.shown[is_unmet].tolist(), strict=True
         )
 
         # Where a total is far off everywhere, it is more likely that its parts were mistaken.
         is_worded = lines.has_cue(heads, Cue.TOTAL_WORD) & np.isin(heads, [t.line for t in totals])
-        is_claimed = is_worded[:, None] & found.is_within(_FAR_OFF)
-        is_claimed |= np.isin(heads, [total.line for total in totals if total.adds_up])[:, None]
+        is_proven = np.isin(heads, [total.line for total in totals if total.adds_up])
+        is_claimed = (is_worded | is_proven)[:, None] & found.is_within(_FAR_OFF)
+        # Far below its parts, in a measure that adds up nowhere, it counts what they share once.
+        is_additive = found.agrees.any(0) | (np.abs(found.stated) > np.abs(found.shown))
+        is_claimed |= is_proven[:, None] & is_additive
         is_wrong = is_unmet & is_claimed & ~found.has_gap
         if lines.axis:  # columns that seldom add up are unlike measures
             is_wrong &= (found.agrees.sum(1) >= is_wrong.sum(1))[:, None]
@@ -163,7 +169,8 @@ class _Lines:
         """Of parents that are no totals, find those made up of their children.
 
         Also list the children that are only a part of their parent, as "of which" rows are. A
-        parent whose numbers lie among its children's, as a rate's do, is neither.
+        parent whose numbers lie among its children's, as a rate's do, is neither. Nor is one
+        whose children are taken from it, as in "Less: returns".
         """
         divided: dict[int, Ints] = {}
         inside: list[int] = []
@@ -185,7 +192,9 @@ class _Lines:
         for index, (head, children) in enumerate(families.items()):
             if is_heading[index] or (is_whole[index] and len(children) > 1 and not is_cued[index]):
                 divided[head] = children
-            elif is_larger[index] or is_cued[index]:
+            elif is_cued[index] or (
+                is_larger[index] and not any(map(is_adjustment, self._headers(int(children[0]))))
+            ):
                 inside += children.tolist()
         return divided, inside
 
@@ -198,15 +207,17 @@ class _Lines:
         is_percent = np.array(["%" in style.number_format for style in sheet.styles])
         is_rate: Bools = is_percent[sheet.style_ids[cells]] & (cells >= 0)
         for witness in indices(is_wanted).tolist():
-            slots = slice(lines.min()), self._across[witness]
-            is_rate[:, witness] |= self._names_a_rate(self._grid[slots], self._roles[slots])
-        for index, line in enumerate(lines.tolist() if self.axis else ()):
-            is_rate[index] |= self._names_a_rate(self._grid[line], self._roles[line])
+            headers = self._headers((slice(lines.min()), int(self._across[witness])))
+            is_rate[:, witness] |= Measure.RATE in map(measure_of, headers)
         return is_rate
 
-    def _names_a_rate(self, cells: Ints, roles: Ints) -> bool:
-        labels = self._values.labels(cells[(roles != DATA) & (cells >= 0)][:_MOST_HEADERS])
-        return Measure.RATE in map(measure_of, labels)
+    def names_a_rate(self, line: int) -> bool:
+        """Say whether a line is headed as a rate."""
+        return Measure.RATE in map(measure_of, self._headers(line))
+
+    def _headers(self, slots: int | tuple[slice, int]) -> list[str]:
+        cells, roles = self._grid[slots], self._roles[slots]
+        return self._values.labels(cells[(roles != DATA) & (cells >= 0)][:_MOST_HEADERS])
 
 
 def _below(lines: Iterable[int], *trees: Mapping[int, Ints]) -> set[int]:
