@@ -5,7 +5,7 @@
 True
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cellsense.structure.hints import Hint
 from cellsense.training.example import Example
@@ -32,4 +32,6 @@ class Generated:
 def generate(seed: int) -> Generated:
     """Make the sheet that a seed stands for."""
     author = Author.from_seed(seed)
+    if author.language == "zh" and author.chance(0.15):
+        author = replace(author, traditional=True)
     return Generated(*render(author, draw_page(author), str(seed)))

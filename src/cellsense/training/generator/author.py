@@ -27,6 +27,7 @@ class Author:
     styled: bool  # False in a CSV, and in a workbook that nobody formatted
     merges: bool  # False where a merged cell is left as its top left and blanks
     typed: bool  # False where numbers and dates are stored as text
+    traditional: bool = False  # of Chinese characters
 
     @classmethod
     def from_seed(cls, seed: int) -> Author:
@@ -41,7 +42,7 @@ class Author:
     @property
     def words(self) -> Lexicon:
         """The words of the author's language."""
-        return load_lexicon(self.language)
+        return load_lexicon(self.language, self.traditional)
 
     @property
     def ideographic(self) -> bool:
@@ -80,6 +81,10 @@ class Author:
     def say(self, key: str, **given: str) -> str:
         """Draw one of the phrases under a key."""
         return self.fill(self.pick(self.words.phrases[key]), **given)
+
+    def cells(self, key: str, **given: str) -> list[str]:
+        """Draw a phrase of several cells."""
+        return [text.strip("_") for text in self.say(key, **given).split("~")]
 
     def fill(self, phrase: str, **given: str) -> str:
         """Fill in the placeholders of a phrase, from `given` or else from the lexicon."""

@@ -54,7 +54,8 @@ class Piece:
     bold: bool = False
     across: bool = False  # centred across the blanks to its right
     meanings: tuple[Meaning, ...] = ()  # of a data cell: one for each row that it spans
-    sums: tuple[tuple[int, int], ...] = ()  # the offsets of the cells that its formula adds
+    operands: tuple[tuple[int, int], ...] = ()  # the offsets of the cells that its formula uses
+    formula: str = ""  # with a {} for each operand; without one, they are added
     heads: Hashable = None  # the key by which the rows under this one name it
     under: Hashable = None  # the key of its row's parent: the nearest row above with that key
     kind: LabelKind | None = None  # of a header
@@ -89,6 +90,7 @@ class Canvas:
     regions: list[tuple[Range, Label]] = field(default_factory=list)  # later ones win
     tables: list[Frame] = field(default_factory=list)
     outline: dict[int, int] = field(default_factory=dict)  # grouping level, by row
+    subject: str | None = None  # what an office would call its table; empty if it has no title
     height: int = 0
     width: int = 0
 
@@ -139,14 +141,14 @@ class Canvas:
                 if upper < bottom and lower > top
             ]
             outline = {row - top: n for row, n in self.outline.items() if top <= row < bottom}
-            yield Canvas(pieces, regions, [], outline, bottom - top, self.width)
+            yield Canvas(pieces, regions, outline=outline, height=bottom - top, width=self.width)
 
     def stretched(self, edges: Sequence[int]) -> Canvas:
         """Widen each column, by merging, to run from its edge to the next."""
         block = Canvas()
         for (row, column), piece in self.pieces.items():
             width = edges[column + piece.width] - edges[column]
-            block.put(row, edges[column], replace(piece, width=width, sums=()))
+            block.put(row, edges[column], replace(piece, width=width, operands=()))
         for area, label in self.regions:
             block.paint(area._replace(left=edges[area.left], right=edges[area.right]), label)
         return block

@@ -209,7 +209,7 @@ class CrossTable:
                     written = gap or self._notation.number(measure, amount)
                 piece = self._piece(written, line, column, total)
                 if formulas and written.value and not remarks and measure.kind in ADDITIVE:
-                    piece.sums = self._offsets(line.path[-1], column.heading, rows)
+                    piece.operands = self._offsets(line.path[-1], column.heading, rows)
                 body.put(rows[line.path[-1]], column.place, piece)
         return body
 

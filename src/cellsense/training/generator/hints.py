@@ -25,14 +25,18 @@ def _runs(lines: Iterable[int]) -> Iterator[tuple[int, int]]:
         yield numbers[0], numbers[-1] + 1
 
 
-def _whole_lines(area: Range, zones: NDArray[np.int8]) -> Iterator[tuple[Range, Role]]:
+def _whole_lines(
+    area: Range, pieces: Placed, zones: NDArray[np.int8]
+) -> Iterator[tuple[Range, Role]]:
     """State the headers of a regular table, which fill whole columns and rows."""
     top, left, bottom, right = area
     own = zones[top:bottom, left:right]
     is_header = (own == COLUMN_HEADER).any(axis=1)
-    keys, data = (own[~is_header] == ROW_HEADER).sum(axis=0), (own[~is_header] == DATA).sum(axis=0)
+    body = own[sorted({row - top for (row, _), _ in pieces if not is_header[row - top]})]
     # A closing line may have its label in a column of values, which stays one.
-    is_key = (keys > 0) & (data == 0)
+    keys, data = (body == ROW_HEADER).sum(axis=0), (body == DATA).sum(axis=0)
+    is_key = (keys > 0) & (keys >= data)
+    is_key[[column - left for (_, column), piece in pieces if piece.label.zone == DATA]] = False
     for start, stop in _runs(np.flatnonzero(is_key).tolist()):
         yield Range(top, left + start, bottom, left + stop), Role.ROW_HEADER
     for start, stop in _runs(np.flatnonzero(is_header).tolist()):
@@ -96,7 +100,9 @@ def state_table(
     run_ons = {row: piece.run_on for (row, _), piece in pieces if piece.run_on != RunOn.NONE}
     return Hint(
         area,
-        roles=tuple(_single_cells(pieces) if frame.is_irregular else _whole_lines(area, zones)),
+        roles=tuple(
+            _single_cells(pieces) if frame.is_irregular else _whole_lines(area, pieces, zones)
+        ),
         totals=_lines(
             area,
             {row for (row, _), piece in values if piece.label.total_row == 1},

@@ -59,21 +59,30 @@ def _branch(line: str) -> Branch:
     return Branch(parent, *map(_split, rest))
 
 
-def _read(language: str) -> dict[str, dict[str, str]]:
+def read_words(name: str, *, traditional: bool = False) -> str:
+    """Read a file of words, with its Chinese in traditional characters if asked."""
+    text = (files(__package__) / "words" / name).read_text("utf-8")
+    if not traditional:
+        return text
+    pairs = read_words("zh.traditional.txt").split()
+    return text.translate({ord(pair[0]): pair[1] for pair in pairs})
+
+
+def _read(language: str, traditional: bool) -> dict[str, dict[str, str]]:
     parser = ConfigParser(delimiters="=", comment_prefixes=";", interpolation=None)
     parser.optionxform = str  # type: ignore[assignment, method-assign]
-    parser.read_string((files(__package__) / "words" / f"{language}.ini").read_text("utf-8"))
+    parser.read_string(read_words(f"{language}.ini", traditional=traditional))
     own = {name: dict(parser[name]) for name in parser.sections()}
     if "fallback" not in own["phrases"]:
         return own
-    fallback = _read(own["phrases"].pop("fallback"))
+    fallback = _read(own["phrases"].pop("fallback"), traditional)
     return fallback | own | {"phrases": fallback["phrases"] | own["phrases"]}
 
 
 @cache
-def load_lexicon(language: str) -> Lexicon:
+def load_lexicon(language: str, traditional: bool = False) -> Lexicon:
     """Read the words of a language, given by its two-letter code."""
-    sections = _read(language)
+    sections = _read(language, traditional)
 
     def entries(section: str) -> tuple[Entry, ...]:
         return tuple(Entry(_split(key), _split(text)) for key, text in sections[section].items())

@@ -1,117 +1,32 @@
 """Whole sheets: tables among their titles, notes and stray cells."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from cellsense.core.cells import NOTE, OUTSIDE, TITLE
-from cellsense.structure.hints import Caption
+from cellsense.core.cells import NOTE, OUTSIDE
 from cellsense.training.generator.author import Author
-from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
+from cellsense.training.generator.canvas import Canvas, Label, Piece
+from cellsense.training.generator.captions import (
+    add_line,
+    add_unit_line,
+    draw_letterhead,
+    draw_notes,
+    draw_preamble,
+    draw_title,
+)
 from cellsense.training.generator.crosstab import CrossTable
 from cellsense.training.generator.forms import draw_form, draw_invoice, draw_ruled_form
 from cellsense.training.generator.lists import draw_horizontal, draw_list
+from cellsense.training.generator.statements import StatementTable
 
 _TABLES: dict[str, Callable[[Author, Author], Canvas]] = {
     "cross": lambda author, content: CrossTable(author, content).draw(),
+    "statement": lambda author, content: StatementTable(author, content).draw(),
     "list": draw_list,
     "horizontal": draw_horizontal,
     "form": lambda _, content: draw_form(content),
     "ruled_form": lambda _, content: draw_ruled_form(content),
     "invoice": lambda _, content: draw_invoice(content),
 }
-
-_CAPTIONS = {TITLE: Caption.TITLE, NOTE: Caption.NOTE}
-
-
-def _add_line(
-    block: Canvas, texts: Sequence[str], zone: int, look: Look, *, left: int = 0, width: int = 1
-) -> None:
-    """Add a row of loose cells, the last of them merged over `width` columns."""
-    row = block.height
-    for at, text in enumerate(texts):
-        span = width if at == len(texts) - 1 else 1
-        block.put(
-            row, left + at, Piece(text, Label(zone), look, width=span, caption=_CAPTIONS.get(zone))
-        )
-
-
-def _title(author: Author, content: Author, width: int) -> Canvas:
-    block, span = Canvas(), width if author.chance(0.4) else 1
-    left = author.between(0, width // 2) if span == 1 and author.chance(0.12) else 0
-    if author.chance(0.12):
-        _add_line(block, [content.say("short_title")], TITLE, "title")
-        return block
-    way = author.choose(plain=50, numbered=32, number_above=8, number_beside=6 * (span == 1))
-    number, title = content.say("table_number"), content.say("title")
-    if author.chance(0.1):
-        title = title.upper()
-    lines = {
-        "plain": [[title]],
-        "numbered": [[f"{number} {title}"]],
-        "number_above": [[number], [title]],
-        "number_beside": [[number, title]],
-    }
-    for texts in lines[way]:
-        _add_line(block, texts, TITLE, "title", left=left, width=span)
-    if width > 3 and span == 1 and not left and author.chance(0.06):
-        block.put(0, width - 1, Piece(author.say("stray"), Label(OUTSIDE), "note"))
-    if author.ideographic and author.chance(0.12):
-        english = content.fork(content.random.random(), "en").say("title")
-        _add_line(block, [english], TITLE, "title", left=left, width=span)
-    for _ in range(author.pick((0, 0, 0, 0, 1, 1, 2, 3))):
-        block.height += author.chance(0.1)
-        _add_line(block, [content.say("subtitle")], TITLE, "subtitle", left=left, width=span)
-    return block
-
-
-def _add_unit_line(author: Author, block: Canvas, width: int) -> None:
-    row, way = block.height, author.choose(left=4, right=4, merged=2)
-    left, span = (width - 1) * (way == "right"), width if way == "merged" else 1
-    _add_line(block, [author.say("unit_line")], TITLE, "subtitle", left=left, width=span)
-    block.pieces[row, left].caption = Caption.UNIT
-    if way == "right" and width > 2 and author.chance(0.3):
-        block.put(
-            row, 0, Piece(author.say("byline"), Label(TITLE), "subtitle", caption=Caption.TITLE)
-        )
-        if width > 4 and author.chance(0.5):
-            block.put(
-                row,
-                width // 2,
-                Piece(author.say("as_of"), Label(TITLE), "subtitle", caption=Caption.TITLE),
-            )
-
-
-def _notes(author: Author, content: Author, width: int) -> Canvas:
-    block, span = Canvas(), width if author.chance(0.3) else 1
-    if author.chance(0.08):
-        for column in range(0, width, max(2, width // 3)):
-            block.put(0, column, Piece(content.say("signature"), Label(NOTE), "note"))
-        return block
-    marks = author.say("note_marks").split(",")
-    apart, spaced = author.chance(0.2), author.chance(0.15)
-    if author.chance(0.15):
-        _add_line(block, [content.say("notes_name")], NOTE, "note")
-    for mark in marks[: author.pick((0, 0, 0, 1, 1, 2, 3, 5))]:
-        texts = [mark, content.say("footnote")]
-        texts = texts if apart else [" ".join(texts)]
-        _add_line(block, texts, NOTE, "note", width=max(1, span - apart))
-    for _ in range(author.size(not block.height, 3)):
-        block.height += spaced and block.height > 0
-        texts = content.say("note").split("~")
-        texts = texts if apart else [" ".join(texts)]
-        _add_line(block, texts, NOTE, "note", width=max(1, span - apart))
-    return block
-
-
-def _preamble(author: Author) -> Canvas:
-    """Draw what a publisher puts at the top of every sheet: its name, links and metadata."""
-    block, apart = Canvas(), author.chance(0.5)
-    for text in author.some(author.words.phrases["banner"], author.between(0, 3)):
-        _add_line(block, [author.fill(text)], OUTSIDE, "subtitle")
-        block.height += author.chance(0.25)
-    for text in author.some(author.words.phrases["metadata"], author.between(not block.height, 6)):
-        texts = author.fill(text).split("~")
-        _add_line(block, texts if apart else [" ".join(texts)], NOTE, "note")
-    return block
 
 
 def _framed(
@@ -122,23 +37,37 @@ def _framed(
     gaps = [author.pick((0, 0, 0, 1, 1, 1, 2)) for _ in range(2)]
     indent, above, below = author.chance(0.07), author.random.random(), author.random.random()
     table, block = _TABLES[kind](author, content), Canvas()
-    if has_title:
-        block.append(_title(author.fork(above), content, table.width))
+    if table.subject == "":
+        return table
+    if has_title and table.subject:
+        block.append(draw_letterhead(author.fork(above), table.subject, table.width))
+    elif has_title:
+        block.append(draw_title(author.fork(above), content, table.width))
+    has_notes &= not table.subject or below < 0.4
     if has_unit and kind != "form":
         block.height += gaps[0] if has_title and above < 0.7 else 0
         gaps[0] = int(above > 0.7)
-        _add_unit_line(author, block, table.width)
+        add_unit_line(
+            author, block, table.width, "statement_unit" if kind == "statement" else "unit_line"
+        )
     block.append(table, gaps[0] if block.height else 0, indent)
     if has_notes:
-        block.append(_notes(author.fork(below), content, table.width), gaps[1])
+        block.append(draw_notes(author.fork(below), content, table.width), gaps[1])
     block.claim_captions()
     return block
 
 
 def _draw_kind(author: Author, *, alone: bool = True) -> str:
     ruled = (12 if author.ideographic else 2) * alone
+    has_books = author.language in ("en", "zh")
     return author.choose(
-        cross=60, list=25, horizontal=3, form=4, ruled_form=ruled, invoice=3 * alone
+        statement=(40 if alone else 8) * has_books,
+        cross=60,
+        list=25,
+        horizontal=3,
+        form=4,
+        ruled_form=ruled,
+        invoice=3 * alone,
     )
 
 
@@ -189,11 +118,11 @@ def _scattered(author: Author) -> Canvas:
 
 
 def _prose(author: Author) -> Canvas:
-    block = _title(author, author, author.between(1, 8))
+    block = draw_title(author, author, author.between(1, 8))
     for _ in range(author.size(1, 14)):
         block.height += author.chance(0.35)
         text = author.say(author.choose(paragraph=5, footnote=3, banner=1, topic=1, title=1))
-        _add_line(block, [text], NOTE, "note")
+        add_line(block, [text], NOTE, "note")
     return block
 
 
@@ -220,14 +149,14 @@ def draw_page(author: Author) -> Canvas:
         content = pages.get(way, _prose)(author)
     block = Canvas()
     if way != "single" and way != "prose" and author.chance(0.35):
-        block.append(_title(author, author, min(content.width, 8)))
+        block.append(draw_title(author, author, min(content.width, 8)))
     if author.chance(0.13):
-        block.append(_preamble(author), author.chance(0.5) and block.height > 0)
+        block.append(draw_preamble(author), author.chance(0.5) and block.height > 0)
     block.append(content, author.size(1, 3) if block.height else 0)
     if way != "single" and author.chance(0.3):
-        block.append(_notes(author, author, 1), author.size(1, 2))
+        block.append(draw_notes(author, author, 1), author.size(1, 2))
     if way != "prose" and author.chance(0.04):
-        aside = _prose(author) if author.chance(0.5) else _notes(author, author, 1)
+        aside = _prose(author) if author.chance(0.5) else draw_notes(author, author, 1)
         for piece in aside.pieces.values():
             piece.caption = None
         block.paste(aside, author.size(0, block.height), block.width + author.size(1, 2))

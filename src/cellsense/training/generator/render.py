@@ -36,10 +36,13 @@ def _area(author: Author, row: int, column: int, piece: Piece) -> Range:
     return Range(row, column, row + height, column + width)
 
 
-def _formula(row: int, column: int, offsets: tuple[tuple[int, int], ...]) -> str | None:
+def _formula(row: int, column: int, piece: Piece) -> str | None:
+    offsets = piece.operands
     refs = [format_ref(row + down, column + along) for down, along in offsets]
     if not refs:
         return None
+    if piece.formula:
+        return piece.formula.format(*refs)
     if sum(offsets[-1]) - sum(offsets[0]) == len(refs) - 1:
         return f"SUM({refs[0]}:{refs[-1]})"
     return "+".join(refs)
@@ -48,7 +51,7 @@ def _formula(row: int, column: int, offsets: tuple[tuple[int, int], ...]) -> str
 def _sheet(author: Author, page: Canvas) -> Sheet:
     builder, theme = SheetBuilder("Sheet1"), Theme(author)
     for (row, column), piece in sorted(page.pieces.items()):
-        formula = _formula(row, column, piece.sums)
+        formula = _formula(row, column, piece)
         builder.add(row, column, piece.written, style=theme.style(piece, row), formula=formula)
         if author.merges and piece.height * piece.width > 1:
             builder.merge(_area(author, row, column, piece))

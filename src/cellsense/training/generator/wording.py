@@ -46,7 +46,7 @@ def wrap(author: Author, headings: list[Heading]) -> None:
             wrap(author, heading.children)
             continue
         for _ in range(author.size(1, 2)):
-            upper, lower = _halves(author, headings[at].text)
+            upper, lower = halves(author, headings[at].text)
             if upper:
                 headings[at].text = lower
                 headings[at] = Heading(upper, heading.role, [headings[at]], kind=headings[at].kind)
@@ -54,7 +54,8 @@ def wrap(author: Author, headings: list[Heading]) -> None:
                     headings[at].children[0].kind = LabelKind.UNIT
 
 
-def _halves(author: Author, text: str) -> tuple[str, str]:
+def halves(author: Author, text: str) -> tuple[str, str]:
+    """Break a text between words; the first half is empty if it has no such place."""
     if author.ideographic:
         cut = max(text.find("（"), text.find("("))
         if cut <= 0:
