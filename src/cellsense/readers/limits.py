@@ -28,5 +28,5 @@ SPAN = Limit(1_048_576, "rows or columns spanned by one cell")
 NESTING = Limit(100, "levels of nesting")
 
 # Past these, the formulas that have no stored result are reported instead of computed.
-FORMULA_SECONDS = 60
+FORMULA_SECONDS = 60  # of processor time
 FORMULA_BYTES = 4_000_000_000

@@ -6,6 +6,7 @@ import pytest
 from workbook_files import formulas_of, only_sheet, texts_of, values_of, written, xlsx_of_rows
 
 from cellsense.readers import limits, read_workbook
+from cellsense.readers.workbooks import shortcuts
 
 
 def saved(*rows):
@@ -42,7 +43,7 @@ def test_formulas_reach_hidden_sheets_and_defined_names():
         rates.write_row("A1", [0.1, "=A1*2"])
         rates.hide()
         book.define_name("rate", "='Tax rates'!$B$1")
-        sheet.write_row("A1", ["=100*rate", "='Tax rates'!A1*10"])
+        sheet.write_row("A1", ["=100*rate", "='TAX rates'!A1*10"])
 
     assert values_of(only_sheet(written(fill))) == {"A1": 20, "B1": 1}
 
@@ -88,7 +89,50 @@ def test_what_cannot_be_computed_is_marked_and_reported(formula):
 
 
 def test_a_calculation_that_runs_too_long_is_reported(monkeypatch):
-    monkeypatch.setattr(limits, "FORMULA_SECONDS", 0)
-    workbook = read_workbook(saved([1, "=A1+1"]))
+    monkeypatch.setattr(limits, "FORMULA_SECONDS", 1e-6)
+    workbook = read_workbook(saved([1, "=SUMPRODUCT(SEQUENCE(500000)*A1)"]))
     assert texts_of(workbook.sheets[0]) == {"A1": "1", "B1": "#NOT_COMPUTED"}
     assert "B1" in workbook.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "unknown",
+    ["'[1]Van hire'!A1", "Gone!A1", "Levy", "SUM(Sheet:Sheet!D1)", "Sales[Price]", "MYMACRO(1)"],
+)
+def test_no_fallback_stands_in_for_what_cannot_be_computed(unknown):
+    row = [f"=IFERROR({unknown},-1)", "=IFERROR(A1,0)", "=COUNT(A1:B1)", "=IFERROR(1/0,7)"]
+    assert list(texts_of(only_sheet(saved(row))).values()) == ["#NOT_COMPUTED"] * 3 + ["7"]
+
+
+def test_names_may_stand_for_constants_formulas_and_other_names():
+    def fill(book, sheet):
+        book.define_name("Levy", "=0.2")
+        book.define_name("Gross", "=1+Levy")
+        book.define_name("Data!Levy", "=0.5")
+        sheet.write_row("A1", ["=IFERROR(10*gross,0)", '="Levy"', "=LET(x,2,x*Levy)", "=1E+2"])
+
+    assert list(values_of(only_sheet(written(fill))).values()) == [15, "Levy", 1, 100]
+
+
+def test_shortcuts_give_what_the_engine_gives(monkeypatch):
+    calls = [
+        *("SUM($B$1:B{0})", "AVERAGE(B$1:B{0})", "B{0}/SUM(B:B)", "MAX(B$1:B{0})", "SUM(B{0}:B99)"),
+        *("COUNTIF(A$1:A{0},A{0})", "SUMIF(A1:A90,C{0},B1:B90)", 'COUNTIFS(B$1:B{0},">5")'),
+        *("VLOOKUP(C{0},A1:B200,2,FALSE)", "MATCH(C{0},$A$2:$A$90,0)", "MATCH(B{0},B1:B90,0)"),
+        *('_xlfn.XLOOKUP(C{0},A1:A90,B1:B90,"none")', "SUM(B$1:B{0},5)", "MATCH(9,D1:D90,0)"),
+    ]
+    wanted = ["K3", "k1*", None, 7, "absent", "k12"]
+    rows = [
+        [
+            f"k{row % 13}",
+            row % 7 * 1.5 or None,
+            wanted[row % 6],
+            *(f"={call.format(row)}" for call in calls),
+        ]
+        for row in range(1, 91)
+    ]
+    data = saved(*rows)
+    shortened = texts_of(only_sheet(data))
+    monkeypatch.setattr(shortcuts, "_LONG", 10**9)
+    assert shortened == texts_of(only_sheet(data))
+    assert "#NOT_COMPUTED" not in shortened.values()

@@ -1,11 +1,12 @@
 """Rewrites the references in a formula."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from cellsense.core.ranges import Range, column_letters, parse_ref
+from cellsense.readers.workbooks import excel
 
 # Text, sheet names and table columns come first, so that what looks like a reference there stays.
 _PART = re.compile(
@@ -22,6 +23,82 @@ _COLUMN_NAME = r"(?:'.|[^\[\]'])*+"
 _STRUCTURED = re.compile(
     rf""""[^"]*"|'[^']*'|(?<![\w.])([\w.]*+)\[((?:'.|[^\[\]']|\[{_COLUMN_NAME}\])*+)\]"""
 )
+_AREA = (
+    r"(?:(?P<sheet>'(?:[^']|'')*+'|[\w.]++)!)?"
+    r"(?P<area>(?i:\$?[A-Z]{1,3}\$?[1-9]\d{0,6}(?::\$?[A-Z]{1,3}\$?[1-9]\d{0,6})?"
+    r"|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?[1-9]\d{0,6}:\$?[1-9]\d{0,6}))(?![\w.(!])"
+)
+# A word is a function, a name, or a piece of a reference to another file or to several sheets.
+_TERM = re.compile(
+    rf""""[^"]*"|#[A-Z/0]+[!?A]|{_AREA}|\d[\d.]*(?:[Ee][-+]?\d+)?"""
+    r"|(?P<word>[\w.\\]+\(?|'(?:[^']|'')*'|\[)"
+)
+_WHOLE_AREA = re.compile(_AREA)
+
+
+class Area(NamedTuple):
+    """What a reference points to. ``str()`` spells it for a formula."""
+
+    sheet: str  # in lower case, if read from a formula
+    range: Range
+
+    def __str__(self) -> str:
+        is_one_cell = self.range.height == self.range.width == 1
+        return sheet_prefix(self.sheet) + str(self.range).partition(":" if is_one_cell else " ")[0]
+
+
+@lru_cache(maxsize=1024)
+def parse_area(text: str, sheet: str) -> Area | None:
+    """Read a reference that stands on `sheet`."""
+    match = _WHOLE_AREA.fullmatch(text)
+    return _area(match, sheet) if match else None
+
+
+def areas_in(formula: str, sheet: str) -> list[Area]:
+    """List the references of a formula that stands on `sheet`."""
+    return [_area(term, sheet) for term in _TERM.finditer(formula) if term["area"]]
+
+
+def sheets_and_words(formula: str) -> tuple[set[str], set[str]]:
+    """Give the sheets that a formula names, and its words. A function's ends in a bracket."""
+    terms = _TERM.findall(formula)
+    return {_sheet_name(term[0]) for term in terms if term[0]}, {term[2] for term in terms} - {""}
+
+
+def without_names(formula: str, names: Mapping[str, str]) -> str:
+    """Put its definition in the place of each name. `names` are in lower case."""
+
+    def defined(term: re.Match[str]) -> str:
+        definition = names.get((term["word"] or "").lower())
+        if definition is None:
+            return term[0]
+        return definition if _WHOLE_AREA.fullmatch(definition) else f"({definition})"
+
+    return _TERM.sub(defined, formula)
+
+
+def with_sheet_names(formula: str, names: Mapping[str, str]) -> str:
+    """Spell each sheet as `names` does, whatever its case in the formula."""
+
+    def spelled(term: re.Match[str]) -> str:
+        name = term["sheet"] and names.get(_sheet_name(term["sheet"]))
+        return sheet_prefix(name) + term["area"] if name else term[0]
+
+    return _TERM.sub(spelled, formula) if "!" in formula else formula
+
+
+def _sheet_name(prefix: str) -> str:
+    return (prefix[1:-1].replace("''", "'") if prefix[0] == "'" else prefix).lower()
+
+
+def _area(reference: re.Match[str], sheet: str) -> Area:
+    text = reference["area"].replace("$", "")
+    first, _, last = text.partition(":")
+    if first.isalpha():
+        text = f"{first}1:{last}{excel.LAST_ROW + 1}"
+    elif first.isdigit():
+        text = f"A{first}:{column_letters(excel.LAST_COLUMN)}{last}"
+    return Area(_sheet_name(reference["sheet"]) if reference["sheet"] else sheet, Range.parse(text))
 
 
 class DefinedTable(NamedTuple):
@@ -69,9 +146,7 @@ def _table_address(table: DefinedTable, inside: str, row: int) -> str | None:
     if not places.keys() >= set(names):
         return None
     columns = [places[name] for name in names] or [left, right - 1]
-    area = Range(min(rows), min(columns), max(rows), max(columns) + 1)
-    is_one_cell = area.height == area.width == 1
-    return sheet_prefix(table.sheet) + (str(area).partition(":")[0] if is_one_cell else str(area))
+    return str(Area(table.sheet, Range(min(rows), min(columns), max(rows), max(columns) + 1)))
 
 
 def moved(formula: str, down: int, right: int) -> str:
