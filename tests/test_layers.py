@@ -24,6 +24,7 @@ LAYERS = """
     render
     table
     document
+    stacking
     exports
     batch serve mcp
     training

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cellsense.exports import export
     from cellsense.outputs.chunks import Chunk
     from cellsense.questions import Answer
+    from cellsense.stacking import Stack, stack
     from cellsense.table import Table
 
 __all__ = [
@@ -29,12 +30,14 @@ __all__ = [
     "FieldRole",
     "HeaderType",
     "Role",
+    "Stack",
     "Table",
     "TableKind",
     "export",
     "from_grid",
     "read",
     "run_batch",
+    "stack",
 ]
 
 # Names load on first use, so that `cellsense --help` imports neither NumPy nor a model.
@@ -46,6 +49,7 @@ _MODULES = {
     "errors": ("CellsenseError",),
     "exports": ("export",),
     "questions": ("Answer",),
+    "stacking": ("Stack", "stack"),
     "table": ("Table",),
 }
 

@@ -75,7 +75,7 @@ def test_the_input_is_never_replaced_even_through_a_link(tmp_path):
     source.write_text("mine")
     link.symlink_to(source)
     with pytest.raises(WriteError, match="is the input"):
-        write_tables(ONE, link, overwrite=True, never_replace=source)
+        write_tables(ONE, link, overwrite=True, never_replace=[source])
     assert source.read_text() == "mine"
 
 

@@ -71,7 +71,7 @@ def _write_picture(document: Document, output: str, source: Path | None, force: 
         click.echo(page, nl=False)
         return
     path = Path(output)
-    check_free(path, force, source)
+    check_free(path, force, [source] if source else [])
     with staged(path.parent) as stage:
         (stage / path.name).write_bytes(page)
     say(f"Wrote {path}")

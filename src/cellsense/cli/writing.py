@@ -41,15 +41,15 @@ writing_options = together(
 
 
 def deliver(
-    tables: Mapping[str, pa.Table], file: str, *, output: str, format: str | None, force: bool
+    tables: Mapping[str, pa.Table], *files: str, output: str, format: str | None, force: bool
 ) -> None:
-    """Write the tables that were made from `file`."""
+    """Write the tables that were made from `files`."""
     from cellsense.exports import write_tables
 
     if output != "-":
-        source = None if file == "-" else Path(file)
+        sources = [Path(file) for file in files if file != "-"]
         paths = write_tables(
-            tables, Path(output), format=format, overwrite=force, never_replace=source
+            tables, Path(output), format=format, overwrite=force, never_replace=sources
         )
         rows = [table.num_rows for table in tables.values()]
         written = zip(paths, rows if len(paths) > 1 else [sum(rows)], strict=True)

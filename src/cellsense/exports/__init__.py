@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import pyarrow as pa
 
@@ -26,6 +26,7 @@ from cellsense.exports.streams import (
 from cellsense.exports.workbook import write_xlsx
 from cellsense.flatten import Shape
 from cellsense.outputs.chunks import Chunk
+from cellsense.stacking import Stack
 from cellsense.table import Table
 
 Tables: TypeAlias = Mapping[str, pa.Table]
@@ -64,32 +65,36 @@ _FILE_NAME_CHARACTERS = 40  # of a table's name; a character may take four of a 
 
 
 def export(
-    source: Document | Table | Iterable[Table],
+    source: Document | Table | Stack | Iterable[Table | Stack],
     path: str | os.PathLike[str],
     *,
     shape: Shape = "tidy",
     sources: bool = False,
+    periods: bool = False,
+    fiscal_start: int | None = None,
     format: str | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
     """Write tables to `path`, and list the files written.
 
-    In a format that holds one table, several become ``out-NAME.csv``, a file each. `sources` adds
-    each value's address. An existing file raises `WriteError`, unless `overwrite` is set.
+    In a format that holds one table, several become ``out-NAME.csv``, a file each. `sources`,
+    `periods` and `fiscal_start` are as in `Table.to_arrow`. An existing file raises `WriteError`,
+    unless `overwrite` is set.
     """
     if isinstance(source, Document):
         source = source.tables
-    tables = [source] if isinstance(source, Table) else source
-    return write_tables(
-        flattened(tables, shape, sources), Path(path), format=format, overwrite=overwrite
-    )
+    tables = [source] if isinstance(source, Table | Stack) else source
+    flat = flattened(tables, shape, sources, periods=periods, fiscal_start=fiscal_start)
+    return write_tables(flat, Path(path), format=format, overwrite=overwrite)
 
 
-def flattened(tables: Iterable[Table], shape: Shape, sources: bool) -> Tables:
-    """Give each table in a shape, under a name of its own."""
+def flattened(
+    tables: Iterable[Table | Stack], shape: Shape, sources: bool, **options: Any
+) -> Tables:
+    """Give each table in a shape, under a name of its own. `options` go to `to_arrow`."""
     tables = list(tables)
-    names = unique_names(table.name for table in tables)
-    return {n: t.to_arrow(shape, sources=sources) for n, t in zip(names, tables, strict=True)}
+    named = zip(unique_names(table.name for table in tables), tables, strict=True)
+    return {name: table.to_arrow(shape, sources=sources, **options) for name, table in named}
 
 
 def chunk_table(chunks: Iterable[Chunk], file: str) -> pa.Table:
@@ -117,9 +122,9 @@ def write_tables(
     *,
     format: str | None = None,
     overwrite: bool = False,
-    never_replace: Path | None = None,
+    never_replace: Collection[Path] = (),
 ) -> list[Path]:
-    """Write Arrow tables as `export` does. `never_replace` is the file that they came from."""
+    """Write Arrow tables as `export` does. `never_replace` are the files that they are from."""
     writer = format_of(path, format)
     if not tables:
         raise WriteError(f"cannot write {path}: no table was found")
@@ -147,7 +152,7 @@ def _paths_for(names: Iterable[str], path: Path) -> list[Path]:
     return [path.with_stem(f"{path.stem}-{word}") for word in unique]
 
 
-def check_free(path: Path, overwrite: bool, never_replace: Path | None) -> None:
+def check_free(path: Path, overwrite: bool, never_replace: Collection[Path]) -> None:
     """Refuse a destination that cannot be written, or must not be replaced."""
     if not path.parent.is_dir():
         raise WriteError(f"cannot write {path}: there is no folder {path.parent}")
@@ -155,7 +160,7 @@ def check_free(path: Path, overwrite: bool, never_replace: Path | None) -> None:
         return
     if not path.is_file():
         raise WriteError(f"cannot write {path}: it is a folder or a device")
-    if never_replace and path.samefile(never_replace):
+    if any(map(path.samefile, never_replace)):
         raise WriteError(f"cannot write {path}: it is the input; choose another name")
     if not overwrite:
         raise WriteError(f"{path} exists; --force (overwrite=True in Python) replaces it")

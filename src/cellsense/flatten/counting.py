@@ -43,14 +43,15 @@ class Counted:
         )
 
 
-def what_counts(layout: Layout) -> Counted:
+def what_counts(layout: Layout, flat: Flat | None = None) -> Counted:
     """Choose the records of the tidy table that can be added, averaged, counted and ranked.
 
     Totals, averages, "of which" rows and second breakdowns do not count. A number that spans
     several records, as a merged one does, holds for each if it is a price, a rate or a code. An
-    amount stands in the first that counts, and is null, with no source, in the rest.
+    amount stands in the first that counts, and is null, with no source, in the rest. `flat` is
+    the tidy table, if it is at hand.
     """
-    flat = flatten(layout)
+    flat = flat or flatten(layout)
     repeats = {name: is_repeat(flat.sources[name]) for name in _quantities(flat)}
     is_counted = ~_overlaps(flat)
     table, sources, once = flat.table, dict(flat.sources), {}

@@ -27,14 +27,14 @@ _MONEY = (
 _PERCENT = r"[%‰]|per ?cent(?:age)?s?(?: points?)?|pct|百分比|个?百分点"
 _PHYSICAL = (
     r"tonnes?|tons?|[kmµμ]g|lbs?|oz|(?:kilo|milli)?grams?|[kcm]m[23]?|m[23]|ha|hectares?|acres?"
-    r"|(?:kilo|centi)?met(?:re|er)s?|miles?|feet|ft|inches|lit(?:re|er)s?|ml|gallons?|barrels?"
+    r"|(?:kilo|centi)?met(?:re|er)s?|ft|lit(?:re|er)s?|ml|gallons?|barrels?"
     r"|bushels?|[kmgt]wh?|[mgtp]j|[km]?toe|kt|mt|btu|kcal|°[cf]|mph|ppm|[kmg]b"
     r"|吨(?:标准煤|公里)?|公斤|千?克|公里|[千厘毫]?米|[平立]方(?:米|公里|千米)|公顷|亩|毫?升|千瓦时?"
 )
 # These are units only where a unit is expected: "Weight (g)", but not a column "Hours".
 _WEAK = (
     r"numbers?|no|counts?|units?|persons?|people|head|pieces?|households?|fte|years?|months?|weeks?"
-    r"|days?|hours?|hrs?|minutes?|mins?|seconds?|ms|[gtml]"
+    r"|days?|hours?|hrs?|minutes?|mins?|seconds?|ms|miles?|feet|inches|[gtml]"
     r"|[人户个件项家台辆套只头所张次箱份艘天年岁]|小时|分钟"
 )
 _FILLERS = (
@@ -62,6 +62,7 @@ _LEAD = re.compile(
 )
 _OPENINGS = re.compile(r"\b(?:in|en) |[,;:/] ?| [-–—] | (?=[$€£¥%]|'000)")
 _CLOSING = re.compile(r"\.? *(?:$|[.,;:()\[\]]|(?:and|at|by|for|[-–—]) )")
+_A_WORD = re.compile(r"[^\W\d]{2}|[\u4e00-\u9fff]")
 _LONGEST_READ, _LONGEST_UNIT = 400, 60
 
 
@@ -81,10 +82,10 @@ class Unit(NamedTuple):
         return self.scale, frozenset({*named, rest.strip().lower()})
 
 
-def as_unit(text: str) -> Unit:
-    """Take a text that is known to be a unit, even one of unknown words, without its brackets."""
+def as_unit(text: str) -> Unit | None:
+    """Read a text that stands where a unit does. Unknown words pass, but no mark such as "(p)"."""
     bare = _folded(text).strip("()[]【】 ")
-    return unit_in(text) or _whole(bare) or Unit(bare)
+    return unit_in(text) or _whole(bare) or (Unit(bare) if _A_WORD.search(bare) else None)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -152,6 +153,8 @@ def _phrase(text: str, start: int) -> Unit | None:
         start = lead.end()
     words = _words(lower, start)
     while words and words[0]["filler"] and words[0]["filler"].isdigit():
+        if not lower.startswith(" ", words[0].end()):
+            return None  # 2014年 is a year, and 年 no unit
         start = words.pop(0).end()
     if not words:
         return None

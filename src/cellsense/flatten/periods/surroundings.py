@@ -101,7 +101,14 @@ def _named_in(text: str) -> list[Period]:
         period
         for start, end, period in find_periods(text)
         if not (_ASIDE_BEFORE.search(text[:start]) or _ASIDE_AFTER.match(text, end))
+        and not _may_be_years(text[start:end], text)
     ]
+
+
+def _may_be_years(words: str, text: str) -> bool:
+    """Say whether a month may as well be a range of years, as "2009-11" in a title is."""
+    short = re.fullmatch(r"20(0\d|10)[-–](0\d|1[0-2])", words)
+    return bool(short and words != text and int(short[1]) + 1 < int(short[2]))
 
 
 def sole_period(texts: Iterable[str]) -> Period | None:
