@@ -53,6 +53,7 @@ def _headline(answer: Answer) -> str:
 def _proof(answer: Answer) -> list[str]:
     lines = [
         f"  {answer.sheet}!{cell.ref}  {cell.text}  {' > '.join(headers)}".rstrip()
+        + (f"  (page {cell.page})" if cell.page else "")
         for cell, headers in zip(answer.cells, answer.headers(_CELLS_LISTED), strict=False)
     ]
     more = len(answer.slots) - len(lines)

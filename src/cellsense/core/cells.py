@@ -8,6 +8,8 @@ from typing import TypeAlias
 Value: TypeAlias = (
     str | int | float | bool | datetime.date | datetime.time | datetime.timedelta | None
 )
+# Left, top, right and bottom, in points from the top left of a page as viewers show it.
+PageBox: TypeAlias = tuple[float, float, float, float]
 
 
 class Role(StrEnum):
@@ -69,6 +71,8 @@ class Cell:
     row_span: int = 1
     column_span: int = 1
     hidden: bool = False
+    page: int | None = None  # in a PDF, from 1
+    box: PageBox | None = None
 
 
 @dataclass(frozen=True, slots=True)

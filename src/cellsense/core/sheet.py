@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.cells import PageBox
 from cellsense.core.ranges import Range, format_ref
 
 Alignment = Literal["general", "left", "center", "right", "across"]
@@ -56,6 +57,20 @@ class LineFormats:
     sizes: Mapping[int, float] = field(default_factory=dict)  # in points, where set
 
 
+class Places(NamedTuple):
+    """Where a sheet that was read from a PDF is printed."""
+
+    pages: Ints  # of each row, from 1
+    boxes: Floats  # [rows, columns, 4]: each a `PageBox`
+
+    def at(self, row: int, column: int) -> tuple[int | None, PageBox | None]:
+        """Give the page and the box of a position."""
+        if row >= len(self.pages) or column >= self.boxes.shape[1]:
+            return None, None
+        left, top, right, bottom = self.boxes[row, column].tolist()
+        return self.pages.item(row), (left, top, right, bottom)
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """The non-blank cells of a sheet, as parallel arrays in reading order.
@@ -81,6 +96,7 @@ class Sheet:
     column_lines: LineFormats = field(default_factory=LineFormats)
     defined_tables: tuple[Range, ...] = ()  # by Excel's "Format as Table", with header and totals
     delimiter: str = ""  # of delimited text; it hints at the decimal separator
+    places: Places | None = None
     hidden: bool = False
     is_prose: bool = False  # a document's running text, a paragraph a row: it holds no table
 
@@ -99,6 +115,11 @@ class Sheet:
     def ref(self, cell: int) -> str:
         """Give a cell's A1 address."""
         return format_ref(int(self.rows[cell]), int(self.columns[cell]))
+
+    def pages_of(self, area: Range) -> tuple[int, ...]:
+        """List the pages of a PDF that `area` is printed on."""
+        pages = self.places.pages[area.top : area.bottom].tolist() if self.places else ()
+        return tuple(dict.fromkeys(pages))
 
     def cells_in(self, area: Range) -> Ints:
         """List the non-blank cells whose top left lies in `area`, in reading order."""

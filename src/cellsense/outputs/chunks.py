@@ -29,11 +29,13 @@ class Chunk:
     sheet: str
     range: Range
     title: str | None
+    pages: tuple[int, ...] = ()  # in a PDF
 
     @property
     def metadata(self) -> dict[str, str]:
-        """The sheet, range and title as plain strings, which every vector store accepts."""
-        return {"sheet": self.sheet, "range": str(self.range), "title": self.title or ""}
+        """The sheet, range, title and any pages as strings, which every vector store accepts."""
+        place = {"sheet": self.sheet, "range": str(self.range), "title": self.title or ""}
+        return place | {"pages": ",".join(map(str, self.pages))} if self.pages else place
 
 
 class _Line(NamedTuple):
@@ -118,7 +120,8 @@ def _pack(
         free -= _length(line.text)
         texts.append(line.text)
         areas.append(line.area)
-    return [Chunk("\n".join(texts), sheet.name, _around(areas), title) for texts, areas in groups]
+    pieces = [("\n".join(texts), _around(areas)) for texts, areas in groups]
+    return [Chunk(text, sheet.name, area, title, sheet.pages_of(area)) for text, area in pieces]
 
 
 def _fitted(line: _Line, room: int) -> list[_Line]:

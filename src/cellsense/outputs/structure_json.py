@@ -59,4 +59,6 @@ def _table(table: Table) -> dict[str, Any]:
 
 def _record(item: Any) -> dict[str, Any]:
     fields = {name: getattr(item, name) for name in item.__slots__}
+    if fields.get("page", 0) is None:  # only a PDF has them
+        del fields["page"], fields["box"]
     return {name: list(v) if isinstance(v, tuple) else json_value(v) for name, v in fields.items()}

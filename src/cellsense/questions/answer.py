@@ -84,7 +84,11 @@ class Answer:
             "model": self.model,
             "sheet": self.sheet,
             "range": str(self.layout.range),
-            "cells": [{"ref": c.ref, "text": c.text, "headers": list(path)} for c, path in cells],
+            "cells": [
+                {"ref": c.ref, "text": c.text, "headers": list(path)}
+                | ({"page": c.page, "box": list(c.box)} if c.box else {})
+                for c, path in cells
+            ],
             "compared": [cell.ref for cell in self.compared],
         }
 

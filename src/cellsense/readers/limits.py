@@ -26,6 +26,9 @@ ROWS = Limit(50_000_000, "rows")
 COLUMNS = Limit(100_000, "columns")
 SPAN = Limit(1_048_576, "rows or columns spanned by one cell")
 NESTING = Limit(100, "levels of nesting")
+PDF_PAGES = Limit(5_000, "pages read at once; choose some with `pages`")
+PDF_CHARACTERS = Limit(20_000_000, "characters read at once; choose fewer pages with `pages`")
+PDF_PAGE_CHARACTERS = Limit(100_000, "characters on one page")
 
 # Past these, the formulas that have no stored result are reported instead of computed.
 FORMULA_SECONDS = 60  # of processor time

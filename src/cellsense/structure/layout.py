@@ -211,6 +211,7 @@ class Layout:
             round(self.cell_confidence.item(slot), 3),
             *((area.height, area.width) if area else (1, 1)),
             row in self.sheet.row_lines.hidden or column in self.sheet.column_lines.hidden,
+            *(self.sheet.places.at(row, column) if self.sheet.places else (None, None)),
         )
 
     def cells(self) -> Iterator[Cell]:
