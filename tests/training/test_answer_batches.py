@@ -6,9 +6,9 @@ from stated_tables import stated_layout
 
 pytest.importorskip("torch")
 
-from cellsense.questions.programs import Operation, Program, execute
-from cellsense.questions.quantities import Quantities
-from cellsense.questions.view import View
+from cellsense.questions.network.programs import Operation, Program, execute
+from cellsense.questions.network.quantities import Quantities
+from cellsense.questions.network.view import View
 from cellsense.structure import analyse_table, load_model
 from cellsense.training.answers import attributes
 from cellsense.training.answers.field_questions import FieldQuestions

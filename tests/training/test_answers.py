@@ -6,13 +6,13 @@ from stated_tables import stated_layout
 
 torch = pytest.importorskip("torch")
 
-from cellsense.questions.decoding import Scores
-from cellsense.questions.evidence import Evidence
-from cellsense.questions.features import Match
-from cellsense.questions.programs import Operation, execute
-from cellsense.questions.quantities import Quantities
-from cellsense.questions.question import Question
-from cellsense.questions.view import View
+from cellsense.questions.network.decoding import Scores
+from cellsense.questions.network.evidence import Evidence
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.programs import Operation, execute
+from cellsense.questions.network.quantities import Quantities
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import View
 from cellsense.training.answers import batches, calibration, run
 from cellsense.training.answers.generation import Background, generate_questions
 from cellsense.training.answers.sets import Posed

@@ -10,12 +10,12 @@ from cellsense.papers.imtqa_features import imtqa_sample, number_cells
 from cellsense.papers.line_texts import FORMS, TypedTable
 from cellsense.papers.rci import CELL_TYPER, RCI, Query
 from cellsense.papers.samples import first_slots
-from cellsense.questions.decoding import Guess
-from cellsense.questions.features import Match
 from cellsense.questions.model import RCI_ARCHITECTURE
-from cellsense.questions.programs import Operation, Program, execute
-from cellsense.questions.shortlist import Shortlist
-from cellsense.questions.view import View
+from cellsense.questions.network.decoding import Guess
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.programs import Operation, Program, execute
+from cellsense.questions.network.shortlist import Shortlist
+from cellsense.questions.network.view import View
 
 _UNREAD_LINES = 0.4  # the most confidence in an answer from a table that was not read whole
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from cellsense.errors import CellsenseError
 from cellsense.questions.answer import Answer
-from cellsense.questions.decoding import Guess
-from cellsense.questions.features import Match
-from cellsense.questions.index import Index, rank_tables
 from cellsense.questions.model import load_answer_model
-from cellsense.questions.question import MAX_UNITS, Question
-from cellsense.questions.shortlist import Lines
-from cellsense.questions.view import View
+from cellsense.questions.network.decoding import Guess
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.index import Index, rank_tables
+from cellsense.questions.network.question import MAX_UNITS, Question
+from cellsense.questions.network.shortlist import Shortlister
+from cellsense.questions.network.view import View
 from cellsense.structure.layout import Layout
 
 _TABLES_READ = 4  # by the network, for one question
@@ -30,7 +30,9 @@ class Answerer:
     ) -> None:
         self._model = load_answer_model(model)
         self._indexes = [Index(layout) for layout in layouts if (layout.grid >= 0).any()]
-        self._lines = {index: (Lines(index, 0), Lines(index, 1)) for index in self._indexes}
+        self._lines = {
+            index: (Shortlister(index, 0), Shortlister(index, 1)) for index in self._indexes
+        }
         self._views: dict[Index, View] = {}
 
     def ask(self, question: str) -> Answer:

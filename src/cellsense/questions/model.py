@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from cellsense.core.model_folder import SHIPPED, open_network, opened, read_config
-from cellsense.questions.decoding import Decoder, Guess, Scores
-from cellsense.questions.evidence import Evidence, Grounds
-from cellsense.questions.features import FEATURE_VERSION, Match
-from cellsense.questions.shortlist import Shortlist
+from cellsense.questions.network.decoding import Decoder, Guess, Scores
+from cellsense.questions.network.evidence import Evidence, Grounds
+from cellsense.questions.network.features import FEATURE_VERSION, Match
+from cellsense.questions.network.shortlist import Shortlist
 
 DEFAULT = SHIPPED / "answers-v1"
 TASK = "answers"

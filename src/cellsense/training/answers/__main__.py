@@ -13,10 +13,10 @@ from typing import Any
 import click
 
 from cellsense.core.model_folder import read_config, write_config
-from cellsense.questions.evidence import Evidence
-from cellsense.questions.features import FEATURE_VERSION
 from cellsense.questions.model import TASK, AnswerModel
-from cellsense.questions.programs import OPERATIONS
+from cellsense.questions.network.evidence import Evidence
+from cellsense.questions.network.features import FEATURE_VERSION
+from cellsense.questions.network.programs import OPERATIONS
 from cellsense.training.answers.batches import Lesson
 from cellsense.training.answers.calibration import fit_confidence, summarise, try_out
 from cellsense.training.answers.corpus import cached_lessons, tables_of

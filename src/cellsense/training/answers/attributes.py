@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cellsense.core.ranges import Range
-from cellsense.questions import words
+from cellsense.text import lexicon
 from cellsense.training.answers.wording import expand
 from cellsense.training.generator.author import Author
 
@@ -36,13 +36,13 @@ class Reading(NamedTuple):
     def ask(self, subject: str, rng: random.Random) -> str:
         """Ask for the attribute of a subject."""
         if "<p>" not in self.attribute.asking and self.owner:
-            is_han = words.is_han(self.attribute.names[0])
+            is_han = lexicon.is_han(self.attribute.names[0])
             subject = f"{subject}{self.owner}" if is_han else f"the {self.owner} of {subject}"
         return expand(self.attribute.asking, rng, s=subject, p=self.owner)
 
     def other_names(self) -> list[str]:
         """List ways to write the same header."""
-        gap = "" if words.is_han(self.attribute.names[0]) else " "
+        gap = "" if lexicon.is_han(self.attribute.names[0]) else " "
         return [
             name.replace("*", self.owner) if "*" in name else f"{self.owner}{gap}{name}".strip()
             for name in self.attribute.names[:3]
@@ -91,7 +91,7 @@ def _patterns(language: str) -> list[tuple[re.Pattern[str], Attribute]]:
 @cache
 def readings(header: str, language: str) -> list[Reading]:
     """List the attributes that a header may be: those that name the most of it, or nearly."""
-    header = " ".join(words.fold(header).split()).replace(" ", " " * (language == "en"))
+    header = " ".join(lexicon.fold(header).split()).replace(" ", " " * (language == "en"))
     if len(header) > 48:
         return []
     matches = ((pattern.fullmatch(header), attribute) for pattern, attribute in _patterns(language))

@@ -14,12 +14,12 @@ from torch.nn import functional
 
 from cellsense.core.arrays import Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, SECTION
-from cellsense.questions import programs
-from cellsense.questions.decoding import SIZE_WEIGHT, set_weight
-from cellsense.questions.features import Inputs, Match
-from cellsense.questions.programs import Operation, Program
-from cellsense.questions.question import Question
-from cellsense.questions.view import View
+from cellsense.questions.network import programs
+from cellsense.questions.network.decoding import SIZE_WEIGHT, set_weight
+from cellsense.questions.network.features import Inputs, Match
+from cellsense.questions.network.programs import Operation, Program
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import View
 from cellsense.training.loop import DEVICE
 
 BATCH = 64

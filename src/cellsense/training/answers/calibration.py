@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.questions.decoding import Guess
-from cellsense.questions.evidence import Evidence
-from cellsense.questions.features import Match
 from cellsense.questions.model import AnswerModel
-from cellsense.questions.question import Question
-from cellsense.questions.view import View
+from cellsense.questions.network.decoding import Guess
+from cellsense.questions.network.evidence import Evidence
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import View
 from cellsense.training.answers.corpus import Table, foreign_question
 from cellsense.training.answers.search import are_answers
 from cellsense.training.answers.sets import Posed

@@ -12,12 +12,13 @@ from pathlib import Path
 
 from cellsense.core.atomic import staged
 from cellsense.core.cells import DATA, ROW_HEADER
-from cellsense.questions import words
-from cellsense.questions.programs import Operation
-from cellsense.questions.quantities import Quantities
-from cellsense.questions.question import Question
-from cellsense.questions.view import View
+from cellsense.questions.network import words
+from cellsense.questions.network.programs import Operation
+from cellsense.questions.network.quantities import Quantities
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import View
 from cellsense.structure import StructureModel, analyse_table, load_model
+from cellsense.text import lexicon
 from cellsense.training.answers.batches import Lesson, make_lesson, unanswerable
 from cellsense.training.answers.generation import (
     Background,
@@ -101,7 +102,7 @@ def _background(tables: Sequence[Table]) -> Background:
     texts.update(posed.text for _, questions in tables for posed in questions)
     return Background(
         [label for label, role in labels if role == ROW_HEADER and 1 < len(label) < 30],
-        {word for text in texts for word in words.senses(words.split(text))},
+        {word for text in texts for word in words.senses(lexicon.split(text))},
     )
 
 

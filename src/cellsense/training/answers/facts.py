@@ -9,8 +9,8 @@ import numpy as np
 from cellsense.core.arrays import Bools, Ints
 from cellsense.core.cells import DATA
 from cellsense.core.sheet import Kind
-from cellsense.questions.programs import Program, slots_of
-from cellsense.questions.view import LEVELS, View
+from cellsense.questions.network.programs import Program, slots_of
+from cellsense.questions.network.view import LEVELS, View
 from cellsense.training.answers.phrasing import TIME, Speaker
 
 Asked = tuple[str, list[Program]] | None  # a question, and the programs that answer it

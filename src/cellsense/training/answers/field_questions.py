@@ -8,8 +8,8 @@ import numpy as np
 
 from cellsense.core.arrays import Ints
 from cellsense.core.cells import TableKind
-from cellsense.questions.programs import Operation, Program
-from cellsense.questions.view import LEVELS, View
+from cellsense.questions.network.programs import Operation, Program
+from cellsense.questions.network.view import LEVELS, View
 from cellsense.training.answers import attributes
 from cellsense.training.answers.facts import Asked, Facts
 from cellsense.training.answers.phrasing import Speaker, trimmed

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from cellsense.core.cells import TableKind
-from cellsense.questions import words
-from cellsense.questions.programs import Program, execute
-from cellsense.questions.view import View
+from cellsense.questions.network.programs import Program, execute
+from cellsense.questions.network.view import View
+from cellsense.text import lexicon
 from cellsense.training.answers.batches import unanswerable
 from cellsense.training.answers.field_questions import FieldQuestions
 from cellsense.training.answers.header_questions import HeaderQuestions
@@ -40,7 +40,7 @@ class Background(NamedTuple):
 
 def language_of(view: View) -> Language:
     """Tell a Chinese table from an English one."""
-    return "zh" if any(map(words.is_han, "".join(view.texts.labels))) else "en"
+    return "zh" if any(map(lexicon.is_han, "".join(view.texts.labels))) else "en"
 
 
 def generate_questions(
@@ -51,7 +51,7 @@ def generate_questions(
     is_chinese = language_of(view) == "zh"
     language: Language = "zh" if is_chinese != (rng.random() < _OTHER_LANGUAGE) else "en"
     strangers = [
-        t for t in rng.choices(background.strangers, k=40) if words.is_han(t) == is_chinese
+        t for t in rng.choices(background.strangers, k=40) if lexicon.is_han(t) == is_chinese
     ]
     speaker = Speaker(labels, language, background.words, rng)
     title = ""

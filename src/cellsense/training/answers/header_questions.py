@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from cellsense.questions.programs import PLACES, Operation, Program
-from cellsense.questions.view import LEVELS
+from cellsense.questions.network.programs import PLACES, Operation, Program
+from cellsense.questions.network.view import LEVELS
 from cellsense.training.answers.facts import Asked, Facts
 from cellsense.training.answers.phrasing import TIME, Speaker, elide, trimmed
 

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cellsense.questions import programs
-from cellsense.questions.cues import CUES
-from cellsense.questions.features import LEVELS_OF_ONE
-from cellsense.questions.question import WORD_BUCKETS
-from cellsense.questions.view import LEVELS
+from cellsense.questions.network import programs
+from cellsense.questions.network.cues import CUES
+from cellsense.questions.network.features import LEVELS_OF_ONE
+from cellsense.questions.network.question import WORD_BUCKETS
+from cellsense.questions.network.view import LEVELS
 from cellsense.text.vocabulary import WIDTH
 from cellsense.training.answers.matcher import OUT_OF_REACH, Matcher, Sizes
 from cellsense.training.encoders import LineGRU, grid_neighbours, line_maximum

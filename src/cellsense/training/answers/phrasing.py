@@ -8,19 +8,19 @@ from collections.abc import Container, Sequence
 from functools import reduce
 from itertools import takewhile
 
-from cellsense.questions import words
+from cellsense.questions.network import words
+from cellsense.text import lexicon
+from cellsense.text.periods import MONTHS
 from cellsense.training.answers.attributes import readings
 from cellsense.training.answers.wording import neighbours, paraphrases, write
 from cellsense.training.sources.imtqa import Language
 
 _OTHER_WORDS = paraphrases()
-_PARAPHRASED = re.compile("|".join(w if words.is_han(w) else rf"\b{w}\b" for w in _OTHER_WORDS))
+_PARAPHRASED = re.compile("|".join(w if lexicon.is_han(w) else rf"\b{w}\b" for w in _OTHER_WORDS))
 _TRIMMINGS = re.compile(
     r"[(（][^()（）]*[)）]|^[0-9一二三四五六七八九十]{1,2}[、.](?![0-9])|^(其中|加|减)[:：]|[:：*]+$"
 )
-TIME = re.compile(
-    rf"(19|20)\d\d|\d月|季度|\bq[1-4]\b|\b({'|'.join(words.MONTHS)})\b", re.IGNORECASE
-)
+TIME = re.compile(rf"(19|20)\d\d|\d月|季度|\bq[1-4]\b|\b({'|'.join(MONTHS)})\b", re.IGNORECASE)
 _LONG = {"en": 7, "zh": 12}  # units, past which a text is seldom said in full
 
 
@@ -70,8 +70,8 @@ class Speaker:
             text = self._renamed(text)
         elif rng.random() < 0.3:
             text = self.reworded(text)
-        is_han = any(map(words.is_han, text))
-        units = words.split(text) if is_han else text.split()
+        is_han = any(map(lexicon.is_han, text))
+        units = lexicon.split(text) if is_han else text.split()
         if len(units) > _LONG["zh" if is_han else "en"] or rng.random() < 0.25:
             text = ("" if is_han else " ").join(self._loosen(units, is_han))
         said, meant = _stems(text), _stems(label)
@@ -94,7 +94,9 @@ class Speaker:
             word = self.rng.choice(known)
             return self._swapped(text, word, _OTHER_WORDS[word])
         senses = [
-            sense for sense in words.senses(words.split(text)) if sense.isalpha() and len(sense) > 1
+            sense
+            for sense in words.senses(lexicon.split(text))
+            if sense.isalpha() and len(sense) > 1
         ]
         word = self.rng.choice(senses or [""])
         return self._swapped(text, word, [w for w in neighbours(word) if w in self._known][:5])
@@ -109,19 +111,21 @@ class Speaker:
             start = rng.choice((0, 0, rng.randrange(len(units) - long + 1)))
             return units[start : start + rng.randint(long // 2 + 1, long + 2)]
         at, slip = rng.randrange(len(units)), rng.random()
-        if slip < 0.1 and is_han and len(units) > 4 and not any(map(words.is_numeral, units)):
+        if slip < 0.1 and is_han and len(units) > 4 and not any(map(lexicon.is_numeral, units)):
             return [*units[at:], *units[:at]] if at % 2 == 0 else units[-4:]
         if slip < 0.4 and len(units) > 2 + is_han:
             return [
-                u for i, u in enumerate(units) if not at <= i <= at + is_han or words.is_numeral(u)
+                u
+                for i, u in enumerate(units)
+                if not at <= i <= at + is_han or lexicon.is_numeral(u)
             ]
-        if slip < 0.6 and at > 0 and not words.is_numeral(units[at - 1]):
+        if slip < 0.6 and at > 0 and not lexicon.is_numeral(units[at - 1]):
             if is_han:
                 return [*units[:at], "的", *units[at:]]
             return [*units[at:], rng.choice(("of", "for")), *units[:at]]
         word = units[at]
         if slip < 0.66 and len(units) > 2 and all(unit.isalpha() for unit in units) and not is_han:
-            return ["".join(unit[0] for unit in units if unit not in words.STOP_WORDS) or word]
+            return ["".join(unit[0] for unit in units if unit not in lexicon.STOP_WORDS) or word]
         if len(word) > 4 and word.isalpha():
             cut = rng.randrange(1, len(word) - 1)
             head, letter, tail = word[:cut], word[cut], word[cut + 1 :]
@@ -178,7 +182,7 @@ def trimmed(label: str) -> str:
 
 def elide(parts: Sequence[str]) -> list[str]:
     """Say a shared start or end once, as in "selling and research expenses"."""
-    gap = "" if any(map(words.is_han, parts[0])) else " "
+    gap = "" if any(map(lexicon.is_han, parts[0])) else " "
     least = 1 if gap else 2  # a Chinese word has two characters
     split = [part.split() if gap else list(part) for part in parts]
     room = max(min(map(len, split)) - least, 0)

@@ -10,10 +10,11 @@ import numpy as np
 from cellsense.core.arrays import Bools
 from cellsense.core.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION, TableKind
 from cellsense.core.sheet import Kind
-from cellsense.questions import words
-from cellsense.questions.conditions import find_conditions
-from cellsense.questions.programs import Operation, Program
-from cellsense.questions.view import View
+from cellsense.questions.network.conditions import find_conditions
+from cellsense.questions.network.programs import Operation, Program
+from cellsense.questions.network.view import View
+from cellsense.text import lexicon
+from cellsense.text.periods import MONTHS
 from cellsense.training.answers.facts import Asked
 from cellsense.training.answers.header_questions import ranking
 from cellsense.training.answers.phrasing import Speaker
@@ -117,14 +118,16 @@ class RecordQuestions:
             return self._range(record, field)
         if not texts[record]:
             return _Filter(write("blank", f=name), texts == 0, (field,))
-        units = words.split(label)
+        units = lexicon.split(label)
         if kind == Kind.TEXT and chance < 0.12 and len(units) > 2:
             start = self.rng.randrange(len(units) - 1)
-            part = "".join(units[start : start + 2]) if words.is_han(units[start]) else units[start]
-            has_part = np.array(
-                [part in words.fold(self.view.texts.labels[text]) for text in texts]
+            part = (
+                "".join(units[start : start + 2]) if lexicon.is_han(units[start]) else units[start]
             )
-            if len(part) > 3 or words.is_han(part):
+            has_part = np.array(
+                [part in lexicon.fold(self.view.texts.labels[text]) for text in texts]
+            )
+            if len(part) > 3 or lexicon.is_han(part):
                 return _Filter(write("contains", f=name, v=part), has_part, (field,))
         if kind == Kind.TEXT and chance > 0.96:
             return _Filter(
@@ -165,7 +168,7 @@ class RecordQuestions:
                 else rng.choice((">", ">", ">", "<", "<", ">=", "<=", "between"))
             )
             pattern, said = "compared", write(relation, v=rng.choice((a, b)), a=a, b=b)
-        conditions = find_conditions(words.fold(said))
+        conditions = find_conditions(lexicon.fold(said))
         if len(conditions) != 1:
             return None
         meets = view.quantities.meet(conditions[0], view.where, view.amounts).ravel()[slots]
@@ -180,7 +183,7 @@ class RecordQuestions:
 
     def _date(self, number: int, precision: str) -> str:
         year, month, day = number // 10_000, number // 100 % 100, number % 100
-        fillers = {"y": str(year), "m": str(month), "d": str(day), "n": words.MONTHS[month - 1]}
+        fillers = {"y": str(year), "m": str(month), "d": str(day), "n": MONTHS[month - 1]}
         return self.speaker.write(precision, i=f"{year}-{month:02}-{day:02}", **fillers)
 
     def _key(self) -> tuple[int, str] | None:

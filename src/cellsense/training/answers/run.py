@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from cellsense.questions.decoding import Scores
+from cellsense.questions.network.decoding import Scores
 from cellsense.training.answers.batches import Curriculum, Lesson, collate, log_likelihoods
 from cellsense.training.answers.matcher import Sizes
 from cellsense.training.answers.network import AnswerNetwork

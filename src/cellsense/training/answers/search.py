@@ -11,11 +11,11 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, SECTION, Value
-from cellsense.questions import programs, words
-from cellsense.questions.features import Match
-from cellsense.questions.programs import Operation, Program
-from cellsense.questions.question import Question
-from cellsense.questions.view import LEVELS, View
+from cellsense.questions.network import programs, words
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.programs import Operation, Program
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import LEVELS, View
 
 _ALTERNATIVES = 6
 _NAMED = 0.75  # the share of a text that a question must hold to name it

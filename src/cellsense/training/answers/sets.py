@@ -13,9 +13,10 @@ from typing import Any
 
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Sheet
-from cellsense.questions import words
-from cellsense.questions.programs import Operation
+from cellsense.questions.network import words
+from cellsense.questions.network.programs import Operation
 from cellsense.readers.grid import sheet_from_grid
+from cellsense.text import lexicon
 from cellsense.training.example import Example
 from cellsense.training.sources.imtqa import Language, Split, load_imtqa
 from cellsense.training.sources.tables import hitab_examples, tatqa_examples, wtq_examples
@@ -145,5 +146,5 @@ def _tatqa_question(record: Mapping[str, Any]) -> Posed:
     derivation = record["derivation"] if record["answer_type"] == "arithmetic" else ""
     # The divisor of an average, and the 1 or 100 of a percentage, stand in no cell.
     derivation = re.sub(r"\) ?/ ?[2-5]\b(?![.,])|- ?1 ?$|\* ?100", "", derivation.strip())
-    operands = tuple(dict.fromkeys(re.findall(words.NUMERAL, derivation)))
+    operands = tuple(dict.fromkeys(re.findall(lexicon.NUMERAL, derivation)))
     return Posed(record["question"], tuple(filter(None, map(str, answers))), operands=operands)

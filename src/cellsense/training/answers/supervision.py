@@ -7,9 +7,9 @@ from itertools import islice, product
 
 import numpy as np
 
-from cellsense.questions.programs import RANKINGS, Operation, Program
-from cellsense.questions.question import Question
-from cellsense.questions.view import View
+from cellsense.questions.network.programs import RANKINGS, Operation, Program
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.view import View
 from cellsense.training.answers.search import Search, read_number
 from cellsense.training.answers.sets import Posed
 

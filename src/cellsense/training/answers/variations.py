@@ -9,7 +9,7 @@ import numpy as np
 
 from cellsense.core.arrays import Ints
 from cellsense.core.cells import DATA
-from cellsense.questions.programs import RANKINGS, Operation, Program
+from cellsense.questions.network.programs import RANKINGS, Operation, Program
 from cellsense.training.answers.facts import Asked, Facts
 from cellsense.training.answers.generation import Generated
 from cellsense.training.answers.phrasing import trimmed

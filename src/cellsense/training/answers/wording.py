@@ -13,7 +13,8 @@ from sentencepiece import SentencePieceProcessor
 
 from cellsense.core.arrays import Floats
 from cellsense.core.model_folder import SHIPPED
-from cellsense.questions import words
+from cellsense.questions.network import words
+from cellsense.text import lexicon
 from cellsense.text.vocabulary import PIECES, load_vocabulary
 from cellsense.training.sources.imtqa import Language
 
@@ -46,13 +47,13 @@ def _known_words() -> tuple[list[str], Floats]:
 @cache
 def neighbours(word: str) -> list[str]:
     """Give the words of the same script whose vectors are close to this one's."""
-    if not word or word in words.STOP_WORDS:
+    if not word or word in lexicon.STOP_WORDS:
         return []
     known, vectors = _known_words()
     cosines = vectors @ words.describe([word])[0][0]
     close = np.flatnonzero(cosines > _CLOSE)
     ranked = (known[index] for index in close[np.argsort(-cosines[close])].tolist())
-    return [w for w in ranked if w != word and words.is_han(w) == words.is_han(word)][:30]
+    return [w for w in ranked if w != word and lexicon.is_han(w) == lexicon.is_han(word)][:30]
 
 
 def write(name: str, language: Language, rng: random.Random, **fillers: str) -> str:

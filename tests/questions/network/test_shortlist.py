@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from stated_tables import stated_layout
 
-from cellsense.questions.index import Index
-from cellsense.questions.question import Question
-from cellsense.questions.shortlist import Lines
+from cellsense.questions.network.index import Index
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.shortlist import Shortlister
 
 TOWNS = ["Leeds", "York", "Hull", "New York"]
 ROWS = [[f"Shop {n + 1000}", TOWNS[n % 4], TOWNS[n // 4 % 4], n] for n in range(400)]
@@ -12,7 +12,7 @@ ROWS = [[f"Shop {n + 1000}", TOWNS[n % 4], TOWNS[n // 4 % 4], n] for n in range(
 
 @pytest.fixture(scope="module")
 def rows():
-    return Lines(Index(stated_layout([["Shop", "From", "To", "Crates"], *ROWS])), 0)
+    return Shortlister(Index(stated_layout([["Shop", "From", "To", "Crates"], *ROWS])), 0)
 
 
 def spread(shortlist, is_wanted):

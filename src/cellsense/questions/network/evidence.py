@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.cells import TableKind
-from cellsense.questions import words
-from cellsense.questions.cues import COMPUTING, TOTAL
-from cellsense.questions.decoding import Guess
-from cellsense.questions.features import Match
-from cellsense.questions.programs import Operation
-from cellsense.questions.view import LEVELS
+from cellsense.questions.network.cues import COMPUTING, TOTAL
+from cellsense.questions.network.decoding import Guess
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.programs import Operation
+from cellsense.questions.network.view import LEVELS
+from cellsense.text import lexicon
 
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][^\W\d_]+")  # capitalised within a sentence
 _SUBJECT = re.compile(r"\b(?:did|does|for|by) (\w+)")
@@ -99,7 +99,7 @@ class Grounds:
             has_stray_number=float((self._is_stray & question.is_numeral).any()),
             is_computed=float(not is_lookup),
             is_several=float(len(best.result.values) > 1),
-            log_length=math.log(max(map(len, map(words.split, texts)), default=0) / 8 + 1),
+            log_length=math.log(max(map(len, map(lexicon.split, texts)), default=0) / 8 + 1),
             named_share=float(match.cover[self._leaves[self._leaves > 0]].min(initial=1)),
             has_unused_name=float((is_name & ~is_explained & question.is_content).any()),
             log_units=math.log(len(question)),
@@ -114,7 +114,7 @@ class Grounds:
         values = self.guesses[0].result.values[:_SLOTS_CHECKED]
         texts = [value for value in values if isinstance(value, str)]
         is_verdict = (
-            len(texts) == len(values) == 1 and len(words.split(texts[0])) <= _LONGEST_VERDICT
+            len(texts) == len(values) == 1 and len(lexicon.split(texts[0])) <= _LONGEST_VERDICT
         )
         return (
             self._says(_BEYOND_CELLS)
@@ -140,7 +140,7 @@ class Grounds:
         if picks[self._lines[layout.kind == TableKind.HORIZONTAL]].any():
             return False
         is_stray = self._is_stray & ~np.any(question.cues, 0)
-        names = {words.fold(name) for name in _NAME.findall(question.original)}
+        names = {lexicon.fold(name) for name in _NAME.findall(question.original)}
         if layout.title:  # which would name what the whole table is about
             names |= set(_SUBJECT.findall(question.text))
         if any(
@@ -148,7 +148,7 @@ class Grounds:
         ):
             return True
         # Chinese has no capitals, so any stray word counts, where a total was not asked for.
-        is_stray &= [words.is_han(unit) for unit in question.units]
+        is_stray &= [lexicon.is_han(unit) for unit in question.units]
         is_total = layout.is_total.flat[self.guesses[0].result.slots[0]]
         return bool(
             is_total and not question.cues[TOTAL].any() and (is_stray[1:] & is_stray[:-1]).any()

@@ -12,10 +12,11 @@ import numpy as np
 
 from cellsense.core.arrays import Floats, Ints
 from cellsense.core.sheet import Kind
-from cellsense.questions import words
-from cellsense.questions.quantities import Quantities
-from cellsense.questions.question import Question
+from cellsense.questions.network import words
+from cellsense.questions.network.quantities import Quantities
+from cellsense.questions.network.question import Question
 from cellsense.structure.layout import Layout
+from cellsense.text import lexicon
 
 _FREQUENT = 64  # texts; the list of a commoner stem is turned into an array only once
 
@@ -59,7 +60,7 @@ class Index:
 
     def has_number(self, stem: str) -> bool:
         """Say whether a stem is a number that some cell holds."""
-        number = float(stem) if words.is_numeral(stem) else math.nan
+        number = float(stem) if lexicon.is_numeral(stem) else math.nan
         return number in self._numbers[self._numbers.searchsorted(number) :][:1]
 
     def covers(self, question: Question) -> tuple[dict[str, Ints], Floats]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cellsense.questions.conditions import find_conditions
+from cellsense.questions.network.conditions import find_conditions
 
 NUMBERS = np.array([-5, 0, 100, 500, 501, 20_000.0])
 DAYS = np.array([20231231, 20240215, 20240301, 20240331, 20250315.0])

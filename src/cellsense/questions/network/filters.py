@@ -7,8 +7,8 @@ import numpy as np
 from cellsense.core.arrays import Bools
 from cellsense.core.cells import DATA
 from cellsense.core.sheet import Kind
-from cellsense.questions.cues import CHOICE, NOT
-from cellsense.questions.features import Match
+from cellsense.questions.network.cues import CHOICE, NOT
+from cellsense.questions.network.features import Match
 
 
 def excluded_rows(match: Match) -> Bools:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Floats
-from cellsense.questions.words import MONTHS, NUMERAL
+from cellsense.text.lexicon import NUMERAL
+from cellsense.text.periods import MONTHS
 
 _YEAR = 10_000  # a day is the number yyyymmdd, or mmdd where the year is not said
 _SCALES = {

@@ -1,9 +1,8 @@
-"""Splits text into units (words, numbers and Chinese characters) and says how they may match."""
+"""How units may match, as the network was trained to see it: by stem, meaning and spelling."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,17 +10,12 @@ from functools import lru_cache
 import numpy as np
 
 from cellsense.core.arrays import Floats
+from cellsense.text import lexicon
+from cellsense.text.lexicon import CACHED_UNITS, is_han, is_numeral, split
+from cellsense.text.periods import MONTHS
 from cellsense.text.vocabulary import WIDTH, load_vocabulary, unit_length
 
-_HAN = "\u3400-\u9fff"
-NUMERAL = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?"
-UNIT = re.compile(rf"[{_HAN}]|{NUMERAL}|[^\W0-9_{_HAN}]+|[%$€£¥<>≤≥#&]")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
-    *("october", "november", "december"),
-)
 _SPELLING_WIDTH = 128
-_CACHED_UNITS = 1 << 16
 
 # Each word of a line matches the first.
 _SYNONYMS = """
@@ -33,20 +27,9 @@ _SYNONYMS = """
     q quarter quarters qtr quarterly; year yr years annual yearly fy; quantity qty; amount amt
     expense expenses cost costs expenditure expenditures spending spent spend
     revenue revenues sales turnover; employee employees staff headcount workers worker
-    appearance appearances apps app; point points pts; goal goals gls; yard yards yds
-    touchdown touchdowns td tds; reception receptions rec; attempt attempts att; no not non without
-    minimum min; maximum max; phone telephone tel; canada canadian canadians; sex gender
+    point points pts; no not non without; minimum min; maximum max; phone telephone tel; sex gender
     previous prior last preceding; beginning opening start; end ending closing
 """
-_STOP_WORDS = """
-    a an the of in on at to for by with from as is are was were be been do does did has have had
-    what which who whom whose when where how many much s and or that this these those it its there
-    their they me i you please tell show give list can could would about than among between during
-    的 了 是 吗 呢 呀 啊 么 什 哪 多 少 请 问 有 在 和 与 及 为 我 你 该 这 那 些 个 下 告 诉 谁 几
-"""
-_SUFFIX = re.compile(
-    r"(?<=...)(?:ations?|ments?|ings?|ions?|(?<=.....)ers?|ies|ied|ly|ed|es|(?<!s)s|e|y)$"
-)
 _CANONICAL = (
     {
         word: group.split()[0]
@@ -55,37 +38,12 @@ _CANONICAL = (
     }
     | {month: month[:3] for month in MONTHS}
 )
-STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
-def fold(text: str) -> str:
-    """Remove the differences of case and width."""
-    return unicodedata.normalize("NFKC", text).lower()
-
-
-def split(text: str) -> list[str]:
-    """List the units of a text. Punctuation is dropped."""
-    return UNIT.findall(fold(text))
-
-
-def is_numeral(unit: str) -> bool:
-    """Say whether a unit is written in digits."""
-    return "0" <= unit[0] <= "9"
-
-
-def is_han(unit: str) -> bool:
-    """Say whether a unit is a Chinese character."""
-    return "\u3400" <= unit[0] <= "\u9fff"
-
-
-@lru_cache(_CACHED_UNITS)
+@lru_cache(CACHED_UNITS)
 def stem(unit: str) -> str:
-    """Give the key that a unit shares with its inflections and synonyms, as 1,200.50 and 1200.5."""
-    if is_numeral(unit):
-        whole, _, decimals = unit.replace(",", "").partition(".")
-        return f"{whole.lstrip('0') or '0'}.{decimals}".rstrip("0").rstrip(".")
-    word = unicodedata.normalize("NFKD", _CANONICAL.get(unit, unit))
-    return _SUFFIX.sub("", "".join(c for c in word if not unicodedata.combining(c)) or unit)
+    """Give the key that a unit shares with its inflections and synonyms."""
+    return lexicon.stem(_CANONICAL.get(unit, unit))
 
 
 def stems(text: str) -> list[str]:
@@ -105,7 +63,7 @@ def senses(units: Sequence[str]) -> list[str]:
     return words
 
 
-@lru_cache(_CACHED_UNITS)
+@lru_cache(CACHED_UNITS)
 def _is_word(pair: str) -> bool:
     # The full stop keeps the tokenizer's start-of-word mark away from the characters.
     both, last = load_vocabulary().tokenize([f"。{pair}", f"。{pair[1]}"])
@@ -119,7 +77,7 @@ def describe(words: Sequence[str]) -> tuple[Floats, Floats]:
     return vectors[:, :WIDTH], vectors[:, WIDTH:]
 
 
-@lru_cache(_CACHED_UNITS)
+@lru_cache(CACHED_UNITS)
 def _describe(word: str) -> Floats:
     vocabulary = load_vocabulary()
     meaning, spelling = np.zeros(WIDTH, np.float32), np.zeros(_SPELLING_WIDTH, np.float32)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Floats, Ints
-from cellsense.questions import programs
-from cellsense.questions.programs import Operation
-from cellsense.questions.view import View
+from cellsense.questions.network import programs
+from cellsense.questions.network.programs import Operation
+from cellsense.questions.network.view import View
 
 _LINES_TRIED = 2  # along each axis
 _MARGIN = 1.0  # where rivals are unclear, those within these log odds of the second best count

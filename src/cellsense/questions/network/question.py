@@ -7,9 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from cellsense.questions import words
-from cellsense.questions.conditions import find_conditions
-from cellsense.questions.cues import CUES, find_cues
+from cellsense.questions.network import words
+from cellsense.questions.network.conditions import find_conditions
+from cellsense.questions.network.cues import CUES, find_cues
+from cellsense.text import lexicon
 
 MAX_UNITS = 96
 WORD_BUCKETS = 4096
@@ -23,15 +24,15 @@ class Question:
     """The units of a question, as parallel lists and arrays."""
 
     def __init__(self, text: str) -> None:
-        self.original, self.text = text, words.fold(text)
-        matches = list(words.UNIT.finditer(self.text))
+        self.original, self.text = text, lexicon.fold(text)
+        matches = list(lexicon.UNIT.finditer(self.text))
         self.is_cut = len(matches) > MAX_UNITS
         matches = matches[:MAX_UNITS]
         self.units = [match[0] for match in matches]
         self.stems = [words.stem(unit) for unit in self.units]
         self.meanings, self.spellings = words.describe(words.senses(self.units))
-        self.is_numeral = np.array([words.is_numeral(unit) for unit in self.units], bool)
-        self.is_content = np.array([unit not in words.STOP_WORDS for unit in self.units], bool)
+        self.is_numeral = np.array([lexicon.is_numeral(unit) for unit in self.units], bool)
+        self.is_content = np.array([unit not in lexicon.STOP_WORDS for unit in self.units], bool)
         content = compress(self.stems, self.is_content)
         self.content_stems = list(dict.fromkeys(content))
         self._starts = np.array([match.start() for match in matches])
@@ -39,7 +40,7 @@ class Question:
             self.text[match.end() : end]
             for match, end in zip(matches, [*self._starts[1:], None], strict=False)
         ]
-        capitals = {words.fold(word) for word in _ACRONYM.findall(text)}
+        capitals = {lexicon.fold(word) for word in _ACRONYM.findall(text)}
         self.acronyms = [number for number, unit in enumerate(self.units) if unit in capitals]
         self.cues = np.zeros((CUES, len(self)), bool)
         for group, start, end in find_cues(self.text):
@@ -57,7 +58,7 @@ class Question:
 
     def buckets(self) -> np.ndarray:
         """Hash each unit for the network's own word vectors. Numerals share one."""
-        keys = ["0" if words.is_numeral(unit) else unit for unit in self.units]
+        keys = ["0" if lexicon.is_numeral(unit) else unit for unit in self.units]
         return np.array([1 + words.checksum(key) % (WORD_BUCKETS - 1) for key in keys], np.int16)
 
     def features(self) -> list[np.ndarray]:
@@ -71,7 +72,7 @@ class Question:
             *self.cues,
             self.is_numeral,
             self.is_content,
-            np.array([words.is_han(unit) for unit in self.units]),
+            np.array([lexicon.is_han(unit) for unit in self.units]),
             np.arange(len(self)) / len(self),
             *spans,
             *(np.array([bool(marks.search(gap)) for gap in self._gaps]) for marks in _PAUSES),

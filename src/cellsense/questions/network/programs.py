@@ -12,7 +12,7 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind
-from cellsense.questions.quantities import Quantities, distinct_labels, read_quantity
+from cellsense.questions.network.quantities import Quantities, distinct_labels, read_quantity
 from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
 

@@ -16,8 +16,8 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices, spanned
 from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
 from cellsense.core.sheet import Kind
-from cellsense.questions.index import Index
-from cellsense.questions.question import Question
+from cellsense.questions.network.index import Index
+from cellsense.questions.network.question import Question
 
 WHOLE = 72, 32  # up to this many rows, and columns, are shown as they are
 _SHOWN = 36, 24  # otherwise, about this many
@@ -26,7 +26,7 @@ _HEADER_LINES = 6
 _WHOLE_TEXT_BONUS = 1.5
 _MIXER = np.int64(0x5851F42D4C957F2D)
 
-Evidence = tuple[Ints, Ints | int, float]  # some lines, a code for each, and what they are worth
+Distinction = tuple[Ints, Ints | int, float]  # some lines, a code for each, and what they are worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Shortlist:
         return lines, across, sees_enough and not (has_more & ~spreads).any()
 
 
-class Lines:
+class Shortlister:
     """The rows (axis 0) or columns (axis 1) of an indexed table. Fields run across them."""
 
     def __init__(self, index: Index, axis: int) -> None:
@@ -120,7 +120,7 @@ class Lines:
         fields, lines = np.divmod(filled[texts[filled].argsort()].astype(np.int32), self._count)
         return np.bincount(texts[filled]).cumsum(), fields, lines
 
-    def _evidence(self, question: Question) -> Iterator[Evidence]:
+    def _evidence(self, question: Question) -> Iterator[Distinction]:
         """Give the ways in which lines differ. A text that is said in full claims its stems."""
         yield self._headers, self._headers, np.inf
         yield self._totals, 0, 0.5

@@ -1,14 +1,23 @@
 import pytest
 
-from cellsense.questions import words
+from cellsense.questions.network import words
+from cellsense.text import lexicon
 
 
 def stems(text):
-    return [words.stem(unit) for unit in words.split(text)]
+    return [words.stem(unit) for unit in lexicon.split(text)]
 
 
 def test_units_are_words_numbers_and_chinese_characters():
-    assert words.split("Q1收入: $1,200.50 (Net)") == ["q", "1", "收", "入", "$", "1,200.50", "net"]
+    assert lexicon.split("Q1收入: $1,200.50 (Net)") == [
+        "q",
+        "1",
+        "收",
+        "入",
+        "$",
+        "1,200.50",
+        "net",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -33,4 +42,4 @@ def test_different_things_keep_different_stems(one, other):
 
 
 def test_a_chinese_character_takes_the_sense_of_its_word():
-    assert words.senses(words.split("公司的金额")) == ["公司", "公司", "的", "金额", "金额"]
+    assert words.senses(lexicon.split("公司的金额")) == ["公司", "公司", "的", "金额", "金额"]

@@ -5,8 +5,8 @@ import pytest
 from stated_tables import stated_layout
 
 from cellsense.core.ranges import parse_ref
-from cellsense.questions.programs import Operation, Program, execute
-from cellsense.questions.quantities import Quantities
+from cellsense.questions.network.programs import Operation, Program, execute
+from cellsense.questions.network.quantities import Quantities
 
 SALES = [
     ["Item", "2024", "2025"],

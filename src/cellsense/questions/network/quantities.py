@@ -11,19 +11,19 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.cells import DATA, TableKind
 from cellsense.core.sheet import Kind
-from cellsense.questions import words
-from cellsense.questions.conditions import Condition, month_number
+from cellsense.questions.network.conditions import Condition, month_number
 from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
+from cellsense.text import lexicon
 
-_WITH_UNIT = re.compile(rf"([^0-9]{{0,3}}?)(-?{words.NUMERAL}) ?([^0-9]{{0,8}})")
+_WITH_UNIT = re.compile(rf"([^0-9]{{0,3}}?)(-?{lexicon.NUMERAL}) ?([^0-9]{{0,8}})")
 _EPOCH = np.datetime64("1899-12-30")
 
 
 @lru_cache(1 << 12)
 def read_quantity(text: str) -> tuple[float, str]:
     """Read "65 kg", "3月" or "March" as a number and its unit; the number is NaN for other text."""
-    text = words.fold(text).strip()
+    text = lexicon.fold(text).strip()
     if match := _WITH_UNIT.fullmatch(text):
         return float(match[2].replace(",", "")), match[1] + match[3]
     return month_number(text), text

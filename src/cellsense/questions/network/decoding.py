@@ -11,13 +11,13 @@ import numpy as np
 
 from cellsense.core.arrays import Floats, Ints
 from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER, Value
-from cellsense.questions import programs
-from cellsense.questions.cues import FALL, RISE
-from cellsense.questions.features import Match
-from cellsense.questions.filters import excluded_rows
-from cellsense.questions.programs import Operation, Program, Result
-from cellsense.questions.rankings import Contests
-from cellsense.questions.shortlist import Shortlist
+from cellsense.questions.network import programs
+from cellsense.questions.network.cues import FALL, RISE
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.filters import excluded_rows
+from cellsense.questions.network.programs import Operation, Program, Result
+from cellsense.questions.network.rankings import Contests
+from cellsense.questions.network.shortlist import Shortlist
 
 SIZE_WEIGHT = 0.5  # of the network's guess at a lookup's size, against its scores of the cells
 _OPERATIONS_TRIED = 4

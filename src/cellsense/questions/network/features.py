@@ -12,9 +12,9 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, Floats, Ints, beside, spanned
 from cellsense.core.cells import DATA, ROLES
-from cellsense.questions.question import COMPARISONS, Question
-from cellsense.questions.view import LEVELS, Texts, View
-from cellsense.questions.words import STOP_WORDS
+from cellsense.questions.network.question import COMPARISONS, Question
+from cellsense.questions.network.view import LEVELS, Texts, View
+from cellsense.text.lexicon import STOP_WORDS
 from cellsense.text.vocabulary import unit_length
 
 FEATURE_VERSION = 1

@@ -14,20 +14,18 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints, distinct, or_zero
 from cellsense.core.cells import DATA, ROLES
 from cellsense.core.sheet import Kind
-from cellsense.questions import words
-from cellsense.questions.cues import CUES, PERCENT, TOTAL, find_cues
-from cellsense.questions.index import title_stems
-from cellsense.questions.programs import slots_of
-from cellsense.questions.quantities import Quantities
+from cellsense.questions.network import words
+from cellsense.questions.network.cues import CUES, PERCENT, TOTAL, find_cues
+from cellsense.questions.network.index import title_stems
+from cellsense.questions.network.programs import slots_of
+from cellsense.questions.network.quantities import Quantities
 from cellsense.structure.layout import Paths
+from cellsense.text import lexicon
 from cellsense.text.vocabulary import unit_length
 
 LEVELS = 4  # of a header path, counted from the innermost
 _UNITS_A_TEXT = 160
 _KINDS = -1, *map(int, (Kind.TEXT, Kind.NUMBER, Kind.DATE, Kind.MISSING))
-_ASIDE = re.compile(
-    r"\([^()]*\)|\[[^\[\]]*\]|^\(?[0-9一二三四五六七八九十]{1,2}[、.)](?![0-9])|^其中:|^[加减]:"
-)
 _CUED_LENGTH = 80  # cues are sought in the start of each text that is not a plain number
 
 
@@ -49,7 +47,7 @@ class Texts:
         sense_ids, self.senses = _number(chain.from_iterable(senses))
         self.meanings, self.spellings = words.describe(list(sense_ids))
         self.is_numeral: Bools = self.senses == sense_ids.get("0", -1)
-        self.is_content = np.array([unit not in words.STOP_WORDS for unit in units])
+        self.is_content = np.array([unit not in lexicon.STOP_WORDS for unit in units])
         self.is_core = np.fromiter(chain.from_iterable(is_core), bool)
         self.cues: Bools = np.array(cues)[:, None] >> np.arange(CUES) & 1 > 0
         self.says_total, self.says_percent = self.cues[:, TOTAL], self.cues[:, PERCENT]
@@ -100,9 +98,9 @@ class _Reading(NamedTuple):
 
 @lru_cache(1 << 13)
 def _read(label: str) -> _Reading:
-    folded = words.fold(label)
-    units = words.UNIT.findall(folded)[:_UNITS_A_TEXT] or ["?"]
-    senses = ["0" if words.is_numeral(sense) else sense for sense in words.senses(units)]
+    folded = lexicon.fold(label)
+    units = lexicon.UNIT.findall(folded)[:_UNITS_A_TEXT] or ["?"]
+    senses = ["0" if lexicon.is_numeral(sense) else sense for sense in words.senses(units)]
     cues = find_cues(folded[:_CUED_LENGTH]) if set(senses) != {"0"} else []
     bits = sum({1 << group for group, _, _ in cues})
     stems = list(map(words.stem, units))
@@ -116,14 +114,14 @@ def _number(keys: Iterable[str]) -> tuple[dict[str, int], Ints]:
 
 def _core(text: str, units: list[str]) -> list[bool]:
     """Mark the units outside brackets and numbering, which people leave out when they ask."""
-    asides = [match.span() for match in _ASIDE.finditer(text)]
-    starts = [match.start() for match in words.UNIT.finditer(text)] if asides else []
+    asides = [match.span() for match in lexicon.ASIDE.finditer(text)]
+    starts = [match.start() for match in lexicon.UNIT.finditer(text)] if asides else []
     core = [not any(a <= start < b for a, b in asides) for start in starts[: len(units)]]
     return core if any(core) else [True] * len(units)
 
 
 def _initials(units: list[str]) -> str:
-    letters = [unit[0] for unit in units if unit not in words.STOP_WORDS and unit.isalpha()]
+    letters = [unit[0] for unit in units if unit not in lexicon.STOP_WORDS and unit.isalpha()]
     return "".join(letters) if 2 <= len(letters) <= 6 else ""
 
 
