@@ -108,6 +108,18 @@ class Document:
         """Query the tidy tables with DuckDB, by their names or as ``t1``, ``t2``, ..."""
         return self.database.query(query)
 
+    def describe(self, max_characters: int = 4000, *, table: str | None = None) -> str:
+        """Describe the tables for a prompt, or the one of a SQL name: all that a query needs."""
+        from cellsense.outputs.describe import describe
+
+        return describe(self, max_characters, table)
+
+    def to_markdown(self) -> str:
+        """Give the whole file as Markdown, each table under one row of full headers."""
+        from cellsense.outputs.markdown import to_markdown
+
+        return to_markdown(self)
+
     def to_dict(self) -> dict[str, Any]:
         """Describe the whole structure in JSON's types, under a schema version."""
         from cellsense.outputs.structure_json import describe_document

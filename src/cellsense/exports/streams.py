@@ -12,11 +12,10 @@ import pyarrow as pa
 from cellsense.core.arrow import units_of
 from cellsense.core.widths import text_width
 from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
+from cellsense.outputs.markdown import escaped
 
 # Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
-# An underscore inside a word is not emphasis.
-_MARKUP = re.compile(r"[\\|`*~\[<$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_scalar)
 _WIDEST = 60  # one long text does not pad its whole column
 
@@ -84,15 +83,11 @@ def _finite(value: Any) -> Any:
 def write_markdown(table: pa.Table, file: BinaryIO, *, heading: str | None = None) -> None:
     """Write a GitHub-flavoured table, in which a cell's text is never markup."""
     if heading:
-        file.write(f"## {_escaped(heading)}\n\n".encode())
+        file.write(f"## {escaped(heading)}\n\n".encode())
     rule = ["--:" if is_numeric(kind) else "---" for kind in table.schema.types]
-    body = ([_escaped(as_text(value)) for value in row] for row in rows_of(table))
-    rows = [list(map(_escaped, table.column_names)), rule, *body]
+    body = ([escaped(as_text(value)) for value in row] for row in rows_of(table))
+    rows = [list(map(escaped, table.column_names)), rule, *body]
     file.writelines(f"| {' | '.join(row)} |\n".encode() for row in aligned(rows, table.schema))
-
-
-def _escaped(text: str) -> str:
-    return "<br>".join(_MARKUP.sub(r"\\\g<0>", text).splitlines())
 
 
 def aligned(rows: Sequence[Sequence[str]], schema: pa.Schema) -> Iterator[list[str]]:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from cellsense.core.names import identifier
-from cellsense.outputs.sql.errors import QueryError, explained
+from cellsense.outputs.sql.errors import QueryError, explained, which_tables
 from cellsense.outputs.sql.notes import notes_on
-from cellsense.outputs.sql.relations import Relation, relations_of, sources_of
-from cellsense.outputs.sql.results import plain
+from cellsense.outputs.sql.relations import Relation, Source, relations_of, sources_of
+from cellsense.outputs.sql.results import first_rows
 from cellsense.outputs.sql.words import Words, words_of
 from cellsense.structure.layout import Layout
 
@@ -56,15 +56,20 @@ class Database:
         """Run a query. `left_out` gives the notes on its result."""
         words = words_of(query)
         with self.connect(words) as connection:
-            if (result := connection.sql(query)) is None:
-                raise QueryError("the query gives no rows; write a SELECT")
-            table = plain(result.to_arrow_table(), connection)
+            table = first_rows(connection, query, None)
         notes = "\n".join(self.notes(words))
         return table.replace_schema_metadata({_LEFT_OUT: notes} if notes else None)
 
+    def source(self, name: str) -> Source:
+        """Find a table by any of its names."""
+        for known, relation in self.relations.items():
+            if known.casefold() in (name.casefold(), name.strip('"').casefold()):
+                return relation.source
+        raise QueryError(f"there is no table {name!r}; {which_tables(self._listed)}")
+
     def notes(self, words: Words) -> list[str]:
         """Say what the result of a query with these words might be taken for, and is not."""
-        relations = dict.fromkeys(self._named(words).values())
+        relations = dict.fromkeys(self.named(words).values())
         return [note for relation in relations for note in notes_on(relation, words)]
 
     @contextmanager
@@ -72,7 +77,7 @@ class Database:
         """Open a sealed database for one query, so that none can change what the next one sees."""
         import duckdb
 
-        relations = self.relations if words.names & _CATALOGUES else self._named(words)
+        relations = self.relations if words.names & _CATALOGUES else self.named(words)
         tables = {name: relation.flat.table for name, relation in relations.items()} | self._extra
         try:
             with duckdb.connect() as connection:
@@ -81,11 +86,16 @@ class Database:
                     connection.register(name, table)
                 yield connection
         except duckdb.Error as error:
-            listed = [f"t{n} ({identifier(s.name)})" for n, s in enumerate(self.sources, 1)]
             used = {name: table for name, table in tables.items() if name.casefold() in words.names}
-            raise explained(error, [*self._extra, *listed], used) from error
+            raise explained(error, self._listed, used) from error
 
-    def _named(self, words: Words) -> dict[str, Relation]:
+    @property
+    def _listed(self) -> list[str]:
+        numbered = enumerate(self.sources, 1)
+        return [*self._extra, *(f"t{n} ({identifier(source.name)})" for n, source in numbered)]
+
+    def named(self, words: Words) -> dict[str, Relation]:
+        """Give the relations that a query mentions."""
         mentioned = words.names | words.texts
         return {name: each for name, each in self.relations.items() if name.casefold() in mentioned}
 

@@ -27,13 +27,17 @@ def explained(error: Exception, tables: list[str], used: Mapping[str, pa.Table])
     if isinstance(error, duckdb.PermissionException):
         message = "a query can read the document's tables, and no file"
     elif isinstance(error, duckdb.CatalogException) and "Table with name" in message:
-        listed = f"the tables are {_some(tables, _MOST_TABLES)}" if tables else "no table was found"
-        message = f"{message.partition('!')[0]}; {listed}"
+        message = f"{message.partition('!')[0]}; {which_tables(tables)}"
     elif (missing := _NO_COLUMN.search(message)) and used:
         message = _no_column(missing[1], used)
     elif isinstance(error, duckdb.ParserException):
         message += '. Put a name with spaces or signs in double quotes: "Share %"'
     return QueryError(message)
+
+
+def which_tables(tables: list[str]) -> str:
+    """List the first of a document's tables."""
+    return f"the tables are {_some(tables, _MOST_TABLES)}" if tables else "no table was found"
 
 
 def _no_column(name: str, used: Mapping[str, pa.Table]) -> str:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.core.names import unique_names
+from cellsense.outputs.sql.errors import QueryError
 
 if TYPE_CHECKING:
     import duckdb
@@ -16,11 +17,15 @@ if TYPE_CHECKING:
 _MOST_DAYS = 100_000_000  # microseconds, in 64 bits, reach a little further
 
 
-def plain(table: pa.Table, connection: duckdb.DuckDBPyConnection) -> pa.Table:
-    """Give a result distinct names, sums of integers as integers, and intervals as durations.
+def first_rows(connection: duckdb.DuckDBPyConnection, query: str, most: int | None) -> pa.Table:
+    """Run a query, and give `most` of its rows, or all.
 
+    Names are made distinct, sums of integers are integers, and intervals are durations.
     What no format holds, such as an interval of months or an infinite date, becomes text.
     """
+    if (result := connection.sql(query)) is None:
+        raise QueryError("the query gives no rows; write a SELECT")
+    table = (result if most is None else result.limit(most)).to_arrow_table()
     columns = [_plain_column(column, connection) for column in table.columns]
     return pa.table(columns, names=unique_names(table.column_names))
 
