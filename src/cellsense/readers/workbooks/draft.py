@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, pairwise
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.arrow import string_array, to_numpy
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, LineFormats, Sheet, Style
@@ -20,27 +20,12 @@ from cellsense.readers.signs import with_signs_joined
 from cellsense.values.formats import format_kind
 from cellsense.values.marks import Runs
 
+_Entry = TypeVar("_Entry")
 DAYS_TO_1904 = 1462
 _LAST_DAY = 2_958_466  # the end of the year 9999
 _LONGEST_CLOCK = 10_000  # days; more, shown as a time of day, is a timestamp and no duration
 _ELAPSED = re.compile(r"\[[hms]+\]", re.I)
 _DTYPES = (np.int32, np.int32, np.int8, np.float64, np.int32, np.int32, np.int32, np.bool_)
-
-
-def with_run(runs: Runs, start: int, stop: int) -> Runs:
-    """Add a later run of characters, joining it to one that it touches."""
-    if runs and runs[-1][1] == start:
-        return (*runs[:-1], (runs[-1][0], stop))
-    return (*runs, (start, stop)) if stop > start else runs
-
-
-def raised_runs(length: int, changes: Sequence[tuple[int, bool]]) -> Runs:
-    """Give a text's superscript runs, from where its font changes and whether that is raised."""
-    runs: Runs = ()
-    for (start, is_raised), (stop, _) in pairwise([*changes, (length, False)]):
-        if is_raised:
-            runs = with_run(runs, start, min(stop, length))
-    return runs
 
 
 def counted_on(stated: Ints, first: int, lengths: Ints | int = 1) -> Ints:
@@ -133,6 +118,20 @@ class Strings:
         return self._parts[0]
 
 
+class LazyStyles(Sequence[Style], Generic[_Entry]):
+    """A workbook's styles, each made when a cell first uses it. Most never are."""
+
+    def __init__(self, entries: Sequence[_Entry], make: Callable[[_Entry], Style]) -> None:
+        self._count = max(len(entries), 1)
+        self._style = cache(lambda index: make(entries[index]) if entries else Style())
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._style(range(self._count)[index])
+
+
 class LineRuns:
     """What a file says of runs of rows, or of columns."""
 
@@ -222,7 +221,7 @@ class Draft:
         limits.SPAN.check((merges[:, 2:] - merges[:, :2]).max(initial=0))
         merges = merges[(merges.min(axis=1) >= 0) & (merges.max(axis=1) < 2**31)]
         is_used = np.bincount(cells.style_ids, minlength=1) > 0
-        styles = tuple(compress(self.styles, is_used)) or (Style(),)
+        styles = tuple(map(self.styles.__getitem__, indices(is_used).tolist())) or (Style(),)
         style_ids = (np.cumsum(is_used, dtype=np.int32) - 1)[cells.style_ids]
         kinds, numbers = _with_dates(cells, styles, style_ids, from_1904)
         raw = Sheet(

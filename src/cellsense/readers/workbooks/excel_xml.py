@@ -1,6 +1,7 @@
 """Reads Excel 2003's XML, which many web applications export under the name xls."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import asdict
 from xml.etree.ElementTree import Element
 
@@ -20,12 +21,11 @@ from cellsense.readers.workbooks.draft import (
     Strings,
     columns_in_rows,
     counted_on,
-    with_run,
 )
 from cellsense.readers.workbooks.iso_dates import read_moments
+from cellsense.readers.workbooks.rich import Stroke, joined
 from cellsense.readers.workbooks.tags import Elements, Tags, in_blocks, scan
 from cellsense.readers.workbooks.xlsx_styles import number, rgb
-from cellsense.values.marks import Runs
 
 _NAMED_FORMATS = {
     "General Number": 0,
@@ -147,7 +147,7 @@ class _SheetReader:
         chosen = is_text & ~is_rich & (texts.is_set | types.equals("String"))
         strings = texts.only(chosen).strings(office_escapes=False)
         cells.string_ids[holders[chosen]] = self.draft.strings.add(strings)
-        rich = [_rich_text(tree, "", ()) for tree in piece.trees(data.only(is_rich))]
+        rich = [joined(list(_pieces(tree, Stroke()))) for tree in piece.trees(data.only(is_rich))]
         cells.string_ids[holders[is_rich]] = self.draft.strings.add(
             string_array(text for text, _ in rich),
             {index: runs for index, (_, runs) in enumerate(rich) if runs},
@@ -161,13 +161,12 @@ def _read_lines(lines: Elements, size: str, runs: LineRuns, first: int) -> tuple
     return starts, starts + counts
 
 
-def _rich_text(element: Element, text: str, runs: Runs) -> tuple[str, Runs]:
-    start = len(text)
-    text += element.text or ""
+def _pieces(element: Element, outer: Stroke) -> Iterator[tuple[str, Stroke]]:
+    stroke = Stroke(outer.is_raised or element.tag == "Sup", outer.is_struck or element.tag == "S")
+    yield element.text or "", stroke
     for child in element:
-        text, runs = _rich_text(child, text, runs)
-        text += child.tail or ""
-    return text, with_run(runs, start, len(text)) if element.tag == "Sup" else runs
+        yield from _pieces(child, stroke)
+        yield child.tail or "", stroke
 
 
 def _style(entry: Element, parent: Style) -> Style:

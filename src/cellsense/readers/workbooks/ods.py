@@ -14,10 +14,11 @@ from cellsense.core.sheet import Kind
 from cellsense.readers import limits
 from cellsense.readers.tabs import Tab
 from cellsense.readers.workbooks.book import Book, DefinedName
-from cellsense.readers.workbooks.draft import Cells, Draft, Strings, columns_in_rows, with_run
+from cellsense.readers.workbooks.draft import Cells, Draft, Strings, columns_in_rows
 from cellsense.readers.workbooks.iso_dates import read_moments
 from cellsense.readers.workbooks.ods_styles import OdsStyles
 from cellsense.readers.workbooks.package import Package
+from cellsense.readers.workbooks.rich import Stroke, joined
 from cellsense.readers.workbooks.spans import Spans
 from cellsense.readers.workbooks.tags import Elements, Tags, in_blocks, scan
 from cellsense.values.marks import Runs
@@ -231,25 +232,21 @@ def _repeated(cells: Ints, heights: Ints, widths: Ints) -> tuple[Ints, Ints, Int
 
 
 def _rich_text(cell: Element, styles: OdsStyles) -> tuple[str, Runs]:
-    def pieces(element: Element, is_raised: bool) -> Iterator[tuple[str, bool]]:
-        yield element.text or "", is_raised
+    def pieces(element: Element, stroke: Stroke) -> Iterator[tuple[str, Stroke]]:
+        yield element.text or "", stroke
         for child in element:
             if child.tag in _SPACES:
                 count = child.get("c", "1")
-                yield _SPACES[child.tag] * (int(count[:3]) if count.isdecimal() else 1), is_raised
+                yield _SPACES[child.tag] * (int(count[:3]) if count.isdecimal() else 1), stroke
             elif child.tag not in ("annotation", "ruby-text", "frame"):
-                raises = styles.is_superscript(child.get("style-name", ""))
-                yield from pieces(child, is_raised or raises)
-            yield child.tail or "", is_raised
+                own = styles.stroke(child.get("style-name", ""))
+                yield from pieces(child, Stroke(*map(max, stroke, own)))
+            yield child.tail or "", stroke
 
-    text = ""
-    runs: Runs = ()
-    for index, paragraph in enumerate(child for child in cell if child.tag in ("p", "h")):
-        text += "\n" * (index > 0)
-        for piece, is_raised in pieces(paragraph, False):
-            runs = with_run(runs, len(text), len(text) + len(piece)) if is_raised else runs
-            text += piece
-    return text, runs
+    lines = (child for child in cell if child.tag in ("p", "h"))
+    return joined(
+        [piece for line in lines for piece in (("\n", Stroke()), *pieces(line, Stroke()))][1:]
+    )
 
 
 def _formula(text: str) -> str:

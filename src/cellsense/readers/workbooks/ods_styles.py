@@ -8,6 +8,7 @@ from cellsense.core.sheet import Alignment, Style
 from cellsense.readers import limits
 from cellsense.readers.lengths import points
 from cellsense.readers.workbooks import excel
+from cellsense.readers.workbooks.rich import Stroke
 from cellsense.readers.workbooks.xlsx_styles import rgb
 
 _POINTS_PER_INDENT = 10  # Calc's step; Excel's is close to it
@@ -64,9 +65,11 @@ class OdsStyles:
             return 0
         return points(found.get("row-height") or found.get("column-width", ""))
 
-    def is_superscript(self, name: str) -> bool:
-        """Say whether a style of text raises it."""
-        return bool(re.match("super|[1-9]", self.properties("text", name).get("text-position", "")))
+    def stroke(self, name: str) -> Stroke:
+        """Say whether a style of text raises it, or strikes it out."""
+        found = self.properties("text", name)
+        is_raised = bool(re.match("super|[1-9]", found.get("text-position", "")))
+        return Stroke(is_raised, found.get("text-line-through-style", "none") != "none")
 
     def _add_cell_style(self, name: str) -> int:
         found = self.properties("table-cell", name or "Default")

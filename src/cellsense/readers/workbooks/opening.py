@@ -23,9 +23,9 @@ def opened(kind: Format, data: bytes, encoding: str | None) -> Iterator[Book]:
 
 def _open(kind: Format, data: bytes, encoding: str | None) -> Book:
     if kind == Format.XLS:
-        from cellsense.readers.workbooks.xls import XlsBook
+        from cellsense.readers.workbooks.xls import open_xls
 
-        return XlsBook(data, encoding)
+        return open_xls(data, encoding)
     if kind == Format.XLSB:
         from cellsense.readers.workbooks.xlsb import XlsbBook
 

@@ -4,7 +4,8 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -61,9 +62,17 @@ class Package:
             limits.PART_BYTES.check(self._entries[_key(part)].file_size)
         return b"".join(self.blocks(part))
 
-    def tree(self, part: str) -> Element:
-        """Parse a small part. Tags and attributes go by their local names."""
-        return parse_xml(self.read(part))
+    def tree(self, part: str, *, without: Iterable[bytes] = ()) -> Element:
+        """Parse a small part. Tags and attributes go by their local names.
+
+        `without` names elements that stand once and are not needed, to save the time.
+        """
+        data = self.read(part)
+        for name in without if b"<!--" not in data else ():
+            start, stop = data.find(b"<" + name), data.find(b"</%b>" % name)
+            if 0 <= start < stop and data.count(b"<" + name) == 1:
+                data = data[:start] + data[stop + len(name) + 3 :]
+        return parse_xml(data)
 
     def main_part(self) -> str | None:
         """Name the part that an Office Open XML file starts from."""
@@ -90,32 +99,32 @@ def _key(part: str) -> str:
 
 def parse_xml(data: bytes) -> Element:
     """Parse a document or one element. Tags and attributes go by their local names."""
-    builder, depth = TreeBuilder(), 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        limits.NESTING.check(depth)
-        local = {
-            name.rpartition(":")[2]: value
-            for name, value in attributes.items()
-            if not name.startswith("xmlns")
-        }
-        builder.start(tag.rpartition(":")[2], local)
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag.rpartition(":")[2])
 
     def refuse(*_: object) -> None:
         raise ReadError(DOCTYPE)
 
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = start, end
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, refuse
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise ReadError(f"the file is damaged: it holds XML that is not valid ({error})") from error
-    return builder.close()
+    root = builder.close()
+    level, depth = [root], 1
+    while level:
+        limits.NESTING.check(depth)
+        for element in level:
+            if ":" in element.tag + "".join(element.keys()):
+                _drop_prefixes(element)
+        level, depth = list(chain.from_iterable(filter(len, level))), depth + 1
+    return root
+
+
+def _drop_prefixes(element: Element) -> None:
+    element.tag = element.tag.rpartition(":")[2]
+    element.attrib = {
+        name.rpartition(":")[2]: value
+        for name, value in element.items()
+        if not name.startswith("xmlns")
+    }

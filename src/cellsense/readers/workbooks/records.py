@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Ints
+from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.workbooks.spans import Buffer
@@ -91,3 +91,10 @@ def text_at(data: bytes, start: int) -> tuple[str, int]:
     """Read one counted UTF-16 string, and give where it ends."""
     [text], [stop] = texts_at(Buffer(data), np.array([start]))
     return text, int(stop)
+
+
+def unpacked(packed: Ints) -> Floats:
+    """Read 30 bits of an integer, or the first 30 of a double, and perhaps divide by 100."""
+    doubles = ((packed.astype(np.int64) & ~3) << 32).view(np.float64)
+    with np.errstate(invalid="ignore"):
+        return np.where(packed & 2, packed >> 2, doubles) / np.where(packed & 1, 100, 1)

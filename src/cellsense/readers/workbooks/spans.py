@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ from cellsense.core.arrow import (
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _ESCAPE = re.compile(r"&(amp|lt|gt|quot|apos);|&#0*(\d{1,7});|&#x0*([0-9a-fA-F]{1,6});|\r\n?")
 _OFFICE_ESCAPE = re.compile(r"_x([0-9a-fA-F]{4})_")
+_ZEROS, _PAST_NINE, _HIGH_BITS = np.array([0x30, 0x76, 0x80], np.uint64) * 0x0101010101010101
+_FOLDS = (10, 8, 0x00FF00FF00FF00FF), (100, 16, 0x0000FFFF0000FFFF), (10_000, 32, 0xFFFFFFFF)
+_FEW = 40  # numbers are read one by one sooner than Arrow sets up its calls
 
 
 class Buffer:
@@ -87,16 +91,31 @@ class Spans(NamedTuple):
         [filled] = self.is_set.nonzero()
         if not len(filled):
             return numbers
-        texts = self.only(filled).raw()
-        try:
-            numbers[filled] = to_numpy(texts.cast(pa.float64()), np.float64)
-        except pa.ArrowInvalid:
-            numbers[filled] = [_number(text) for text in texts.view(pa.binary()).to_pylist()]
+        spans, read = self.only(filled), None
+        if len(filled) > _FEW:
+            with suppress(pa.ArrowInvalid):
+                read = to_numpy(spans.raw().cast(pa.float64()), np.float64)
+        if read is None:
+            bounds = map(slice, spans.starts.tolist(), spans.stops.tolist())
+            read = np.array([_number(self.buffer.data[each]) for each in bounds])
+        numbers[filled] = read
         numbers[~np.isfinite(numbers)] = default
         return numbers
 
     def integers(self, default: int) -> Ints:
         """Read counts or indices, cut to what 32 bits hold."""
+        lengths = self.stops - self.starts
+        if not 0 < (longest := lengths.max(initial=0)) <= 8:
+            return self._any_integers(default) if longest else np.full(len(lengths), default)
+        # Up to eight digits are read from one word: as pairs, then fours, then all eight.
+        digits = (self.buffer.words[self.starts] ^ _ZEROS) << (64 - 8 * lengths).astype(np.uint64)
+        if ((digits + _PAST_NINE | digits) & _HIGH_BITS).any():
+            return self._any_integers(default)
+        for scale, shift, mask in _FOLDS:
+            digits = (digits * scale + (digits >> shift)) & mask
+        return np.where(lengths > 0, digits.view(np.int64), default)
+
+    def _any_integers(self, default: int) -> Ints:
         return self.numbers(default).clip(-1, 2**31 - 1).astype(np.int64)
 
     def looked_up(self, look_up: Callable[[str], float]) -> NDArray[Any]:

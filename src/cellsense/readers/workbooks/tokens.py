@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from xlrd.formula import func_defs
 
+from cellsense.core.arrays import Ints
 from cellsense.core.ranges import column_letters
 from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.draft import Cells
@@ -33,6 +33,7 @@ _OFFSETS, _ON_A_SHEET = (0x2C, 0x2D), (0x3A, 0x3B)
 _CELL_RECORD = 0x0006
 _SHARED_RECORDS = {0x04BC: 8, 0x0221: 12}  # a shared and an array formula: where the tokens start
 FORMULA_RECORDS = (_CELL_RECORD, *_SHARED_RECORDS)
+_COMPUTE_ON_LOAD = 2
 _EMPTY_TEXT, _ZERO = b"\x03\0\0\0\0\0\xff\xff", bytes(8)  # as stored results
 
 
@@ -94,6 +95,8 @@ class _Speller:
         elif token == _ATTRIBUTE:
             self._attribute()
         elif token in (_CALL, _VARIABLE_CALL):
+            from xlrd.formula import func_defs  # most files are read without spelling one
+
             count, function = (
                 self._read("BH") if token == _VARIABLE_CALL else (-1, *self._read("H"))
             )
@@ -138,17 +141,17 @@ class _Speller:
 class XlsFormulas:
     """Gathers the formula records of one xls sheet."""
 
-    def __init__(self, book: Any) -> None:
-        self._version = book.biff_version
+    def __init__(self, dialect: Dialect | None) -> None:
+        """Without a dialect, as before Excel 97, formulas are noted but not spelled."""
+        self._dialect = dialect
         self._records: list[bytes] = []
         self._shared: dict[bytes, bytes] = {}
-        names, links = book.sheet_names(), book._externsheet_info
-        sheets = {
-            index: names[book._all_sheets_map[first]]
-            for index, (file, first, last) in enumerate(links)
-            if file == book._supbook_locals_inx and first == last < len(book._all_sheets_map)
-        }
-        self._dialect = Dialect(False, sheets.__getitem__)
+
+    @property
+    def places(self) -> Ints:
+        """The row and the column of each formula."""
+        addresses = b"".join(record[:4] for record in self._records)
+        return np.frombuffer(addresses, "<u2").astype(int).reshape(-1, 2)
 
     def add(self, code: int, record: bytes) -> None:
         """Note a record. A shared formula follows the first cell that uses it."""
@@ -157,12 +160,14 @@ class XlsFormulas:
         elif self._records:
             self._shared[self._records[-1][:4]] = counted(record, _SHARED_RECORDS[code], 2)
 
-    def mark(self, cells: Cells) -> None:
-        """Tell the cells, which are in reading order, of their formulas."""
-        places = np.frombuffer(b"".join(record[:4] for record in self._records), "<u2").astype(int)
-        keys = (cells.rows << 16) + cells.columns
-        holders = np.searchsorted(keys, (places[::2] << 16) + places[1::2])
+    def mark(self, cells: Cells, holders: Ints, *, is_indexed: bool = False) -> None:
+        """Tell the cells of their formulas.
+
+        Spreadsheet programs index a sheet's rows. A library that does so flags its formulas.
+        """
         cells.formula_ids[holders] = np.arange(len(holders))
+        if is_indexed and not all(record[14] & _COMPUTE_ON_LOAD for record in self._records):
+            return
         # A writer that cannot calculate stores one result for all its formulas. So can Excel, and
         # where that is plausible, the result of a formula that cannot be spelled is trusted.
         if {record[6:14] for record in self._records} in ({_EMPTY_TEXT}, {_ZERO}):
@@ -172,12 +177,14 @@ class XlsFormulas:
             )
             cells.is_pending[holders] = [
                 not is_plausible or bool(self.spell(formula, row, column))
-                for formula, (row, column) in enumerate(places.reshape(-1, 2).tolist())
+                for formula, (row, column) in enumerate(self.places.tolist())
             ]
 
     def spell(self, formula: int, row: int, column: int) -> str:
-        """Spell a formula. Those of files older than Excel 97 are not known."""
-        tokens = counted(self._records[formula], 20, 2) if self._version >= 80 else b""
+        """Spell a formula."""
+        if self._dialect is None:
+            return ""
+        tokens = counted(self._records[formula], 20, 2)
         if is_shared(tokens):
             tokens = self._shared.get(tokens[1:5], b"")
         return spell(tokens, row, column, self._dialect)

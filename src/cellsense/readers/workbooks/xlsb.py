@@ -7,14 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Floats, Ints
+from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import string_array
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Style
 from cellsense.readers.workbooks import excel, tokens
-from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on, raised_runs
+from cellsense.readers.workbooks.draft import Cells, Draft, Strings, counted_on
 from cellsense.readers.workbooks.package import Package
-from cellsense.readers.workbooks.records import Records, among, scan_records, text_at, texts_at
+from cellsense.readers.workbooks.records import (
+    Records,
+    among,
+    scan_records,
+    text_at,
+    texts_at,
+    unpacked,
+)
+from cellsense.readers.workbooks.rich import Stroke, with_fonts
 from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.xlsx import OfficeBook
 
@@ -52,7 +60,7 @@ class XlsbBook(OfficeBook):
             if first == last < len(names) and any(is_this_file[file : file + 1])
         }
         self._dialect = tokens.Dialect(True, sheets.__getitem__)
-        self._raised_fonts: set[int] = set()
+        self._strokes: dict[int, Stroke] = {}  # by font
         self._styles = self._read_styles() or [Style()]
 
     def _records(self, part: str | None, *codes: int) -> Iterator[tuple[int, bytes]]:
@@ -77,8 +85,9 @@ class XlsbBook(OfficeBook):
                     fields |= choices[index] if index < len(choices) else {}
                 styles.append(Style(alignment=excel.ALIGNMENTS.get(flags & 7, "general"), **fields))
             else:
-                if code == _FONT and record[6] == excel.SUPERSCRIPT:
-                    self._raised_fonts.add(len(parts[_FONT]))
+                if code == _FONT:
+                    stroke = Stroke(record[6] == excel.SUPERSCRIPT, bool(record[2] & 8))
+                    self._strokes[len(parts[_FONT])] = stroke
                 parts[code].append(_style_fields(code, record, theme))
         return styles
 
@@ -97,9 +106,9 @@ class XlsbBook(OfficeBook):
             length, stop = len(texts[index]), int(stops[index])
             count = min(struct.unpack_from("<I", buffer.data, stop)[0], length)
             fonts = struct.iter_unpack("<HH", buffer.data[stop + 4 : stop + 4 + 4 * count])
-            if runs := raised_runs(
-                length, [(at, font in self._raised_fonts) for at, font in fonts]
-            ):
+            changes = [(at, self._strokes.get(font, Stroke())) for at, font in fonts]
+            texts[index], runs = with_fonts(texts[index], changes)
+            if runs:
                 superscripts[index] = runs
         return strings.extend(string_array(texts), superscripts)
 
@@ -139,7 +148,7 @@ class XlsbBook(OfficeBook):
             return chosen
 
         chosen = holding(Kind.NUMBER, *_PACKED)
-        cells.numbers[chosen] = _unpacked(integers[values[chosen]])
+        cells.numbers[chosen] = unpacked(integers[values[chosen]])
         chosen = holding(Kind.NUMBER, *_REAL)
         cells.numbers[chosen] = buffer.view("<f8")[values[chosen]]
         chosen = holding(Kind.BOOLEAN, *_BOOLEAN)
@@ -172,13 +181,6 @@ def _read_layout(records: Records, draft: Draft) -> None:
     draft.column_runs.add(firsts, lasts + 1, flags & 1 > 0, flags >> 8 & 7, sizes)
     top, bottom, left, right = fields(_MERGE, "<u4", 0, 4, 8, 12)
     draft.merges.append(np.column_stack((top, left, bottom + 1, right + 1)))
-
-
-def _unpacked(packed: Ints) -> Floats:
-    """Read 30 bits of an integer, or the first 30 of a double, and perhaps divide by 100."""
-    doubles = ((packed.astype(np.int64) & ~3) << 32).view(np.float64)
-    with np.errstate(invalid="ignore"):
-        return np.where(packed & 2, packed >> 2, doubles) / np.where(packed & 1, 100, 1)
 
 
 def _style_fields(code: int, record: bytes, theme: dict[int, int | None]) -> dict[str, Any]:

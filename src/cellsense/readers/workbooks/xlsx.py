@@ -17,6 +17,8 @@ from cellsense.readers.workbooks.xlsx_sheet import SheetReader, rich_texts
 from cellsense.readers.workbooks.xlsx_styles import read_styles, theme_colors
 
 _TRUE = ("1", "true")
+_IDLE_IN_THEME = b"a:fontScheme", b"a:fmtScheme", b"a:objectDefaults"
+_IDLE_IN_STYLES = b"cellStyleXfs", b"cellStyles", b"dxfs"  # often tens of thousands
 
 
 class OfficeBook(Book):
@@ -47,7 +49,7 @@ class OfficeBook(Book):
 
     def _theme(self) -> list[int | None]:
         part = self._part("theme")
-        return theme_colors(self._package.tree(part) if part else None)
+        return theme_colors(self._package.tree(part, without=_IDLE_IN_THEME) if part else None)
 
 
 class XlsxBook(OfficeBook):
@@ -65,9 +67,11 @@ class XlsxBook(OfficeBook):
         return any(found.get(flag) in _TRUE for found in self._root.iterfind(element))
 
     @cached_property
-    def _styles(self) -> tuple[Style, ...]:
+    def _styles(self) -> Sequence[Style]:
         part = self._part("styles")
-        return read_styles(self._package.tree(part), self._theme()) if part else (Style(),)
+        if not part:
+            return (Style(),)
+        return read_styles(self._package.tree(part, without=_IDLE_IN_STYLES), self._theme())
 
     @cached_property
     def _shared_strings(self) -> Strings:

@@ -16,10 +16,10 @@ from cellsense.readers.workbooks.draft import (
     Strings,
     columns_in_rows,
     counted_on,
-    with_run,
 )
 from cellsense.readers.workbooks.iso_dates import read_moments
 from cellsense.readers.workbooks.references import moved
+from cellsense.readers.workbooks.rich import with_run
 from cellsense.readers.workbooks.spans import Spans
 from cellsense.readers.workbooks.tags import Elements, Tags
 from cellsense.values.marks import Runs

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from cellsense.core.sheet import Alignment, Style
 from cellsense.readers.workbooks import excel
+from cellsense.readers.workbooks.draft import LazyStyles
 
 _ALIGNMENTS: dict[str, Alignment] = {
     "left": "left",
@@ -30,7 +32,7 @@ def theme_colors(theme: Element | None) -> list[int | None]:
     return [rgb(color.get("lastClr") or color.get("val")) for color in colors]
 
 
-def read_styles(root: Element, theme: Sequence[int | None]) -> tuple[Style, ...]:
+def read_styles(root: Element, theme: Sequence[int | None]) -> Sequence[Style]:
     """Give the style of each cell format, in the order by which cells refer to them."""
     palette = [rgb(color.get("rgb")) for color in root.iterfind("colors/indexedColors/*")]
     colors = _Colors(dict(enumerate(theme)), dict(enumerate((palette or excel.PALETTE)[:64])))
@@ -38,29 +40,31 @@ def read_styles(root: Element, theme: Sequence[int | None]) -> tuple[Style, ...]
         int(number(entry, "numFmtId")): entry.get("formatCode") or "General"
         for entry in root.iterfind("numFmts/numFmt")
     }
-    parts = {
-        key: dict(enumerate(read(entry, colors) for entry in _listed(root, path)))
-        for key, path, read in (
-            ("fontId", "fonts", _font),
-            ("fillId", "fills", _fill),
-            ("borderId", "borders", _borders),
-        )
+    readers = {
+        "fontId": ("fonts", _font),
+        "fillId": ("fills", _fill),
+        "borderId": ("borders", _borders),
     }
-    styles = []
-    for entry in _listed(root, "cellXfs"):
+    entries = {key: _listed(root, path) for key, (path, _) in readers.items()}
+
+    @cache
+    def part(key: str, index: int) -> dict[str, Any]:
+        is_listed = 0 <= index < len(entries[key])
+        return readers[key][1](entries[key][index], colors) if is_listed else {}
+
+    def style(entry: Element) -> Style:
         alignment = _child(entry, "alignment")
         fields: dict[str, Any] = {}
-        for key, choices in parts.items():
-            fields |= choices.get(int(number(entry, key)), {})
-        styles.append(
-            Style(
-                number_format=formats.get(int(number(entry, "numFmtId")), "General"),
-                indent=int(number(alignment, "indent")),
-                alignment=_ALIGNMENTS.get(alignment.get("horizontal", ""), "general"),
-                **fields,
-            )
+        for key in readers:
+            fields |= part(key, int(number(entry, key)))
+        return Style(
+            number_format=formats.get(int(number(entry, "numFmtId")), "General"),
+            indent=int(number(alignment, "indent")),
+            alignment=_ALIGNMENTS.get(alignment.get("horizontal", ""), "general"),
+            **fields,
         )
-    return tuple(styles) or (Style(),)
+
+    return LazyStyles(_listed(root, "cellXfs"), style)
 
 
 class _Colors:
