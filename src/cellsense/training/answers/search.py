@@ -11,16 +11,17 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, SECTION, Value
-from cellsense.questions.network import programs, words
+from cellsense.questions.network import programs
 from cellsense.questions.network.features import Match
 from cellsense.questions.network.programs import Operation, Program
 from cellsense.questions.network.question import Question
 from cellsense.questions.network.view import LEVELS, View
+from cellsense.text import lexicon
 
 _ALTERNATIVES = 6
 _NAMED = 0.75  # the share of a text that a question must hold to name it
 _NUMBER = re.compile(
-    rf"[$€£]? ?(\(|-)?[$€£]? ?({words.NUMERAL})\)? ?(?:%|million|billion|thousand)?\)?"
+    rf"[$€£]? ?(\(|-)?[$€£]? ?({lexicon.NUMERAL})\)? ?(?:%|million|billion|thousand)?\)?"
 )
 _HIGH = r"most|more|highe|large|great|bigge|longe|talle|\btop\b|best|maxim|late(st|r)|heavie|newe"
 _LOW = r"least|less|lowe|smalle|fewe|shorte|minim|earlie"
@@ -54,7 +55,7 @@ def are_answers(values: Sequence[Value], answers: Sequence[str]) -> bool:
 
 def _is_answer(value: Value, answer: str) -> bool:
     if not isinstance(value, int | float):
-        return words.split(str(value)) == words.split(answer)
+        return lexicon.split(str(value)) == lexicon.split(answer)
     number, decimals = read_number(answer), len(answer.partition(".")[2])
     # Answers are published rounded, and percentages as 18.5.
     slack = 0.51 * 10.0**-decimals if decimals else 1e-9
@@ -87,8 +88,8 @@ class Search:
 
     def holding(self, answer: str) -> Ints:
         """Find the cells that show a text, or the same number."""
-        view, units = self.view, words.split(answer)
-        is_same = np.array([words.split(label) == units for label in view.texts.labels])
+        view, units = self.view, lexicon.split(answer)
+        is_same = np.array([lexicon.split(label) == units for label in view.texts.labels])
         found = (is_same[view.links[..., 0]] | (view.amounts == read_number(answer))) & (
             view.cells >= 0
         )
