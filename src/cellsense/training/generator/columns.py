@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cellsense.core.cells import AGGREGATION, INDEX_NAME, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, VALUE_NAME
 from cellsense.structure.hints import LabelKind
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.headings import (
@@ -123,6 +123,59 @@ def _of_which(author: Author) -> list[Heading]:
     return [whole, Heading(text, INDEX_NAME, parts, measure=whole.measure)]
 
 
+def _breakdown(author: Author) -> Level:
+    name, *members = author.cells("breakdown")
+    return Level(name, list(map(Heading, members)))
+
+
+def _breakdowns(author: Author) -> list[Heading]:
+    """One whole, beside its parts by sex, by age and so on."""
+    levels = [
+        _breakdown(author) if author.chance(0.6) else categories(author, author.between(2, 4))
+        for _ in range(author.between(1, 3))
+    ]
+    headings = [Heading(name, INDEX_NAME, members) for name, members, _ in levels]
+    return [total_of(author, headings[:1], name="")] * author.chance(0.8) + headings
+
+
+def _census(author: Author) -> list[Heading]:
+    """Classifications within each other, each with its total."""
+    headings: list[Heading] = []
+    for depth in range(author.pick((2, 2, 2, 3))):
+        level = (
+            _breakdown(author)
+            if depth == 0 or author.chance(0.4)
+            else categories(author, author.between(2, 4))
+        )
+        members = level.headings[: 4 - depth]
+        if author.chance(0.65):
+            total = total_of(author, members, "total" if depth else "breakdown_total", name="")
+            members = [total, *members] if author.chance(0.65) else [*members, total]
+        headings = cross(members, headings) if headings else members
+        if depth and len(leaves(headings)) > 9:
+            break
+    return [Heading(level.name, INDEX_NAME, headings)] if author.chance(0.25) else headings
+
+
+def _compound(author: Author, headings: list[Heading]) -> list[Heading]:
+    """Write two levels, of members and of measures, in one row."""
+    pattern, paths = author.pick(author.words.phrases["compound"]), leaves(headings)
+    is_grid = all(len(heading.children) > 1 for heading in headings) and len(headings) > 1
+    for outer, leaf in paths:
+        member, measure = (leaf, outer) if outer.role == VALUE_NAME else (outer, leaf)
+        leaf.text = pattern.format(s=member.text, name=measure.text)
+        leaf.measure, leaf.total = measure.measure, member.total
+        leaf.role, leaf.kind = INDEX, LabelKind.COMPOUND if is_grid else LabelKind.MEMBER
+    return [leaf for _, leaf in paths]
+
+
+def _one_measure(author: Author) -> list[Heading]:
+    """Periods that each repeat the name of the one measure."""
+    heading = measure_heading(author)
+    heading.children = index_set(author, author.size(2, 7), time=0.85).headings
+    return _compound(author, [heading])
+
+
 def _group(author: Author) -> list[Heading]:
     kind = author.choose(single=4, spanned=4, measures=2, of_which=1.5)
     if kind == "single":
@@ -151,6 +204,9 @@ _PLANS: dict[str, Callable[[Author], list[Heading]]] = {
     "three_levels": _three_levels,
     "years_beside_measures": _years_beside_measures,
     "ragged": _ragged,
+    "breakdowns": _breakdowns,
+    "census": _census,
+    "one_measure": _one_measure,
 }
 
 
@@ -160,6 +216,9 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         index=30,
         index_over_index=9,
         versions=4,
+        breakdowns=5,
+        census=8,
+        one_measure=2.5 * with_measures,
         measures=21 * with_measures,
         index_over_measures=13 * with_measures,
         measures_over_index=8 * with_measures,
@@ -168,7 +227,9 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         ragged=13 * with_measures,
     )
     headings = _PLANS[plan](author)
-    if plan in ("index", "index_over_measures") and author.chance(0.16):
+    if plan in ("index_over_measures", "measures_over_index") and author.chance(0.15):
+        plan, headings = "compound", _compound(author, headings)
+    elif plan in ("index", "index_over_measures") and author.chance(0.16):
         headings.append(measure_heading(author, "change"))
     elif plan == "index" and author.chance(0.08):
         parts = [path[-1] for path in leaves(headings) if not path[-1].total]

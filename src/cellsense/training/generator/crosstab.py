@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from cellsense.core.cells import AGGREGATION, DATA, INDEX, INDEX_NAME, VALUE_NAME, TableKind
+from cellsense.structure.hints import LabelKind
 from cellsense.training.example import UNKNOWN
 from cellsense.training.generator.amounts import draw_amounts
 from cellsense.training.generator.author import Author
@@ -78,12 +79,15 @@ class CrossTable:
         if plan == "index" and not self._has_totals and author.chance(0.2):
             key, plan = author.choose(tick=3, verdict=3, person=1, estimate=2, label=1), "words"
             for *_, heading in leaves(self._headings):
-                heading.remarks = key
+                heading.remarks, heading.kind = key, heading.kind or LabelKind.MEASURE
         # These can be tidied in more than one good way.
-        self._has_records = plan not in ("ragged", "versions", "words") and not rows.has_measures
+        self._has_records = (
+            plan not in ("ragged", "versions", "words", "breakdowns", "compound")
+            and not rows.has_measures
+        )
         self._corner = self._stub.corner()
         settle_kinds(self._headings)
-        self._stub.is_turned = rows.are_unlike and plan != "versions"
+        self._stub.is_turned = rows.are_unlike and plan not in ("versions", "words")
         self._word_header()
         self._columns = leaves(self._headings)
         self._measure = draw_measure(author, "money" if rows.plan == "statement" else None)
@@ -103,7 +107,7 @@ class CrossTable:
 
     def _place_columns(self) -> dict[Heading, int]:
         """Give each leaf its column, perhaps with narrow blank columns between the groups."""
-        spacers = self._author.choose(none=86, groups=10, all=4)
+        spacers = self._author.choose(none=80, groups=12, all=8)
         column = self._stub.width + self._author.chance(0.04 if spacers == "none" else 0.4)
         places = {}
         for at, path in enumerate(self._columns):
@@ -166,7 +170,9 @@ class CrossTable:
         starts = [
             row
             for row in range(2, len(lines) - 2)
-            if lines[row].path and lines[row].path[:1] != lines[row - 1].path[:1]
+            if lines[row].path
+            and not lines[row - 1].part
+            and lines[row].path[:1] != lines[row - 1].path[:1]
         ]
         return self._author.some(starts, self._author.size(1, 2))
 
@@ -227,6 +233,10 @@ class CrossTable:
                 for at, column in enumerate(columns):
                     if column is not kept and not column.total and self._content.chance(share):
                         row[at] = gap
+        if self._stub.way in ("flat", "indent", "spaces") and self._author.chance(0.1):
+            for line, row in zip(self._rows[1:], gaps[1:], strict=True):
+                if line.look == "stub" and not line.path[-1].parts and self._content.chance(0.15):
+                    row[:] = [BLANK] * len(row)  # an item without values, which heads nothing
         return gaps
 
     def _piece(self, written: Written, line: Line, column: _Column, total: int) -> Piece:

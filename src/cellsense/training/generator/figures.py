@@ -52,6 +52,13 @@ def draw_measure(author: Author, kind: str | None = None) -> Measure:
     return Measure(kind, name, unit, scale, decimals, percent, currency)
 
 
+def draw_money(author: Author) -> Measure:
+    """Invent the amounts of everyday bills."""
+    currency = author.say("currency") * author.chance(0.25)
+    scale, decimals = 10 ** author.random.uniform(1.3, 4), author.pick((0, 2, 2, 2))
+    return Measure("money", "", "", scale, decimals, False, currency)
+
+
 class Notation:
     """One table's way of writing numbers, dates and the lack of them."""
 

@@ -47,10 +47,11 @@ class Grid:
 
     def add_header(
         self,
-        corner: Sequence[str],
+        corner: Sequence[str | Heading],
         headings: Sequence[Heading],
         places: Sequence[int] = (),
         units: Mapping[int, str] | None = None,
+        spanners: str = "",
     ) -> None:
         """Draw the header. The leaves take `places`, or else the columns after the keys."""
         paths = leaves(headings)
@@ -58,9 +59,9 @@ class Grid:
             zip(places or range(self.keys, self.keys + len(paths)), paths, strict=True)
         )
         settle_kinds(headings)
-        header = Header(self._author, self.notation)
+        header = Header(self._author, self.notation, spanners=spanners)
         header.draw(
-            [Heading(text, INDEX_NAME) for text in corner],
+            [Heading(h.strip("_"), INDEX_NAME) if isinstance(h, str) else h for h in corner],
             headings,
             {path[-1]: place for place, path in self._columns.items()},
         )
@@ -152,6 +153,7 @@ class Grid:
     def extend(self, row: int, column: int, *, merged: bool = False) -> None:
         """Let a row header hold for all the rows written since."""
         piece = self.block.pieces[row, column]
+        piece.label = piece.label._replace(zone=ROW_HEADER)
         piece.reach = self.block.height - row
         piece.height = piece.reach if merged else 1
 

@@ -16,10 +16,12 @@ from cellsense.training.generator.headings import Heading, Path, leaves, walk
 class Header:
     """The header of one table."""
 
-    def __init__(self, author: Author, notation: Notation, *, wrapped: bool = False) -> None:
+    def __init__(
+        self, author: Author, notation: Notation, *, wrapped: bool = False, spanners: str = ""
+    ) -> None:
         self._author, self._notation = author, notation
-        self._spanners = author.choose(
-            merged=70, first=14, across=6 * author.styled, repeated=7, middle=4
+        self._spanners = spanners or author.choose(
+            merged=58, first=19, across=6 * author.styled, repeated=6, middle=10
         )
         self._short = author.choose(merged=60, bottom=26, top=12, repeated=2)  # a leaf ending early
         if self._spanners != "merged":
@@ -30,6 +32,8 @@ class Header:
             self._short = author.choose(bottom=7, top=3)
         self._sinks = wrapped and self._short == "bottom"
         self._breaks = int(author.chance(0.05))
+        self._unmerged = 0.5 * author.chance(0.08)  # the share of spanners that were forgotten
+        self._early = author.chance(0.15)  # a spanner starts in the blank column before its own
         self.block = Canvas()
         self.below: dict[int, list[str]] = defaultdict(list)  # under the headings, by column
         self.traits: list[str] = []
@@ -62,8 +66,11 @@ class Header:
             piece.height = depth - rows[0]
         elif not heading.children and self._short == "repeated":
             rows = list(range(rows[0], depth))
+        if self._early and len(below) > 1 and left - 1 not in places.values() and left > 0:
+            left -= 1
+            columns = [left]
         if self._spanners == "merged":
-            piece.width = right - left
+            piece.width = 1 if self._author.chance(self._unmerged) else right - left
         elif self._spanners == "repeated":
             columns = [places[path[-1]] for path in below]
         elif self._spanners == "middle":

@@ -150,13 +150,16 @@ def years(author: Author, count: int) -> Level:
     ]
     if author.chance(0.1):
         texts[-1] += author.say("provisional")
+    elif author.chance(0.07):
+        texts[author.between(0, count - 1)] += " " + author.say("qualifier")
     return _level(author.say("year_name"), texts, summable=author.chance(0.15))
 
 
 def seasons(author: Author, count: int) -> Level:
     """Draw the first months or quarters of a year."""
     key = "months" if count > 4 or author.chance(0.2) else "quarters"
-    texts = author.pick(author.words.phrases[key]).split(",")
+    is_foreign = key == "months" and author.chance(0.08)
+    texts = author.pick(author.words.phrases["foreign_months" if is_foreign else key]).split(",")
     return _level(author.say(f"{key}_name"), texts[:count])
 
 
@@ -196,7 +199,12 @@ def periods(author: Author, count: int) -> Level:
 
 def index_set(author: Author, count: int, time: float = 0.4) -> Level:
     """Draw periods with the probability `time`, and otherwise categories."""
-    return periods(author, count) if author.chance(time) else categories(author, count)
+    if not author.chance(time):
+        return categories(author, count)
+    level = periods(author, count)
+    for heading in level.headings:
+        heading.kind = LabelKind.MEMBER
+    return level
 
 
 def measure_heading(author: Author, kind: str | None = None, with_unit: bool = False) -> Heading:

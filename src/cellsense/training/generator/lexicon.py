@@ -48,6 +48,8 @@ class Lexicon:
     fields: tuple[Entry, ...]  # other fields; a member ``=kind`` is a date or a kind of measure
     trees: tuple[Tree, ...]
     statements: tuple[Tree, ...]  # a parent ``=name`` is worked out from the lines above it
+    catalogues: tuple[Tree, ...]  # things that are priced, in sections
+    inputs: tuple[Tree, ...]  # assumptions, each as ``name~unit~usual size``
 
 
 def _split(text: str) -> Words:
@@ -100,4 +102,6 @@ def load_lexicon(language: str, traditional: bool = False) -> Lexicon:
         fields=entries("fields"),
         trees=trees("trees"),
         statements=trees("statements"),
+        catalogues=trees("catalogues"),
+        inputs=trees("inputs"),
     )

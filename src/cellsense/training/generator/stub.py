@@ -6,23 +6,24 @@ from typing import NamedTuple
 
 from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.core.ranges import Range
-from cellsense.structure.hints import LabelKind
+from cellsense.structure.hints import LabelKind, RunOn
 from cellsense.training.example import ROW_ATTRIBUTE, ROW_INDEX, UNKNOWN
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.canvas import Canvas, Label, Look, Piece
 from cellsense.training.generator.figures import Notation
 from cellsense.training.generator.headings import Heading, Path, leaves, measure_of, walk
 from cellsense.training.generator.rows import Rows
-from cellsense.training.generator.wording import translation
+from cellsense.training.generator.wording import halves, translation
 
 _INDENTING = ("indent", "outline", "spaces", "dots", "dashes", "offset")
 
 
 class Line(NamedTuple):
-    """A row of the body. One with an empty path is blank."""
+    """A row of the body. One with an empty path is blank, or has only part of a label."""
 
     path: Path = ()
     is_section: bool = False
+    part: tuple[Path, str, RunOn] | None = None  # of a label that is typed over two rows
 
     @property
     def total(self) -> int:
@@ -68,7 +69,12 @@ class Stub:
         self._left = int(self._code != "none")
         self._levels = self._depth if rows.in_columns or self.way == "offset" else 1
         self.width = self._left + self._levels + (self.beside != "none")
+        self._ragged = self._step > 2 and author.chance(0.25)
         self.lines = self._list_lines()
+        if self.way in ("flat", "indent", "spaces") and not self._leaders and author.chance(0.15):
+            self.lines = list(
+                self._break_labels(author.pick((RunOn.BELOW, RunOn.BELOW, RunOn.ABOVE)))
+            )
         self.is_turned = False  # whether the rows are the measures of the tidy table
         self.paths: dict[Heading, tuple[str, ...]] = {}  # filled by `draw`
         if self.way in ("numbered", "capitals"):
@@ -115,6 +121,24 @@ class Stub:
             lines.append(Line(path, bool(path[-1].children) and not path[-1].has_values))
             previous = path
         return lines
+
+    def _break_labels(self, way: RunOn) -> Iterator[Line]:
+        """Type the long labels over two rows, of which the one towards `way` has the values."""
+        for line in self.lines:
+            is_long = (
+                line.path
+                and line.look == "stub"
+                and len(line.path[-1].text) > (9 if self._author.ideographic else 24)
+            )
+            upper, lower = halves(self._author, line.path[-1].text) if is_long else ("", "")
+            if not upper:
+                yield line
+            elif way == RunOn.BELOW:
+                line.path[-1].text = lower
+                yield from (Line(part=(line.path, upper, way)), line)
+            else:
+                line.path[-1].text = upper
+                yield from (line, Line(part=(line.path, lower, way)))
 
     def _mark(self, headings: list[Heading], prefix: str) -> None:
         """Show the hierarchy in the texts themselves."""
@@ -169,6 +193,12 @@ class Stub:
         started: dict[Heading, Piece] = {}
         codes = self._codes()
         for row, line in enumerate(self.lines):
+            if line.part:
+                path, text, way = line.part
+                self._put_nested(
+                    block, row, Line((*path[:-1], replace(path[-1], text=text))), width
+                )
+                next(reversed(block.pieces.values())).run_on = way
             if not line.path:
                 continue
             last = line.path[-1]
@@ -218,6 +248,8 @@ class Stub:
                 for heading, code in _nested_codes(self._rows.headings, "")
                 if self._left and heading in coded
             }
+        if self._depth > 1 and self._author.chance(0.3):
+            coded = [heading for heading in coded if self._author.chance(0.7)]
         pattern = self._author.pick(self._author.words.phrases["code"])
         codes = sorted(self._author.fill(pattern) for _ in coded)
         return dict(zip(coded, codes, strict=True)) if self._left else {}
@@ -241,8 +273,9 @@ class Stub:
     def _put_nested(self, block: Canvas, row: int, line: Line, width: int) -> None:
         heading = line.path[-1]
         level = min(len(line.path) - 1 + heading.shift, self._depth - (self.way == "offset"))
+        slip = self._ragged and level > 0 and not heading.children and self._author.chance(0.15)
         prefixes = {
-            "spaces": self._space * self._step * level,
+            "spaces": self._space * (self._step * level - slip),
             "dots": "." * (self._step + 1) * level,
             "dashes": "  " * (level - 1) + "- " * bool(level),
         }

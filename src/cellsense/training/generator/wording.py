@@ -40,13 +40,17 @@ def reword(author: Author, headings: Sequence[Heading], *, technical: bool = Fal
 
 
 def wrap(author: Author, headings: list[Heading]) -> None:
-    """Break the longer headings over two or three rows, as if typed on a typewriter."""
+    """Break the longer headings over several rows, as if typed on a typewriter."""
+    by_word = not author.ideographic and author.chance(0.4)
     for at, heading in enumerate(headings):
         if heading.children:
             wrap(author, heading.children)
-            continue
-        for _ in range(author.size(1, 2)):
-            upper, lower = halves(author, headings[at].text)
+        breaks = (
+            int(author.chance(0.25)) if heading.children else 3 if by_word else author.size(1, 2)
+        )
+        for _ in range(breaks):
+            text = headings[at].text
+            upper, lower = text.rpartition(" ")[::2] if by_word else halves(author, text)
             if upper:
                 headings[at].text = lower
                 headings[at] = Heading(upper, heading.role, [headings[at]], kind=headings[at].kind)
