@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,10 @@ import cellsense
 
 FOLDER = Path(__file__).parent / "cases"
 CASES = {
-    path.name: json.loads(path.with_suffix(".expect.json").read_text("utf-8"))
-    for path in sorted(FOLDER.iterdir())
+    path.relative_to(FOLDER).as_posix(): json.loads(
+        path.with_suffix(".expect.json").read_text("utf-8")
+    )
+    for path in sorted(FOLDER.rglob("*.*"))
     if path.suffix != ".json"
 }
 
@@ -27,8 +30,13 @@ def plain(value):
     return round(value, 9) if isinstance(value, float) else value
 
 
+@cache
+def tables_of(name):
+    return cellsense.read(FOLDER / name).tables
+
+
 def facts_of(name):
-    return [fact for table in cellsense.read(FOLDER / name).tables for fact in table.facts()]
+    return [fact for table in tables_of(name) for fact in table.facts()]
 
 
 def describes(labels, fact):
@@ -45,7 +53,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_cause(name):
 
 @cases_with("tables")
 def test_the_tables_are_found(name):
-    assert len(cellsense.read(FOLDER / name).tables) == CASES[name]["tables"]
+    assert len(tables_of(name)) == CASES[name]["tables"]
 
 
 @cases_with("facts")
@@ -54,7 +62,7 @@ def test_values_come_with_their_headers(name):
     for wanted in CASES[name]["facts"]:
         found = [fact for fact in facts if plain(fact.value) == wanted["value"]]
         assert any(describes(wanted["labels"], fact) for fact in found), (wanted, found)
-    assert not {fact.value for fact in facts} & set(CASES[name]["not_data"])
+    assert not {str(fact.value) for fact in facts} & set(CASES[name]["not_data"])
 
 
 @cases_with("totals")
@@ -67,7 +75,7 @@ def test_the_totals_and_nothing_else_are_flagged(name):
 @cases_with("tidy")
 def test_the_tidy_shape_has_a_row_for_each_record(name):
     wanted = CASES[name]["tidy"]
-    table = cellsense.read(FOLDER / name).tables[0].to_arrow()
+    table = tables_of(name)[0].to_arrow()
     rows = [row for row in table.to_pylist() if not row.get("is_total")]
     assert len(rows) == wanted["rows_without_totals"]
     assert any(

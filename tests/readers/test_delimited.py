@@ -81,3 +81,45 @@ def test_an_open_quote_is_refused_rather_than_swallowing_the_rest():
 def test_too_many_columns_are_refused():
     with pytest.raises(LimitError, match="columns"):
         read("," * 200_000)
+
+
+def with_row(row):
+    lines = ["Name,City,Kind,Amount", "Ada,Leeds,In,12", "Ben,York,Out,7.50", row, "Dev,Hull,In,9"]
+    workbook = read_delimited("\n".join(lines).encode())
+    fields = [text for ref, text in texts(workbook.sheets[0]).items() if ref.endswith("4")]
+    return fields, workbook.warnings
+
+
+@pytest.mark.parametrize(
+    "fields", [["Lee, Ann", "Bath", "In", "3"], ["Cleo", "Bath, Avon, UK", "Out", "3"]]
+)
+def test_a_field_split_by_an_unquoted_comma_is_rejoined_and_reported(fields):
+    found, [warning] = with_row(",".join(fields))
+    assert found == fields
+    assert warning.startswith("row 4 has more fields than the usual 4")
+
+
+def test_a_long_row_that_fits_as_it_is_stays_and_is_reported():
+    found, [warning] = with_row("Cleo,Bath,In,1,200")
+    assert (len(found), "out of line" in warning) == (5, True)
+
+
+def test_a_long_row_that_can_be_mended_in_several_ways_is_refused():
+    with pytest.raises(ReadError, match=r"row 4 .* unquoted comma"):
+        with_row("Lee,Ann,Bath,In,3")
+
+
+def test_an_empty_field_too_many_is_harmless():
+    assert with_row("Cleo,Bath,In,3,") == (["Cleo", "Bath", "In", "3"], ())
+
+
+@pytest.mark.parametrize("cells", [["1.200,50 €", "-3,5 €", "n/a"], ["1,200", "15", "2,000,000"]])
+def test_the_commas_of_a_single_column_of_numbers_are_no_delimiters(cells):
+    assert list(texts(read("\n".join(["Price", *cells]))).values())[1:] == cells
+
+
+def test_split_signs_rejoin_their_figures_but_a_named_column_stays():
+    statement = read(',,2025,\nFees,$,"2,105",\nLoss,,(3.1,)%\nCosts,,(77,)(1)')
+    assert list(texts(statement).values())[2::2] == ["$2,105", "(3.1)", "Costs"]
+    assert texts(statement)["C4"] == "(77)⁽¹⁾"
+    assert texts(read("Item,Currency,Price\nDesk,$,120"))["B2"] == "$"

@@ -122,3 +122,30 @@ def test_the_spelling_of_the_xml_plays_no_part(tag, spelling):
 def test_text_that_is_moved_well_up_is_a_superscript(half_points, text):
     marked = run("60.0") + run("1", f'<w:position w:val="{half_points}"/>')
     assert texts(sheet(word_table(["a", marked])))["B1"] == text
+
+
+def math(tag, *parts):
+    inner = (part if part.startswith("<") else f"<m:r><m:t>{part}</m:t></m:r>" for part in parts)
+    return f"<m:{tag}>{''.join(inner)}</m:{tag}>"
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (run("-", '<w:rFonts w:ascii="Symbol"/>') + run("4.2"), "−4.2"),
+        (run("\uf0fc", '<w:rFonts w:ascii="Wingdings"/>'), "✓"),
+        (run("5") + '<w:r><w:sym w:font="Symbol" w:char="006D"/></w:r>' + run("g"), "5μg"),
+        (run("12", "<w:dstrike/>") + run(" 9", '<w:strike w:val="0"/>'), "9"),
+        (run("1") + math("oMath", math("f", math("num", "1"), math("den", "2"))), "1 1/2"),
+        (math("oMath", math("f", math("num", "a+b"), math("den", "2"))), "(a+b)/2"),
+        (math("oMath", math("sSup", math("e", "10"), math("sup", "3"))), "10^3"),
+        (math("oMath", "2", math("rad", math("deg"), math("e", "3"))), "2√(3)"),
+        (
+            "<w:r><w:fldChar><w:ffData><w:checkBox><w:default w:val='0'/><w:checked/></w:checkBox>"
+            "</w:ffData></w:fldChar></w:r>",
+            "☑",
+        ),
+    ],
+)
+def test_a_cell_holds_what_word_shows(content, text):
+    assert texts(sheet(word_table(["k", f"<w:tc><w:p>{content}</w:p></w:tc>"])))["B1"] == text

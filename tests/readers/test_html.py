@@ -1,7 +1,7 @@
 import pytest
-from text_formats import merges, styles, texts
+from text_formats import by_column, merges, styles, texts
 
-from cellsense.errors import LimitError
+from cellsense.errors import LimitError, ReadError
 from cellsense.readers import read_workbook
 from cellsense.readers.html import parse_html, read_html
 
@@ -44,6 +44,14 @@ def test_a_caption_stands_above_its_table():
         ("kept</td><!-- <td>old</td> -->", "kept"),
         ("<b title='1 > 0'>yes</b>", "yes"),
         ("new<!-- <td>old -->", "new"),
+        ("<s>$12</s> $9", "$9"),
+        ("<span style='text-decoration: line-through'>12</span><b>9</b>", "9"),
+        ("<del>12</del>", "12"),
+        ("<img alt=Flag> France", "France"),
+        ("<i class=tick title=Yes></i>", "Yes"),
+        ("<svg aria-label=No><path/></svg>", "No"),
+        ("<div style='display:flex;flex-direction:column'><b>4</b><b>9</b></div>", "4\n9"),
+        ("<font face=Symbol>-</font>4 <span style='font-family:Wingdings'>ü</span>", "−4 ✓"),
         ("<font>" * 2000 + "deep", "deep"),
     ],
     ids=lambda value: value[:20],
@@ -98,3 +106,48 @@ def test_cells_that_repeat_their_tags_keep_their_own_text_look_and_span():
     ]
     assert merges(sheet) == ["A1:A2", "A3:A4"]
     assert [styles(sheet)[ref].bold for ref in ("A1", "A3", "A5")] == [True, True, False]
+
+
+def test_undrawn_cells_take_no_column_unless_they_make_a_whole_one():
+    assert texts(table("<tr><td rowspan=2>a<td>1<tr><td hidden>a<td>2"))["B2"] == "2"
+    whole = table(
+        "<tr><th class=x>id<th>n<tr><td class=x>7<td>1", "<style>.x{display:none}</style>"
+    )
+    assert list(texts(whole).values()) == ["id", "n", "7", "1"]
+
+
+def test_a_number_stated_beside_its_text_is_the_value():
+    sheet = table(
+        '<tr><td sdval="0.185">19%<td x:num="417">00417<td x:num="2.5"><b>$3</b>¹<td x:num>4'
+    )
+    values = by_column(sheet)
+    assert [values.value(cell) for cell in range(4)] == [0.185, "00417", 2.5, 4]
+    assert values.text(0) == "19%"
+
+
+@pytest.mark.parametrize("end", ["<td>56", '<td class="n', "<td><b>5</b>"])
+def test_a_page_that_stops_inside_a_cell_is_refused(end):
+    with pytest.raises(ReadError, match="truncated"):
+        read_html(f"<table><tr><td>Ada</td><td>1200</td></tr><tr><td>Ben</td>{end}".encode())
+
+
+def test_a_page_that_stops_between_rows_is_reported():
+    [warning] = read_html(b"<table><tr><td>Ada</td><td>1200</td></tr>").warnings
+    assert "truncated" in warning
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "text"),
+    [
+        ('<meta http-equiv="Content-Type" content="text/html; charset=koi8-r">', "koi8-r", "Юг"),
+        ("<meta charset=iso-8859-2>", "iso-8859-2", "Łódź"),
+        ("<meta charset=iso-8859-1>", "cp1252", "5 € – net"),
+        ("<meta charset=iso-8859-1>", "utf-8", "Zürich"),
+        ("<meta charset=utf-8>", "cp1252", "Zürich und Genève"),
+        ("<meta charset=euc-jp>", "euc-jp", "東京"),
+        ('<script src="a.js"/>', "utf-8", "a"),
+    ],
+)
+def test_the_head_of_a_page_does_not_spoil_its_text(head, encoding, text):
+    page = f"<html><head>{head}</head><table><tr><td>{text}<td>1</table>"
+    assert texts(read_html(page.encode(encoding)).sheets[0])["A1"] == text

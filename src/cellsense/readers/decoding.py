@@ -26,7 +26,11 @@ def open_text(data: bytes, encoding: str | None = None) -> Iterator[TextIO]:
     encoding = (
         encoding
         or chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=candidates,
+            prefer_superset=True,
+            compat_names=False,
         )["encoding"]
     )
     if not encoding:

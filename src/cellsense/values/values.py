@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -152,7 +152,7 @@ class Values:
         valid = kinds < Kind.ERROR.value
         present = indices(np.bincount(kinds)[: Kind.ERROR.value]).tolist()
         if not present:
-            return pa.nulls(len(cells), pa.float64())
+            return _nulls(len(cells))
         if len(present) > 1 or present == [Kind.TEXT]:
             return self.to_strings(cells)
         array, arrow_type = _typed(present[0], np.where(valid, self.numbers[cells], 0))
@@ -192,6 +192,12 @@ class Values:
         if not len(self.sheet):
             return cells
         return np.where(cells >= 0, self.sheet.string_ids[cells], -1)
+
+
+@lru_cache(maxsize=1)
+def _nulls(count: int) -> pa.Array:
+    """Give one array for all the empty columns of a table."""
+    return pa.nulls(count, pa.float64())
 
 
 def _number_label(shown: str) -> str:

@@ -84,3 +84,26 @@ def test_a_cell_whose_shared_text_is_missing_is_damage():
     at = data.index(b"\xfd\0\x0a\0") + 10
     with pytest.raises(ReadError, match="text that is missing"):
         read_workbook(data[:at] + struct.pack("<i", -1) + data[at + 4 :])
+
+
+def test_texts_may_run_on_into_further_records():
+    texts = ["a" * 9000, "名" * 5000 + "😀", *(f"é{number}" * 40 for number in range(200))]
+
+    def fill(_, sheet):
+        for row, text in enumerate(texts):
+            sheet.write(row, 0, text)
+        sheet.write_rich_text(0, 1, [("12", xlwt.easyfont("struck_out on")), "9"])
+
+    values = values_of(only_sheet(saved(fill)))
+    assert values.pop("B1") == 9
+    assert list(values.values()) == texts
+
+
+def test_a_run_of_numbers_in_one_record_is_read():
+    numbers = [1, -2, 0.25, 1234.56, 1 / 3]
+
+    def fill(_, sheet):
+        for column, number in enumerate(numbers):
+            sheet.write(0, column, number)
+
+    assert list(values_of(only_sheet(saved(fill))).values()) == numbers

@@ -200,3 +200,30 @@ def test_the_tables_that_a_sheet_defines_are_reported():
         sheet.add_table("A1:C5", {"total_row": True})
 
     assert list(map(str, only_sheet(written(fill)).defined_tables)) == ["A1:C5", "D1:E4"]
+
+
+def test_struck_out_text_goes_where_other_text_stays():
+    def fill(book, sheet):
+        struck, raised = map(book.add_format, ({"font_strikeout": 1}, {"font_script": 1}))
+        sheet.write_rich_string("A1", struck, "12", "9", raised, "a")
+        sheet.write_rich_string("B1", struck, "gone", struck, " too")
+
+    assert texts_of(only_sheet(written(fill))) == {"A1": "9ᵃ", "B1": "gone too"}
+
+
+def test_a_currency_sign_in_its_own_column_joins_the_format_of_a_stored_number():
+    sheet = only_sheet(written(lambda _, sheet: sheet.write_row("A1", ["Fees", "$", 2105.5])))
+    assert (texts_of(sheet), values_of(sheet)["C1"]) == ({"A1": "Fees", "C1": "$2105.5"}, 2105.5)
+
+
+def test_a_value_that_a_merge_hides_is_left_out_and_reported():
+    merge = '<mergeCells><mergeCell ref="A1:B1"/></mergeCells>'
+    workbook = read_workbook(xlsx_of_rows("<row><c><v>1</v></c><c><v>2</v></c></row>", merge))
+    assert values_of(workbook.sheets[0]) == {"A1": 1}
+    assert "hide other values in B1" in workbook.warnings[0]
+
+
+@pytest.mark.parametrize("address", ["1", "R1C1", "A0"])
+def test_an_invalid_address_is_refused(address):
+    with pytest.raises(ReadError, match="address"):
+        read_workbook(xlsx_of_rows(f'<row><c r="{address}"><v>1</v></c></row>'))
