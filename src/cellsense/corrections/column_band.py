@@ -10,14 +10,11 @@ from cellsense.core.arrays import Ints
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.corrections.file import Mark
+from cellsense.text.periods import MONTH
 from cellsense.values import Values
 
 # What changes from one edition of a report to the next: numbers and the names of months.
-_CHANGING = re.compile(
-    r"(?:\d[\d.,]*|[一二三四五六七八九十]+(?=月|季)"
-    r"|\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b)"
-)
+_CHANGING = re.compile(rf"\d[\d.,]*|[一二三四五六七八九十]+(?=月|季)|\b{MONTH}\b")
 _CELLS_IN_A_LABEL = 3
 
 

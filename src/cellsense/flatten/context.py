@@ -8,6 +8,8 @@ from itertools import groupby
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind
 from cellsense.structure.layout import Layout
+from cellsense.text.periods import parse_period
+from cellsense.values import Values
 
 PERIOD_KEY = re.compile(
     r"(?:(?:report(?:ing)?|accounting|pay|reference|fiscal|financial) )?"
@@ -30,7 +32,7 @@ def stated_fields(layout: Layout) -> dict[str, str]:
     fields: dict[str, str] = {}
     for _, row in groupby(sheet.cells_in(above)[-_MOST_CELLS:].tolist(), sheet.rows.item):
         cells = list(row)
-        labels = values.labels(cells)
+        labels = [_spelled(values, cell) for cell in cells]
         for place, (cell, label) in enumerate(zip(cells, labels, strict=True)):
             if values.kinds.item(cell) != Kind.TEXT:
                 continue
@@ -42,3 +44,11 @@ def stated_fields(layout: Layout) -> dict[str, str]:
             elif has_next and (keyed or (is_pair and len(label) <= _LONGEST_KEY)):
                 fields[keyed[1] if keyed else label] = labels[place + 1]
     return fields
+
+
+def _spelled(values: Values, cell: int) -> str:
+    """Give a cell's label; or a date in full, if its format leaves day and month in doubt."""
+    label = values.label(cell)
+    if values.kinds.item(cell) != Kind.DATE or ((period := parse_period(label)) and period.start):
+        return label
+    return str(values.value(cell))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -111,27 +112,22 @@ class _Reader:
 
     def unit(self, name: str, cells: Ints, own: Unit | None) -> Unit | None:
         """Give the unit of one measure. `own` is a header that was left out of its name."""
-        layout, cells = self._layout, cells[cells >= 0]
-        if not len(cells):
+        layout, sample = self._layout, cells[:: len(cells) // _SAMPLE + 1]
+        sample = sample[sample >= 0]
+        if not len(sample) and not len(sample := cells[cells >= 0][:_SAMPLE]):
             return own
-        sample = cells[:: len(cells) // _SAMPLE + 1]
-        rows, columns = layout.slots(sample)
-        above, left = (
-            [self._of_path(paths, path) for path in paths.ids[rows, columns].tolist()]
-            for paths in (layout.column_paths, layout.row_paths)
-        )
-        if own is None and any(above):
-            own = _sole(above)
-            if own is None:
+        slots = layout.slots(sample)
+        if own is None:
+            stated = self._of_paths(layout.column_paths, slots)
+            if not any(stated) and (self._table_unit or slots[0][0] == slots[0][-1]):
+                stated = self._of_paths(layout.row_paths, slots)
+                stated = stated if 2 * sum(map(bool, stated)) > len(stated) else []
+            if any(stated) and (own := _sole(stated)) is None:
                 return None  # its headers disagree
-        elif own is None and 2 * sum(map(bool, left)) > len(left):
-            own = _sole(left)
-            if own is None:
-                return None
         shown = self._shown(sample)
         if shown is _PERCENT:
-            stated = own or self._table_unit
-            return FRACTION if stated and "percent" in stated.kinds else None
+            said = own or self._table_unit
+            return FRACTION if said and "percent" in said.kinds else None
         if own is None and self._table_unit and not self._is_about(name, self._table_unit, shown):
             return shown
         return self._scaled(own or (shown if self._is_scale_alone else None)) or shown
@@ -152,6 +148,9 @@ class _Reader:
             return Unit(f"{own.text} {whole.text}", whole.scale, own.kinds)
         return own or whole
 
+    def _of_paths(self, paths: Paths, slots: tuple[Ints, Ints]) -> list[Unit | None]:
+        return [self._of_path(paths, path) for path in set(paths.ids[slots].tolist())]
+
     def _of_path(self, paths: Paths, path: int) -> Unit | None:
         if (paths, path) not in self._by_path:
             cells = [cell for cell in paths.cells[path].tolist() if cell >= 0]
@@ -162,18 +161,21 @@ class _Reader:
         """Find the unit that is written around all the numbers, without a scale that they lack."""
         sheet, values = self._layout.sheet, self._layout.values
         cells = cells[values.kinds[cells] == Kind.NUMBER.value]
-        is_written = sheet.string_ids[cells] >= 0
-        styles = set(sheet.style_ids[cells[~is_written]].tolist())
-        codes = [sheet.styles[style].number_format for style in styles]
-        affixes = {"%" if re.search(r"[0#] ?%", code) else literal_text(code) for code in codes}
-        units = [_PERCENT if affix == "%" else unit_around_number(affix) for affix in affixes]
-        if is_written.any():
-            typed = {_FIGURES.sub(" ", text) for text in values.texts(cells[is_written])}
-            units += [_PERCENT if "%" in affix else _unscaled(affix) for affix in typed]
-        if any(shown_scale(code) > 1 for code in codes):
-            units = [unit and _unscaled(unit.text) for unit in units]
+        written = cells[sheet.string_ids[cells] >= 0]
+        styles = set(sheet.style_ids[cells].tolist()) if len(written) < len(cells) else ()
+        units = [_of_format(sheet.styles[style].number_format) for style in styles]
+        if len(written) and _FIGURES.sub("", values.text(written[0])).strip(" -"):
+            affixes = {_FIGURES.sub(" ", text) for text in values.texts(written)}
+            units += [_PERCENT if "%" in affix else _unscaled(affix) for affix in affixes]
         unit = _sole(units)
         return unit if unit and values.differing_currencies(cells) is None else None
+
+
+@lru_cache(maxsize=1024)
+def _of_format(code: str) -> Unit | None:
+    if re.search(r"[0#] ?%", code):
+        return _PERCENT
+    return (_unscaled if shown_scale(code) > 1 else unit_around_number)(literal_text(code))
 
 
 def _unscaled(affix: str) -> Unit | None:

@@ -11,6 +11,7 @@ import rjieba
 from cellsense.core.arrays import Ints
 from cellsense.papers.graphs import grid_edges
 from cellsense.papers.samples import TableTensors, first_slots
+from cellsense.text.periods import YEAR
 from cellsense.values import Values
 
 TEXT_FEATURES = 15
@@ -18,7 +19,7 @@ TEXT_FEATURES = 15
 _NUMERIC = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 _TOTAL = re.compile(r"[合总共小累]计|总[数额和]|\b(sub)?totals?\b|\bsum\b", re.IGNORECASE)
 _TABLE = re.compile(r"表[格\d]|表$|\btables?\b", re.IGNORECASE)
-_YEAR = re.compile(r"(?<![\d.,])(19|20)\d\d(?!\d)")
+_YEAR = re.compile(rf"(?<![\d.,]){YEAR}(?!\d)")
 
 
 def imtqa_sample(

@@ -89,7 +89,9 @@ def _outline(member: Member) -> _Outline:
 
 
 def _subject(member: Member) -> str:
-    return timeless(member.table.title or "")
+    """Tell tables apart by their titles, and those with no header by their width too."""
+    width = "" if member.header_cells else member.table.range.width
+    return f"{timeless(member.table.title or '')}{width}"
 
 
 def _is_variant(one: _Outline, member: Member, other: _Outline, leader: Member) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePath
@@ -14,6 +15,8 @@ from cellsense.text.cues import Cue, cues_of
 from cellsense.text.periods import find_periods
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+|.", re.DOTALL)
+_SAYS_NOTHING = re.compile(r"(?i)(?:sheet|table|表|工作表|<\w+>)?[\W\d]*")
+_LONGEST_NAME = 60
 _EDGES = " ,;:-–—_()[]（）：，."
 
 
@@ -42,12 +45,15 @@ def differences(members: Sequence[Member]) -> dict[str, list[str | None]]:
 def name_of(members: Sequence[Member]) -> str:
     """Name a stack after what its tables have in common."""
     names = [member.table.name for member in members]
-    if len(set(names)) == 1:
+    if len(names) == 1:
         return names[0]
     titles = [next(iter(m.layout.values.labels(m.layout.title_cells)), "") for m in members]
-    files = [PurePath(member.file).stem.strip("<>") for member in members]
-    common = (split_titles(texts)[0] for texts in (names, files, titles))
-    return next((text for text in common if len(text) > 1 and text != "Sheet"), names[0])
+    files = [PurePath(member.file).stem.replace("_", " ") for member in members]
+    for texts in names, files, titles:
+        common = split_titles(texts)[0]
+        if 2 * len(common) >= min(map(len, texts)) and not _SAYS_NOTHING.fullmatch(common):
+            return textwrap.shorten(common, _LONGEST_NAME, placeholder="") or common
+    return names[0]
 
 
 def split_titles(titles: Sequence[str]) -> tuple[str, list[str]]:

@@ -8,6 +8,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from cellsense.text.periods import YEAR
+
 _SCALES = {  # the largest first, since 万亿 starts as 万 does
     1e12: r"trillions?|tn|万亿",
     1e9: r"billions?|bn|bln|milliards?|mrd|十亿",
@@ -39,7 +41,7 @@ _WEAK = (
 )
 _FILLERS = (
     r"of|in|de|d'|u\.?s\.?|canadian|australian|sterling|metric|short|cubic|square|sq|current"
-    r"|constant|chained|real|nominal|(?:19|20)\d\d|prices|co2e?|equivalent|oil"
+    rf"|constant|chained|real|nominal|{YEAR}|prices|co2e?|equivalent|oil"
 )
 _KINDS = {
     **{f"scale{place}": words for place, words in enumerate(_SCALES.values())},

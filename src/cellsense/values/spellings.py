@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cellsense.core.sheet import Kind
+from cellsense.text.periods import MONTH_NUMBERS
 from cellsense.values.currencies import CURRENCY, WORD_CODES
 from cellsense.values.marks import RAISED
 
@@ -96,14 +97,7 @@ _BODIES = tuple(
     )
     for point, group in (".,", ",.")
 )
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
-_MONTHS = {
-    name[:length]: f"{number:02}"
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for length in (3, 4 if number == 9 else 3, None)
-}
+_MONTHS = {name: f"{number:02}" for name, number in MONTH_NUMBERS.items()}
 _CLOCK = r"(?P<clock>(?P<hour>99?):99(?P<seconds>:99(?:\.9{1,3})?)?)(?: ?(?P<half>[ap])\.?m\.?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _YEAR = r"(?P<day>99?)(?:st|nd|rd|th)?", r"(?P<year>9999|99)"
