@@ -63,6 +63,11 @@ def test_marks_and_flags_among_numbers_leave_the_numbers():
     assert column(3, "..", "x", "NA", "4.5 p", "#REF!") == [3, None, None, None, 4.5, None]
 
 
+@pytest.mark.parametrize("void", ["0000-00-00", "1/0/1900", "00.01.1900", "1900-01-00 00:00:00"])
+def test_day_zero_is_a_missing_date(void):
+    assert column("2024-05-13", void) == [date(2024, 5, 13), None]
+
+
 def test_a_word_among_numbers_is_kept():
     assert column("3", "see note", "4") == [3, "see note", 4]
 
@@ -132,6 +137,7 @@ def test_the_delimiter_settles_a_point_before_three_digits(delimiter, first, is_
         ("library", ("1.10", "1.1", "2.4")),
         ("house", ("12", "14 a", "14 b", "15")),
         ("house", ("12", "14 b", "15")),
+        ("clause", ("12", "14 (b)", "15")),
         ("price", ("$120.00", "€80.00", "25.00 PLN")),
         ("share", ("18.5%", "4%", "under review")),
         ("tool", ("PHP 7", "PHP 8", "PHP 5")),

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from cellsense.core.arrays import Floats, Ints, indices
 from cellsense.core.arrow import (
     from_numpy,
+    pick_strings,
     string_array,
     string_bytes,
     strings_from_bytes,
@@ -37,6 +38,9 @@ _RESPELLED = f"[{''.join(map(chr, _OTHER_DIGITS))}]|10[⁻⁺⁰¹²³⁴-⁹]"
 # How those begin in UTF-8: a scan costs less than compiling a pattern.
 _RESPELLED_BYTES = re.compile(rb"\xef\xbc[\x90-\x99]|\xd9|\xdb|\xe0|\xe2\x81|\xc2[\xb2\xb3\xb9]")
 _ORDERS = "", "ymd", "mdy", "dmy"  # the other reading of a date is in the next order
+_NO_DATE = re.compile(
+    r"0+\W0+\W0+\b|1900\W01\W00|(?:0?0\W0?1|0?1\W0?0)\W1900"
+)  # day 0, as exported
 _CENTURY_PIVOT = 30  # as Excel reads years of two digits
 
 
@@ -67,7 +71,9 @@ def read_strings(strings: pa.Array, *, prefer_second: bool = False) -> Readings:
             evidence[doubtful] = _compare(first, second)
             is_taken = np.isnan(first) | (prefer_second & ~np.isnan(second))
             numbers[doubtful] = np.where(is_taken, second, first)
-    forms[np.isnan(numbers) & (forms >= Form.DIGITS.value)] = Form.TEXT  # such as 31 February
+    unreal = indices(np.isnan(numbers) & (forms >= Form.DIGITS.value))  # such as 31 February
+    texts = pick_strings(strings, unreal)
+    forms[unreal] = [Form.MARK if _NO_DATE.match(text) else Form.TEXT for text in texts]
     return Readings(forms, numbers, evidence)
 
 

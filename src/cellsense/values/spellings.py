@@ -175,7 +175,7 @@ def _number_form(match: re.Match[str]) -> Form:
     signs = match["before"] + match["after"]
     if match["side"]:
         return Form.CREDIT if "c" in match["side"].lower() else Form.DEBIT
-    if match["flag"]:
+    if match["flag"] or re.fullmatch(r"9{1,3} ?\([a-z]\)", match[0]):  # or clause 14 (b)
         return Form.FLAGGED
     if signs.strip("-+()△%‰ "):
         is_weak = re.search(WORD_CODES, signs) and not re.search("[., ]99", match["body"])
