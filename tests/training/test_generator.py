@@ -18,8 +18,10 @@ from cellsense.core.cells import (
 )
 from cellsense.core.ranges import Range, parse_ref
 from cellsense.core.sheet import Kind
+from cellsense.structure.hints import Caption, LabelKind, RunOn
 from cellsense.training.generator import generate
 from cellsense.training.generator.author import Author
+from cellsense.training.generator.exports import draw_export
 from cellsense.training.generator.forms import draw_ruled_form
 from cellsense.training.generator.lexicon import load_lexicon
 from cellsense.training.generator.render import render
@@ -163,3 +165,21 @@ def test_every_placeholder_names_a_phrase(language):
     texts += [text for entry in (*words.keys, *words.fields) for text in entry.members]
     given = {"name", "unit", "y", "yy", "nn", "next", "n", "s", "han"}
     assert set(re.findall(r"\{(\w+)\}", " ".join(texts))) - given <= words.phrases.keys()
+
+
+def test_every_relation_occurs(sheets):
+    hints = [hint for generated in sheets for hint in generated.hints]
+    assert {kind for hint in hints for _, kind in hint.labels} == set(LabelKind)
+    assert {way for hint in hints for _, way in hint.run_ons} == set(RunOn) - {RunOn.NONE}
+    assert {kind for hint in hints for _, kind in hint.captions} == set(Caption) - {Caption.NONE}
+    for relation in "parents", "spans", "totals", "summaries":
+        assert sum(bool(getattr(hint, relation)) for hint in hints) > 10, relation
+
+
+def test_a_plain_export_has_no_structure_but_its_header():
+    for seed in range(80):
+        author = Author.from_seed(seed).fork(seed, "en")
+        _, (table,) = render(author, draw_export(author, author), "")
+        hint = table.hint
+        assert not (hint.parents or hint.spans or hint.totals or hint.summaries), seed
+        assert {kind for _, kind in hint.labels} <= {LabelKind.MEASURE}, seed

@@ -12,6 +12,7 @@ from cellsense.training.example import Example
 from cellsense.training.generator.author import Author
 from cellsense.training.generator.page import draw_page
 from cellsense.training.generator.render import TableTruth, render
+from cellsense.training.generator.wording import transliterate
 
 __all__ = ["Generated", "TableTruth", "generate"]
 
@@ -34,4 +35,7 @@ def generate(seed: int) -> Generated:
     author = Author.from_seed(seed)
     if author.language == "zh" and author.chance(0.15):
         author = replace(author, traditional=True)
-    return Generated(*render(author, draw_page(author), str(seed)))
+    page = draw_page(author)
+    if not author.ideographic and author.chance(0.025):
+        transliterate(author, page)
+    return Generated(*render(author, page, str(seed)))

@@ -20,6 +20,8 @@ def _weights(lines: Sequence[Heading]) -> Floats:
             weights[at, places[line]] += factor
         for part in line.parts:
             add(at, part, factor * line.factor)
+        if line.less:
+            add(at, line.less, -factor)
 
     for line, at in places.items():
         add(at, line, 1)
@@ -53,7 +55,8 @@ def draw_amounts(
     across = amounts @ along.T
     sums = down @ across
     wholes = across[down.diagonal() == 1].sum(axis=0)
-    means = sums / np.outer(down.sum(axis=1), along.sum(axis=1))
+    counts = np.outer(down.sum(axis=1), along.sum(axis=1))
+    means = sums / np.where(counts, counts, 1)
     percentages = 100 * sums / np.where(wholes, wholes, 1)
     results: Floats = np.where(additive, sums, np.where(shares, percentages, means))
     return results

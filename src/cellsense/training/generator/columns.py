@@ -79,7 +79,7 @@ def _versions(author: Author) -> list[Heading]:
     headings = [Heading(text, kind=LabelKind.MEASURE) for text in texts]
     if author.chance(0.6):
         headings.append(
-            Heading(author.say("difference"), AGGREGATION, parts=headings[:1], factor=0.1)
+            Heading(author.say("difference"), AGGREGATION, parts=headings[:1], less=headings[1])
         )
     if author.chance(0.3):
         headings.append(measure_heading(author, author.pick(("share", "change"))))
@@ -238,11 +238,8 @@ def plan_columns(author: Author, *, with_measures: bool) -> tuple[str, list[Head
         )
         headings[-1].is_summary = True
     elif plan == "index" and len(leaves(headings)) == len(headings) == 2 and author.chance(0.3):
-        headings.append(
-            Heading(
-                author.say("difference"), AGGREGATION, parts=[leaves(headings)[0][-1]], factor=0.1
-            )
-        )
+        first, last = (path[-1] for path in leaves(headings))
+        headings.append(Heading(author.say("difference"), AGGREGATION, parts=[last], less=first))
     _add_words(author, plan, headings)
     return plan, headings
 

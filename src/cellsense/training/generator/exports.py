@@ -103,7 +103,7 @@ def _one_column(author: Author, fields: Fields) -> Plan:
 
 def _data_set(author: Author, fields: Fields) -> Plan:
     """Observations under a statistician's or a programmer's names."""
-    columns = []
+    columns: list[Field] = []
     for text in author.pick(author.words.phrases["data_set"]).split(" "):
         name, _, phrases = text.partition(":")
         if phrases == "date":

@@ -34,6 +34,7 @@ class Header:
         self._breaks = int(author.chance(0.05))
         self._unmerged = 0.5 * author.chance(0.08)  # the share of spanners that were forgotten
         self._early = author.chance(0.15)  # a spanner starts in the blank column before its own
+        self._is_spaced = self._short in ("bottom", "top") and not wrapped and author.chance(0.12)
         self.block = Canvas()
         self.below: dict[int, list[str]] = defaultdict(list)  # under the headings, by column
         self.traits: list[str] = []
@@ -43,7 +44,9 @@ class Header:
     ) -> None:
         """Draw `headings` with each leaf at its place, after the headings of the stub."""
         depth = max(map(len, leaves([*corner, *headings])))
-        self.block.paint(Range(0, 0, depth, max(places.values()) + 1), Label(COLUMN_HEADER))
+        self._is_spaced &= depth > 1
+        height = depth + self._is_spaced  # with a blank row over the last level
+        self.block.paint(Range(0, 0, height, max(places.values()) + 1), Label(COLUMN_HEADER))
         places = {path[-1]: at for at, path in enumerate(leaves(corner))} | dict(places)
         for path in walk([*corner, *headings]):
             self._put(path, depth, places)
@@ -81,7 +84,7 @@ class Header:
         piece.across = self._spanners == "across" and right - left > 1
         for row in rows:
             for column in columns:
-                self.block.put(row, column, piece)
+                self.block.put(row + (self._is_spaced and row == depth - 1), column, piece)
 
     def _new_row(self) -> int:
         row = self.block.height

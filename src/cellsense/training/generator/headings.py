@@ -25,6 +25,7 @@ class Heading:
     total: int = 0  # 1, or UNKNOWN where readers would disagree
     parts: list[Heading] = field(default_factory=list)  # the lines that its values come from
     factor: float = 1.0  # times the sum of the parts
+    less: Heading | None = None  # a line that is taken from that sum
     shift: int = 0  # how many levels further in than its siblings it is set
     owner: Heading | None = None  # the year beside it that it belongs to
     remarks: str = ""  # the key of the phrases that its line holds in place of numbers
@@ -93,6 +94,7 @@ def _copies(headings: Sequence[Heading]) -> list[Heading]:
     for twin in twins.values():
         twin.children = [twins[child] for child in twin.children]
         twin.parts = [twins[part] for part in twin.parts]
+        twin.less = twin.less and twins[twin.less]
     return [twins[heading] for heading in headings]
 
 

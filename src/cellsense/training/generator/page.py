@@ -18,11 +18,12 @@ from cellsense.training.generator.crosstab import CrossTable
 from cellsense.training.generator.forms import draw_form, draw_invoice, draw_ruled_form
 from cellsense.training.generator.lists import draw_horizontal, draw_list, draw_short_list
 from cellsense.training.generator.pivots import Pivot
-from cellsense.training.generator.statements import StatementTable
+from cellsense.training.generator.statements import StatementTable, draw_two_sided
 
 _TABLES: dict[str, Callable[[Author, Author], Canvas]] = {
     "cross": lambda author, content: CrossTable(author, content).draw(),
     "statement": lambda author, content: StatementTable(author, content).draw(),
+    "two_sided": draw_two_sided,
     "list": draw_list,
     "horizontal": draw_horizontal,
     "form": lambda _, content: draw_form(content),
@@ -92,6 +93,7 @@ def _draw_kind(author: Author, *, alone: bool = True) -> str:
         weights |= {"estimate": 7 if alone else 2, "grade_book": 3, "readings": 3, "repayments": 1}
         if alone:
             weights |= {"export": 20, "repeated_fields": 3, "pivot": 6, "pages": 1.5, "tagged": 0.6}
+            weights |= {"two_sided": 4 if author.ideographic else 0.7}
             weights |= {"ledger": 6, "bank_statement": 4, "subtotalled": 5, "trial_balance": 2.5}
     return author.choose(**weights)
 

@@ -34,9 +34,11 @@ def _depth(entry: Entry) -> int:
     return 1 + _depth(entry.parent) if entry.parent else 0
 
 
-def _pick_template(author: Author) -> Template:
+def _pick_template(author: Author, *, two_sided: bool) -> Template:
     """Draw a statement; those of Hong Kong are mostly in traditional characters."""
     templates = load_templates(author.language, author.traditional)
+    if two_sided:
+        templates = tuple(t for t in templates if any("assets" in r.options for r in t.rules))
     weights = [
         (1 + min(len(template.rules), 4) + 5 * ("books" in template.flags))
         * (("traditional" in template.flags) * (5 if author.traditional else -0.7) + 1)
@@ -46,14 +48,18 @@ def _pick_template(author: Author) -> Template:
 
 
 class StatementTable:
-    """One statement. `author` decides its layout, and `content` which statement it is."""
+    """One statement. `author` decides its layout, and `content` which statement it is.
 
-    def __init__(self, author: Author, content: Author) -> None:
-        self._author, self._content = author, content
-        self._template = _pick_template(content)
+    With a `side`, it is only the assets (0) or the liabilities and equity (1) of a balance sheet.
+    """
+
+    def __init__(self, author: Author, content: Author, side: int | None = None) -> None:
+        self._author, self._content, self._side = author, content, side
+        self._template = _pick_template(content, two_sided=side is not None)
         self._flags = flags = self._template.flags
         self._title = content.pick(self._template.titles)
         self._is_filing = "filing" in flags and author.chance(0.8 if "members" in flags else 0.45)
+        self._is_filing &= side is None
         self._year = author.between(1998, 2027)
         self._columns = ColumnPlanner(author, flags, self._year).plan(is_filing=self._is_filing)
         self._leaves = [path[-1] for path in leaves(self._columns.headings)]
@@ -101,6 +107,7 @@ class StatementTable:
             scale=10 ** author.random.uniform(3, 9 if is_form else 7),
             decimals=decimals,
             summed=not (self._is_filing or is_form or "books" in flags)
+            and self._side is None
             and author.chance(0.6 if "codes" in flags else 0.06 if self._way == "flat" else 0.18),
             signed=not is_form and "books" not in flags and author.chance(0.25),
             unused=author.pick((0, 0.3, 0.5) if is_form else (0,) * 9 + (0.2,)),
@@ -114,6 +121,8 @@ class StatementTable:
         topic = self._title.partition(" (")[0]
         if "members" not in self._flags:
             statement.add(rules)
+            if self._side is not None:
+                return statement.sides()[self._side]
             # Filings open with the name of the statement, which may stand over all of it.
             if self._is_filing and statement.entries[0].kind == "item" and author.chance(0.5):
                 head = Entry(author.say("filing_abstract", name=topic), "caption", None)
@@ -197,6 +206,8 @@ class StatementTable:
         ]
         if self._is_filing:
             corner = [author.say("filing_corner", name=self._title)]
+        elif self._side is not None:
+            corner[0] = author.cells("sides")[self._side]
         corner = [author.say("account_code_name") * bool(corner[0])] * self._left + corner
         corner += [author.say("line_name")] * (self._numbering == "line")
         self._note_pattern = author.pick(author.words.phrases["note_reference"])
@@ -334,3 +345,13 @@ class StatementTable:
                     grid.compute(row, column, [(row, self._places[h]) for h in operands], across)
                 elif not operands:
                     grid.compute(row, column, [(rows[e], column) for _, e in entry.terms], formula)
+
+
+def draw_two_sided(author: Author, content: Author) -> Canvas:
+    """Draw a balance sheet as two tables, with the liabilities to the right of the assets."""
+    layout, figures = author.random.random(), content.random.random()
+    block, right = (
+        StatementTable(author.fork(layout), content.fork(figures), side).draw() for side in (0, 1)
+    )
+    block.paste(right, 0, block.width + author.chance(0.1 if author.ideographic else 0.7))
+    return block

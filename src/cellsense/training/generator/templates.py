@@ -130,6 +130,11 @@ class Statement:
         for entry in self.entries:
             entry.work_out(self._count)
 
+    def sides(self) -> tuple[list[Entry], list[Entry]]:
+        """Part a balance sheet into its assets and the rest."""
+        cut = self.entries.index(self._named["assets"][-1][1]) + 1
+        return self.entries[:cut], self.entries[cut:]
+
     def _settle(self, terms: Terms) -> None:
         """Set the balancing item, so that `terms` come to the line that it names."""
         if self._balance:

@@ -1,11 +1,20 @@
 """Habits that change how headings are worded, but not what they stand for."""
 
 import re
+import string
 from collections.abc import Callable, Sequence
 
+from cellsense.core.cells import Value
 from cellsense.structure.hints import LabelKind
 from cellsense.training.generator.author import Author
+from cellsense.training.generator.canvas import Canvas
 from cellsense.training.generator.headings import Heading, walk
+
+_ALPHABETS = (
+    "абцдефгхийклмнопярстувшжыз",
+    "αβψδεφγηιξκλμνοπϊρστθωςχυζ",
+    "ابجدهفغحيخكلمنوپقرستعظصشىز",
+)
 
 
 def _words(text: str) -> list[str]:
@@ -90,3 +99,23 @@ def translate(author: Author, headings: list[Heading], *, stacked: bool) -> None
             heading.text = english
         else:
             heading.text += f"\n{english}"
+
+
+def transliterate(author: Author, page: Canvas) -> None:
+    """Write a page in another alphabet, so that only its shape and numbers can be read."""
+    letters = author.pick(_ALPHABETS)
+    table = str.maketrans(string.ascii_letters, letters + letters.upper())
+
+    def respell(value: Value) -> Value:
+        return value.translate(table) if isinstance(value, str) else value
+
+    for piece in page.pieces.values():
+        piece.written = respell(piece.written)
+        piece.meanings = tuple(
+            meaning._replace(
+                value=respell(meaning.value),
+                row_path=tuple(text.translate(table) for text in meaning.row_path),
+                column_path=tuple(text.translate(table) for text in meaning.column_path),
+            )
+            for meaning in piece.meanings
+        )
