@@ -89,11 +89,11 @@ def test_sql_prints_its_result():
     assert run("sql", "-", "SELECT SUM(Crates) AS n FROM t", *STATED).stdout == "n\n-77\n"
 
 
-def test_sql_says_what_a_sum_skipped():
+def test_sql_says_where_the_sheet_states_another_total():
     text = "Fruit,Crates\nFigs,17\nPlums,21\nLimes,..\nTotal,72\n"
     result = run("sql", "-", "SELECT SUM(Crates) AS n FROM t", input=text)
-    assert result.stdout == "n\n72\n"
-    assert "(B2, B3)" in result.stderr
+    assert result.stdout == "n\n38\n"
+    assert "72 in B5" in result.stderr
 
 
 def test_a_pipe_gets_utf_8_whatever_the_locale():

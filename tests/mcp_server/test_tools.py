@@ -218,3 +218,11 @@ def test_a_query_past_its_time_is_stopped(folder):
     endless = "SELECT sum(hash(range)) FROM range(1000000000000)"
     with connected(folder, "--timeout", "0.5") as agent:
         assert "over 0.5 seconds" in agent("sql", fails=True, **SALES, query=endless)
+
+
+def test_a_query_changes_nothing_for_the_next(agent):
+    agent(
+        "sql", **SALES, query="CREATE MACRO sum(x) AS 0; CREATE TABLE kept AS SELECT 1; FROM kept"
+    )
+    assert "285000" in agent("sql", **SALES, query="SELECT sum(Units) FROM t")
+    agent("sql", fails=True, **SALES, query="FROM kept")

@@ -2,24 +2,29 @@
 
 import numpy as np
 
-from cellsense.core.arrays import Ints
+from cellsense.core.arrays import Ints, distinct
 from cellsense.core.ranges import Range, format_ref
 from cellsense.core.sheet import Sheet
 
-_MOST_AREAS, _MOST_CELLS = 6, 20_000
+_MOST_AREAS = 6
 
 
 def addresses(sheet: Sheet, cells: Ints) -> str:
     """Give cells as a few rectangles, such as ``B4:C9 B12``, or as a count and their bounds."""
     if not len(cells):
         return ""
-    if len(cells) <= _MOST_CELLS:
-        cells = np.unique(cells)
+    cells = distinct(cells)[0]
     rows, columns = sheet.rows[cells], sheet.columns[cells]
-    if len(cells) <= _MOST_CELLS and (areas := _areas(rows, columns)):
+    if areas := _areas(rows, columns):
         return " ".join(map(area_name, areas))
     bounds = Range(int(rows.min()), int(columns.min()), int(rows.max()) + 1, int(columns.max()) + 1)
     return f"{len(cells):,} in {bounds}"
+
+
+def row_span(sheet: Sheet, cells: Ints) -> str:
+    """Name the rows from the first of some cells to the last."""
+    rows = sheet.rows[cells] + 1
+    return f"in rows {rows.min()} to {rows.max()}" if len(rows) else ""
 
 
 def area_name(area: Range) -> str:

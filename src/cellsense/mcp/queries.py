@@ -1,39 +1,38 @@
 """A query's result as a page of rows, with the cells that they come from."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 
+import duckdb
 import pyarrow as pa
 
 from cellsense.exports.plain import as_shown, rows_of
-from cellsense.mcp.addresses import addresses
+from cellsense.mcp.addresses import addresses, row_span
 from cellsense.mcp.pages import LONGEST_TEXT, PAGE_CHARACTERS, field, page_of
 from cellsense.outputs.describe.wording import count
 from cellsense.outputs.sql import Database
+from cellsense.outputs.sql.database import sealed
 from cellsense.outputs.sql.results import first_rows
-from cellsense.outputs.sql.tracing import traced
+from cellsense.outputs.sql.tracing import Trace, traced
 from cellsense.outputs.sql.words import words_of
 
 _MOST_ROWS = 100  # of a page
 _MOST_COUNTED = 10_000  # beyond the page's first row
-_ADDRESS_CHARACTERS = 12  # set aside for each row
 _MOST_NOTES = 4
+_kept_instance = cache(sealed)  # opening one takes longer than most queries
 
 
 def query_page(database: Database, query: str, offset: int) -> str:
     """Run a query, and give its rows from `offset`."""
-    words = words_of(query)
-    with database.connect(words) as connection:
-        result = first_rows(connection, query, offset + _MOST_COUNTED + 1)
-        rows = result.slice(offset, _MOST_ROWS)
-        longest = max(PAGE_CHARACTERS // max(rows.num_rows * rows.num_columns, 1), LONGEST_TEXT)
-        header = page_of([" | ".join(map(field, rows.column_names))], PAGE_CHARACTERS // 2)[0]
-        lines = _lines(rows, longest, PAGE_CHARACTERS - len(header) // 2)
-        rows = rows.slice(0, len(lines))
-        trace = traced(connection, query, database.named(words), rows, offset + len(lines))
-    if trace:
-        header += f" | cells of {field(trace.sheet.name)}"
-        pairs = zip(lines, trace.cells, strict=True)
-        lines = [f"{line} | {addresses(trace.sheet, cells)}" for line, cells in pairs]
+    words, most = words_of(query), offset + _MOST_COUNTED + 1
+    with database.connect(words, _kept_instance() if _only_selects(query) else None) as connection:
+        trace = traced(connection, query, database.named(words), most)
+        result = trace.result if trace else first_rows(connection, query, most)
+    names = list(map(field, result.column_names))
+    names += [f"cells of {field(trace.flat.sheet.name)}"] if trace else []
+    header = page_of([" | ".join(names)], PAGE_CHARACTERS // 2)[0]
+    lines = page_of(_lines(result, offset, trace), PAGE_CHARACTERS - len(header))
     remarks = [_extent(offset, len(lines), result.num_rows)]
     if any("…" in line for line in [header, *lines]):
         remarks.append("… marks a cut; select fewer rows or columns to see it whole.")
@@ -45,12 +44,23 @@ def query_page(database: Database, query: str, offset: int) -> str:
     return "\n".join([header, *lines, *filter(None, remarks)])
 
 
-def _lines(rows: pa.Table, longest: int, characters: int) -> list[str]:
-    def shown(value: Any) -> str:
-        return "NULL" if value is None else field(as_shown(value), longest)
+def _only_selects(query: str) -> bool:
+    """Say whether a query leaves its database as it was."""
+    with suppress(duckdb.Error):
+        statements = _kept_instance().extract_statements(query)
+        return all(statement.type == duckdb.StatementType.SELECT for statement in statements)
+    return False
 
-    lines = (" | ".join(map(shown, row)) for row in rows_of(rows))
-    return page_of(lines, characters - _ADDRESS_CHARACTERS * rows.num_rows)
+
+def _lines(result: pa.Table, offset: int, trace: Trace | None) -> Iterator[str]:
+    rows = result.slice(offset, _MOST_ROWS)
+    longest = max((PAGE_CHARACTERS - 500) // max(rows.num_rows * rows.num_columns, 1), LONGEST_TEXT)
+    for number, row in enumerate(rows_of(rows), offset):
+        texts = ["NULL" if value is None else field(as_shown(value), longest) for value in row]
+        if trace:
+            name = addresses if trace.is_whole else row_span
+            texts.append(name(trace.flat.sheet, trace.cells(number)))
+        yield " | ".join(texts)
 
 
 def _extent(offset: int, shown: int, found: int) -> str:

@@ -45,7 +45,6 @@ DETAILS = (
     Detail(values=0, rows=0, characters=40, remarks=1, columns=40, tables=6),
     Detail(values=0, rows=0, characters=30, remarks=1, columns=12, tables=3),
 )
-_SAMPLE = 2000  # of the rows that do not count
 
 
 def groups_of(members: Iterable[tuple[Source, Table]]) -> list[Group]:
@@ -125,30 +124,23 @@ class Group:
             counted = source.counted
             rest = count(int((~counted.is_counted).sum()), "row")
             flag = f", totals marked {IS_TOTAL}" * (IS_TOTAL in counted.whole.table.column_names)
-            marks = self._marks
+            marks = [
+                (name, label)
+                for name, labels in source.labels_left_out.items()
+                if name not in counted.whole.measures
+                for label in labels
+            ]
             shown = (f"{quoted(name)} {_test(value, detail.characters)}" for name, value in marks)
-            examples = listed(shown, len(marks), detail.values)
-            yield f"Only in {source.alias}_all: {rest}{flag}" + f": {examples}" * bool(
+            examples = f": {listed(shown, len(marks), detail.values)}" * bool(
                 marks and detail.values
             )
+            yield f"Only in {source.alias}_all: {rest}{flag}{examples}"
             if counted.unmet and detail.rows:
                 yield f"Note: {unmet_totals(source, next(iter(counted.unmet)))}"
         source = next((s for s in self._sources if s.counted.once), None)
         if source:
             names = listed(map(quoted, source.counted.once), len(source.counted.once), 6)
             yield f"An amount for several rows is in the first, and null in the rest: {names}"
-
-    @cached_property
-    def _marks(self) -> list[tuple[str, Any]]:
-        """The labels that only rows which do not count have, with their columns."""
-        counted = next(s.counted for s in self._sources if not s.counted.is_counted.all())
-        whole, kept = counted.whole, counted.records.table
-        rest = whole.table.take(from_numpy(np.flatnonzero(~counted.is_counted)[:_SAMPLE]))
-        marks = []
-        for name in (name for name in whole.sources if name not in whole.measures):
-            known = set(kept[name].unique().to_pylist())
-            marks += [(name, v) for v in rest[name].unique().to_pylist() if v not in known]
-        return marks
 
     def _samples(self, detail: Detail) -> Iterator[str]:
         source = self._sources[0]

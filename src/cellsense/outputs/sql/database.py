@@ -20,15 +20,13 @@ if TYPE_CHECKING:
     import duckdb
 
 # A query sees the tables and nothing else: no file, extension, network or Python variable.
-_SEAL = """
-    SET autoinstall_known_extensions = false;
-    SET autoload_known_extensions = false;
-    SET python_enable_replacements = false;
-    SET enable_progress_bar = false;
-    SET temp_directory = '';
-    SET enable_external_access = false;
-    SET lock_configuration = true;
-"""
+_SEAL = {
+    "autoinstall_known_extensions": "false",
+    "autoload_known_extensions": "false",
+    "python_enable_replacements": "false",
+    "temp_directory": "",
+    "enable_external_access": "false",
+}
 # A query with one of these words may read tables that it does not name.
 _CATALOGUES = {"show", "tables", "information_schema", "pg_catalog", "sqlite_master", "query"}
 _CATALOGUES |= {"duckdb_views", "duckdb_columns", "query_table"}
@@ -73,15 +71,19 @@ class Database:
         return [note for relation in relations for note in notes_on(relation, words)]
 
     @contextmanager
-    def connect(self, words: Words) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Open a sealed database for one query, so that none can change what the next one sees."""
+    def connect(
+        self, words: Words, instance: duckdb.DuckDBPyConnection | None = None
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Open a database for one query, so that none can change what the next one sees.
+
+        A query that changes nothing can use a `sealed` instance that is open already.
+        """
         import duckdb
 
         relations = self.relations if words.names & _CATALOGUES else self.named(words)
         tables = {name: relation.flat.table for name, relation in relations.items()} | self._extra
         try:
-            with duckdb.connect() as connection:
-                connection.execute(_SEAL)
+            with instance.cursor() if instance else sealed() as connection:
                 for name, table in tables.items():
                     connection.register(name, table)
                 yield connection
@@ -98,6 +100,15 @@ class Database:
         """Give the relations that a query mentions."""
         mentioned = words.names | words.texts
         return {name: each for name, each in self.relations.items() if name.casefold() in mentioned}
+
+
+def sealed() -> duckdb.DuckDBPyConnection:
+    """Open a database in memory that reaches nothing outside it."""
+    import duckdb
+
+    connection = duckdb.connect(config=dict(_SEAL))
+    connection.execute("SET enable_progress_bar = false; SET lock_configuration = true")
+    return connection
 
 
 def left_out(result: pa.Table) -> list[str]:

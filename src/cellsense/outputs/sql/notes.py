@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
-import pyarrow as pa
 
-from cellsense.core.arrow import from_numpy
 from cellsense.core.names import identifier
 from cellsense.flatten.counting import is_repeat
 from cellsense.flatten.flat import IS_TOTAL, Flat
@@ -68,24 +67,17 @@ def _some(texts: Sequence[str], count: int, separator: str) -> str:
 
 def _labels_left_out(source: Source, words: Words) -> Iterator[str]:
     """Name the labels that a query asks for, and that only rows which do not count have."""
-    counted = source.counted
-    if not words.texts or counted.is_counted.all():
-        return
-    rest = counted.whole.table.filter(from_numpy(~counted.is_counted))
-    for name, kind in zip(rest.column_names, rest.schema.types, strict=True):
-        if not pa.types.is_string(kind):
-            continue
-        labels = rest[name].unique().drop_null().to_pylist()
-        if asked := [label for label in labels if _is_asked(label.casefold(), words)]:
-            kept = set(counted.records.table[name].unique().to_pylist())
-            for label in [label for label in asked if label not in kept][:_MOST_TOTALS]:
-                yield (
-                    f'{label!r} overlaps other rows, as a total or an "of which" row does, so it '
-                    f"is not in {source.alias}; look it up in {source.alias}_all"
-                )
+    labels = chain(*source.labels_left_out.values()) if words.texts else ()
+    asked = (label for label in labels if isinstance(label, str) and _is_asked(label, words))
+    for label in islice(dict.fromkeys(asked), _MOST_TOTALS):
+        yield (
+            f'{label!r} overlaps other rows, as a total or an "of which" row does, so it is not '
+            f"in {source.alias}; look it up in {source.alias}_all"
+        )
 
 
 def _is_asked(label: str, words: Words) -> bool:
+    label = label.casefold()
     patterns = (text.strip("%") for text in words.texts if "%" in text)
     return label in words.texts or any(part and part in label for part in patterns)
 

@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cellsense.core.arrow import from_numpy
 from cellsense.core.names import unique_names
 from cellsense.flatten import Flat, flatten
 from cellsense.flatten.counting import Counted, what_counts
@@ -29,6 +33,20 @@ class Source:
     def counted(self) -> Counted:
         """The tidy table, and which of its records count."""
         return what_counts(self.layout)
+
+    @cached_property
+    def labels_left_out(self) -> dict[str, list[Any]]:
+        """By column: the labels that only the records which do not count have. None is one too."""
+        counted, labels = self.counted, {}
+        if counted.is_counted.all():
+            return {}
+        is_left_out, whole = from_numpy(~counted.is_counted), counted.whole
+        for name in whole.sources:
+            if name not in whole.measures or pa.types.is_string(whole.table.field(name).type):
+                own = whole.table[name].filter(is_left_out).unique()
+                is_kept = pc.is_in(own, counted.records.table[name].unique())
+                labels[name] = own.filter(pc.invert(is_kept)).to_pylist()
+        return labels
 
     @cached_property
     def wide(self) -> Flat:
