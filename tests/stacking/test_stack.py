@@ -60,6 +60,13 @@ def test_other_layouts_make_other_stacks_and_the_largest_is_first():
     assert names == [["North", "South"], ["Regions"], ["Staff"]]
 
 
+def test_a_cross_table_that_goes_on_in_another_sheet_is_one_stack():
+    halves = {"A": ["North", "South", "East"], "B": ["West", "Centre", "Coast"]}
+    body = [[*row, 5 * row[1]] for row in ROWS]
+    [stack] = stacks_of(**{name: [["Product", *own], *body] for name, own in halves.items()})
+    assert (stack.to_arrow().num_rows, stack.warnings) == (18, ())
+
+
 def test_a_period_in_each_header_becomes_a_column():
     sheets = {f"S{y}": [["Product", f"Sales {y}", "Stock"], *ROWS] for y in (2023, 2024)}
     table = stacks_of(**sheets)[0].to_arrow(periods=True)

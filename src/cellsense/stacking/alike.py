@@ -20,7 +20,6 @@ from cellsense.flatten import Flat, flatten
 from cellsense.flatten.flat import IS_TOTAL, label_array
 from cellsense.flatten.units import with_units
 from cellsense.stacking.members import Key, Member, folded
-from cellsense.text.periods import parse_period
 
 _MOST_ROWS = 5000  # longer tables are lists, with no hierarchy to agree on
 
@@ -32,7 +31,7 @@ def read_alike(members: Sequence[Member]) -> list[Member]:
         # Only a reading by rows can be given to another. Periods never name a stack's columns.
         model = max(
             members,
-            key=lambda m: (not m.is_turned, _has_periods(m), pivots[_pivot(m)], len(m.dimensions)),
+            key=lambda m: (not m.is_turned, m.has_periods, pivots[_pivot(m)], len(m.dimensions)),
         )
         members = [
             member
@@ -45,11 +44,6 @@ def read_alike(members: Sequence[Member]) -> list[Member]:
 
 def _pivot(member: Member) -> tuple[bool, int]:
     return member.is_turned, len(member.dimensions)
-
-
-def _has_periods(member: Member) -> bool:
-    labels = member.layout.values.labels([member.first_cells[n] for n in member.dimensions])
-    return any(map(parse_period, labels))
 
 
 def _labels(member: Member, cells: Sequence[int]) -> tuple[str, ...]:

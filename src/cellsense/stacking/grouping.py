@@ -11,7 +11,7 @@ import numpy as np
 
 from cellsense.core.cells import DATA
 from cellsense.core.sheet import Kind
-from cellsense.stacking.members import Member, folded, without_unit
+from cellsense.stacking.members import TOTAL_KEY, Member, folded, without_unit
 from cellsense.text.periods import Grain, find_periods, parse_period
 
 _SAMPLE = 60
@@ -99,12 +99,25 @@ def _is_variant(one: _Outline, member: Member, other: _Outline, leader: Member) 
         return _mostly_shared(one.fields, other.fields)
     if not (one.is_telling or other.is_telling):
         return one.headers == other.headers and _mostly_shared(_rows(member), _rows(leader))
+    if one.labels == other.labels and _continues(member, leader):
+        return True
     # Figures by region are not figures by product, though both have the same measures.
     if one.labels - other.headers and other.labels - one.headers:
         return False
     if one.numbers and other.numbers and not one.numbers & other.headers:
         return False
     return _mostly_shared(one.headers, other.headers)
+
+
+def _continues(member: Member, leader: Member) -> bool:
+    """Say whether a cross table goes on with other columns, under the same title and rows."""
+    return (
+        bool(member.dimensions)
+        and _subject(member) == _subject(leader)
+        and member.keys.keys() - {TOTAL_KEY} == leader.keys.keys() - {TOTAL_KEY}
+        and member.has_periods == leader.has_periods
+        and _rows(member) == _rows(leader)
+    )
 
 
 def _mostly_shared(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -112,7 +112,9 @@ class Schema:
             position = 0
             for key, (name, title) in keys.items():
                 if key not in parts:
-                    order.insert(position, key)  # after the column that it follows here
+                    while position < len(order) and order[position] not in keys:
+                        position += 1
+                    order.insert(position, key)  # before the next column that it shares
                     position += 1
                 else:
                     position = max(position, order.index(key) + 1)
@@ -184,7 +186,9 @@ class Schema:
 
     def _listed(self, places: Sequence[int]) -> str:
         members = [self._members[place] for place in places[:_MOST_NAMED]]
-        names = [f"{m.file} " * ("file" in self._origins) + repr(m.table.name) for m in members]
+        by_file = "file" in self._origins
+        by_name = not by_file or len({member.table.name for member in self._members}) > 1
+        names = [(f"{m.file} " * by_file + repr(m.table.name) * by_name).strip() for m in members]
         more = len(places) - len(names)
         return ", ".join(names) + f" and {more:,} more" * bool(more)
 

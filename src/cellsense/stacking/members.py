@@ -17,6 +17,7 @@ from cellsense.flatten import Flat
 from cellsense.flatten.flat import IS_TOTAL
 from cellsense.structure.layout import Layout
 from cellsense.table import Table
+from cellsense.text.periods import parse_period
 from cellsense.text.units import unit_in
 
 NAMED, MEMBER, SECTIONS, LABEL, VALUE = "named", "member", "section", "label", "value"
@@ -88,6 +89,12 @@ class Member:
             and name not in self.flat.measures
             and self.layout.roles[self.layout.slot(cell)] != SECTION
         ]
+
+    @property
+    def has_periods(self) -> bool:
+        """Whether one of those dimensions is time."""
+        labels = self.layout.values.labels([self.first_cells[name] for name in self.dimensions])
+        return any(map(parse_period, labels))
 
     @cached_property
     def is_turned(self) -> bool:

@@ -101,7 +101,7 @@ _FLAG = re.compile(
     rf"(?:[ ,]*(?:[(\[](?:{_FLAG_WORDS}|[a-z]|(?:note )?\d\d?)\.?[)\]]|(?:{_FLAG_WORDS})\.?"
     r"|(?<![a-z])[a-z]\b|\d[/)]|[*†‡#¹²³⁴⁵⁶⁷⁸⁹ᵖʳᵉ]))*[ .:,]*"
 )
-_LEAD = re.compile(r" *(?:(?:year|cy|as (?:at|of)|at|截至|截止) ?)?")
+_LEAD = re.compile(r" *(?:year|cy|as (?:at|of)|at|截至|截止) ?")
 _LONGEST_LABEL = 64
 
 
@@ -184,13 +184,16 @@ def _readings(label: str) -> dict[str, Period]:
     folded = label.translate(_FOLD)
     if not _WORTH_READING.search(folded):
         return {}
+    if not (_LEAD.match(folded) or _piece_at(folded.lstrip(), 0, True)[1]):
+        return {}
     pieces = list(_pieces(folded, True))
     mentions = [Mention(*span, next(iter(forms.values()))) for span, forms in pieces]
     mentions = _joined(folded, mentions, True)
     if len(mentions) != 1:
         return {}
     start, end, period = mentions[0]
-    if not (_LEAD.fullmatch(folded, 0, start) and _FLAG.fullmatch(folded, end)):
+    has_words_before = folded[:start].strip() and not _LEAD.fullmatch(folded, 0, start)
+    if has_words_before or not _FLAG.fullmatch(folded, end):
         return {}
     forms = pieces[0][1] if len(pieces) == 1 else {"joined": period}
     flag = label[end:].strip().strip(" .:,")
@@ -201,15 +204,22 @@ def _pieces(text: str, is_label: bool) -> Iterator[tuple[tuple[int, int], dict[s
     """Scan for the longest form at each place. Forms of equal length are rival readings."""
     position = 0
     while start := _STARTS.search(text, position):
-        position, forms = start.end(), {}
-        for name, pattern, build in _forms(is_label, start[0].isdigit()):
-            match = pattern.match(text, start.start())
-            if match and match.end() >= position and (period := build(match)):
-                if match.end() > position:
-                    position, forms = match.end(), {}
-                forms.setdefault(name, period)
+        end, forms = _piece_at(text, start.start(), is_label)
         if forms:
-            yield (start.start(), position), forms
+            yield (start.start(), end), forms
+        position = max(end, start.end())
+
+
+def _piece_at(text: str, start: int, is_label: bool) -> tuple[int, dict[str, Period]]:
+    end = start
+    forms: dict[str, Period] = {}
+    for name, pattern, build in _forms(is_label, text[start : start + 1].isdigit()):
+        match = pattern.match(text, start)
+        if match and match.end() >= end and (period := build(match)):
+            if match.end() > end:
+                end, forms = match.end(), {}
+            forms.setdefault(name, period)
+    return end, forms
 
 
 def _joined(text: str, pieces: list[Mention], ranges: bool) -> list[Mention]:

@@ -116,14 +116,16 @@ def _read(layout: Layout, flat: Flat, name: str) -> Coded | None:
     sample = filled[:: len(filled) // _SAMPLE + 1]
     grain = next((g for g, names in _GRAIN_NAMES.items() if names.fullmatch(name)), None)
     is_heading = _are_headings(layout, sample)
-    if pa.types.is_integer(column.type) and not (grain or is_heading or name not in flat.measures):
-        return None
-    if pa.types.is_string(column.type) and not (grain or is_heading):
-        texts = layout.values.labels(sample)
-        if not any(map(parse_period, texts)):
+    if not (grain or is_heading or pa.types.is_date(column.type)):
+        is_count = pa.types.is_integer(column.type) and name in flat.measures
+        if is_count or 4 * sum(map(bool, parse_periods(layout.values.labels(sample)))) < len(
+            sample
+        ):
             return None
     encoded = column.dictionary_encode()
     labels = encoded.dictionary.to_pylist()
+    if not grain and _has_other_numbers(labels):
+        return None
     codes = np.where(
         to_numpy(encoded.is_valid(), bool), to_numpy(encoded.indices, np.int32), len(labels)
     )
@@ -138,7 +140,7 @@ def _read(layout: Layout, flat: Flat, name: str) -> Coded | None:
         periods = [replace(p, fiscal=True) if p and is_plain_year(p) else p for p in periods]
     is_period = np.array([period is not None for period in periods])
     is_clear = grain or (is_heading and is_period.any()) or _is_mostly(is_period)
-    if not is_period.any() or not is_clear or (not grain and _has_other_numbers(labels)):
+    if not is_period.any() or not is_clear:
         return None
     return _carried(Coded(codes, [*periods, None]), cells)
 
