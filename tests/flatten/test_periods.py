@@ -67,6 +67,11 @@ def test_year_and_month_in_separate_columns(months):
     assert dates(rows, stubs=2) == dates(rows, stubs=0) == [DECEMBER, JANUARY, FEBRUARY]
 
 
+def test_a_total_does_not_take_the_last_year():
+    rows = [["Year", "Month", "Visits"], [2023, "Dec", 4], [2024, "Jan", 9], ["Total", None, 13]]
+    assert dates(rows, stubs=2) == [DECEMBER, JANUARY, UNDATED]
+
+
 def test_a_year_over_its_months():
     rows = [[None, 2023, 2024, None], ["Shop", "Dec", "Jan", "Feb"], ["Leeds", 4, 9, 2]]
     assert dates([*rows, ["York", 8, 3, 7]], heads=2) == [DECEMBER, JANUARY, FEBRUARY]

@@ -75,7 +75,7 @@ def _outline(member: Member) -> _Outline:
     is_number = (kinds == Kind.NUMBER.value).sum(0) > (kinds == Kind.TEXT.value).sum(0)
     is_number &= (layout.roles[rows] == DATA).any(0)
     paths = layout.column_paths
-    labels, numbers, others = set(), set(), set()
+    labels, numbers, others = set[str](), set[str](), set[str]()
     for path, holds_numbers in zip(paths.cells[paths.ids[rows[0]]], is_number, strict=True):
         # A year over its months may be read as spanning them or not.
         parts = [timeless(label) for label in values.labels(path) if label]

@@ -120,7 +120,7 @@ class Schema:
                     position = max(position, order.index(key) + 1)
                 parts.setdefault(key, {})[place] = name
                 titles.setdefault(key, Counter())[title] += 1
-        columns = {}
+        columns: dict[Key, _Column] = {}
         for key in sorted(order, key=TOTAL_KEY.__eq__):
             columns |= self._by_unit(key, _Column(titles[key].most_common(1)[0][0], parts[key]))
         return columns
@@ -157,9 +157,9 @@ class Schema:
         if len(set(units.values()) - {None}) < 2:
             return {key: column}
         split: dict[Key, _Column] = {}
-        for place, unit in units.items():
-            name = f"{column.name} ({stated[place]})" if unit else column.name
-            own = key._replace(name=f"{key.name}\0{list(units.values()).index(unit)}")
+        for place, which in units.items():
+            name = f"{column.name} ({stated[place]})" if which else column.name
+            own = key._replace(name=f"{key.name}\0{list(units.values()).index(which)}")
             split.setdefault(own, _Column(name)).parts[place] = column.parts[place]
         return split
 

@@ -17,9 +17,20 @@ from typing import NamedTuple
 from cellsense.core.period import Grain, Period
 
 __all__ = [
-    *("FIRST_YEAR", "LAST_YEAR", "MONTH", "MONTHS", "MONTH_NUMBERS", "YEAR"),
-    *("Grain", "Mention", "Period"),
-    *("find_periods", "fiscal_start_in", "full_year", "parse_period", "parse_periods"),
+    "FIRST_YEAR",
+    "LAST_YEAR",
+    "MONTH",
+    "MONTHS",
+    "MONTH_NUMBERS",
+    "YEAR",
+    "Grain",
+    "Mention",
+    "Period",
+    "find_periods",
+    "fiscal_start_in",
+    "full_year",
+    "parse_period",
+    "parse_periods",
 ]
 
 FIRST_YEAR, LAST_YEAR = 1800, 2100  # both inclusive

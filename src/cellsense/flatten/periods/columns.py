@@ -66,10 +66,12 @@ def own_periods(layout: Layout, flat: Flat) -> Coded | None:
 def _combine(columns: Sequence[tuple[str, Coded]]) -> Coded:
     """Join the columns of periods, such as a year and a month, record by record."""
     codes, periods = columns[0][1]
-    is_partial = any(p and p.year is None for _, coded in columns for p in coded.periods)
+    lacks_year = np.zeros(len(codes), bool)
+    for _, column in columns:
+        lacks_year |= np.array([bool(p and not p.year) for p in column.periods])[column.codes]
     for place, (name, column) in enumerate(columns):
-        if is_partial and len(columns) > 1 and all(p is None or p.year for p in column.periods):
-            column = _filled_down(column)
+        if all(period is None or period.year for period in column.periods):
+            column = _filled_down(column, lacks_year)
         if not place:
             codes, periods = column
             continue
@@ -98,11 +100,11 @@ def _until(first: Period | None, last: Period | None) -> Period | None:
     return (first and last and first.through(last)) or first
 
 
-def _filled_down(column: Coded) -> Coded:
+def _filled_down(column: Coded, lacks_year: Bools) -> Coded:
     """Give a blank the year above it, which was typed once for all its months."""
     is_filled = column.codes < len(column.periods) - 1
     sources = np.maximum.accumulate(np.where(is_filled, np.arange(len(is_filled)), 0))
-    return Coded(column.codes[sources], column.periods)
+    return Coded(np.where(lacks_year, column.codes[sources], column.codes), column.periods)
 
 
 def _read(layout: Layout, flat: Flat, name: str) -> Coded | None:
