@@ -10,7 +10,7 @@ from cellsense.core.arrays import Ints, indices
 from cellsense.core.arrow import pick_strings, string_array, string_bytes
 from cellsense.core.sheet import Kind, Sheet, Style
 from cellsense.readers.builder import finish_sheet
-from cellsense.values.marks import RAISED, Runs, as_shown
+from cellsense.values.marks import RAISED, as_shown
 
 _CURRENCIES = {"$", "US$", "€", "£", "¥"}
 _MARK = rf"[{RAISED},*†‡]+|\((?:\d\d?|[a-z])\)"
@@ -18,6 +18,7 @@ _OPENING = re.compile(r"(?:US\$|[$€£¥]) ?\(?")
 _CLOSING = re.compile(rf"(?P<sign>\) ?%?|%\)?|) ?(?P<mark>(?:{_MARK}){{0,3}})")
 _FIGURE = re.compile(rf"[$€£¥]? ?[-−(]?\s*[$€£¥]?[\d.][\d.,\s]*\)?[{RAISED}]*|[-–—]+")
 _LONGEST = 12
+_FIRST_SIGNS = {sign[0] for sign in (*_CURRENCIES, ")", "%")}
 _IS_SIGN_BYTE = np.isin(np.arange(256), [sign.encode()[0] for sign in (*_CURRENCIES, ")")])
 
 
@@ -32,12 +33,11 @@ def _closing(sign: str) -> str:
 
 
 def join_sign_columns(
-    areas: Ints, texts: list[str], body: slice, superscripts: dict[int, Runs]
+    areas: Ints, texts: list[str], body: slice, superscripts: dict[int, tuple[tuple[int, int], ...]]
 ) -> None:
     """Join the signs of a document's table. A column that holds nothing else then goes."""
-    if not any(
-        text[:1] in ")%" or text in _CURRENCIES for text in set(map(str.lstrip, texts)) - {""}
-    ):
+    short = {text for text in map(str.lstrip, texts) if text[:1] in _FIRST_SIGNS}
+    if short.isdisjoint(_CURRENCIES) and not any(map(_closing, short)):
         return
     cells = range(len(areas))[body]
     shown = [as_shown(text, superscripts.get(cell, ())).strip() for cell, text in enumerate(texts)]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from cellsense.core.arrays import Ints
+from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import pick_strings, string_bytes
 from cellsense.core.sheet import Sheet
 
@@ -26,7 +26,8 @@ def with_last_zero(strings: pa.Array, ids: Ints) -> Ints:
     ends = offsets[ids + 1]
     found = np.flatnonzero((data[ends - 1] == _ZERO) & (ends - offsets[ids] > 3))
     ends = ends[found]
-    return found[(data[ends - 3] == _POINT) & (data[ends - 2] != _ZERO)]
+    is_tenth: Bools = (data[ends - 3] == _POINT) & (data[ends - 2] != _ZERO)
+    return found[is_tenth]
 
 
 def is_numbering(sheet: Sheet, strings: pa.Array, cells: Ints) -> bool:

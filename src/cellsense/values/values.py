@@ -80,7 +80,8 @@ class Values:
         ids = self._guess.currencies.ids
         cells = indices((ids[:-1] >= 0) & (groups >= 0) & (self.kinds == Kind.NUMBER.value))
         _, firsts, places = np.unique(groups[cells], return_index=True, return_inverse=True)
-        return cells[ids[cells] != ids[cells[firsts]][places]]
+        differs: Bools = ids[cells] != ids[cells[firsts]][places]
+        return cells[differs]
 
     def value(self, cell: int) -> Value:
         """Give a cell's typed value: None for a missing-value mark or an error."""

@@ -57,7 +57,8 @@ class Inputs:
                 self._tabs[name.lower()] = tab
         for name, formula, scope in book.defined_names():  # for INDIRECT
             with suppress(ironcalc.WorkbookError, KeyError):
-                self.model.new_defined_name(name, scope and self._tabs[scope.lower()] + 1, formula)
+                home = self._tabs[scope.lower()] + 1 if scope else None
+                self.model.new_defined_name(name, home, formula)
         for tab in self.copied:  # which grows
             self._copy(tab)
 

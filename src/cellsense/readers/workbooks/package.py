@@ -5,7 +5,6 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -117,7 +116,7 @@ def parse_xml(data: bytes) -> Element:
         for element in level:
             if ":" in element.tag + "".join(element.keys()):
                 _drop_prefixes(element)
-        level, depth = list(chain.from_iterable(filter(len, level))), depth + 1
+        level, depth = [child for element in level if len(element) for child in element], depth + 1
     return root
 
 

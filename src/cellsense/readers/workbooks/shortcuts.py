@@ -81,6 +81,7 @@ class Shortcuts:
 
     def _lookup(self, function: str, arguments: Sequence[Area | str]) -> str | None:
         missing = "NA()"
+        results: Area | None
         match function, *arguments:
             case "VLOOKUP", key, Area() as keys, str(column), mode if mode in _EXACT:
                 if not column.isdecimal() or not 0 < int(column) <= keys.range.width:
