@@ -26,6 +26,7 @@ def counted(rows, column, merges=(), **options):
         *((name, 12) for name in ["Price", "unit_cost", "Tax rate", "Cost per kg", "单价", "税率"]),
         *((name, 12) for name in ["Order no.", "Year", "Discount (%)", "房间号"]),
         *((name, None) for name in ["Freight", "Total price", "Number", "金额", "总价", "Acres"]),
+        *((name, None) for name in ["Full year", "Year 1", "Time (min)", "价值"]),
     ],
 )
 def test_a_merged_price_or_code_holds_for_each_row_and_an_amount_for_one(name, second):
@@ -36,6 +37,11 @@ def test_a_merged_price_or_code_holds_for_each_row_and_an_amount_for_one(name, s
 def test_a_merged_number_that_each_row_is_multiplied_by_is_a_price_whatever_its_name():
     rows = [["Item", "Cost", "Boxes", "Owed"], ["Figs", 12, 3, 36], ["Plums", None, 7, 84]]
     assert counted([*rows, ["Limes", 25, 9, 225]], "Cost", ["B2:B3"]) == [12, 12, 25]
+
+
+def test_a_merged_fraction_holds_for_each_row():
+    rows = [["Item", "Discount", "Units"], ["Figs", 0.15, 3], ["Plums", None, 7], ["Limes", 0.2, 9]]
+    assert counted(rows, "Discount", ["B2:B3"]) == [0.15, 0.15, 0.2]
 
 
 def test_an_of_which_row_does_not_count_and_its_parent_does():
@@ -114,7 +120,9 @@ def test_two_breakdowns_of_the_same_lines_leave_those_lines_in():
     assert lines_left_out(numbers, totals, others=[[4, 5]]) == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize(("header", "warns"), [("Crates", True), ("Growth %", False)])
+@pytest.mark.parametrize(
+    ("header", "warns"), [("Crates", True), ("Growth %", False), ("行次", False)]
+)
 def test_percentages_are_not_held_to_add_up(header, warns):
     entered = accounts([4.1, 3.2, 8.8], [Total(0, 3, np.array([1, 2]), True)], header=header)
     assert bool(entered.warnings) == bool(entered.unmet) == warns

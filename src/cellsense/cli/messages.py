@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
 import click
 
+from cellsense.core.lines import count as count
+from cellsense.core.lines import printable as printable
+
 if TYPE_CHECKING:
     from cellsense.table import Table
 
 _MOST_ALIKE = 10
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 
 
 class Exit(IntEnum):
@@ -26,19 +27,9 @@ class Exit(IntEnum):
     BROKEN_PIPE = 141
 
 
-def printable(text: str) -> str:
-    """Put a file's text on one line, without the characters that a terminal would obey."""
-    return _CONTROLS.sub(" ", text)
-
-
 def say(message: str) -> None:
     """Print one line on standard error."""
     click.echo(printable(message), err=True)
-
-
-def count(number: int, noun: str) -> str:
-    """Give ``1 table`` or ``2,000 tables``."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def say_some(messages: Sequence[str], rest: str) -> None:

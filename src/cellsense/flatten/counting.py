@@ -114,6 +114,9 @@ def _is_amount(layout: Layout, flat: Flat, name: str, repeats: Ints) -> bool:
         kind = measure_of(name)
     if kind in (Measure.RATE, Measure.TRAIT) or "%" in layout.values.text(cell):
         return False
+    sizes = np.abs(layout.values.numbers_at(cells[repeats]))
+    if kind is Measure.UNKNOWN and ((sizes > 0) & (sizes < 1)).all():
+        return False  # shares, or scores
     if _is_factor(layout, flat, name, repeats[:_SAMPLE]):
         return False
     # A form's field, repeated on each line of its table, is more often a reference than an amount.

@@ -7,10 +7,10 @@ from functools import cache
 import duckdb
 import pyarrow as pa
 
+from cellsense.core.lines import count
 from cellsense.exports.plain import as_shown, rows_of
 from cellsense.mcp.addresses import addresses, row_span
 from cellsense.mcp.pages import LONGEST_TEXT, PAGE_CHARACTERS, field, page_of
-from cellsense.outputs.describe.wording import count
 from cellsense.outputs.sql import Database
 from cellsense.outputs.sql.database import sealed
 from cellsense.outputs.sql.results import first_rows

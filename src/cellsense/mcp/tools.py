@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cellsense.core.lines import count
 from cellsense.errors import CellsenseError
 from cellsense.mcp.folder import Folder
 from cellsense.mcp.pages import PAGE_CHARACTERS, field, page_of
 from cellsense.mcp.queries import query_page
 from cellsense.mcp.ranges import range_page
 from cellsense.mcp.search import hits_in
-from cellsense.outputs.describe.wording import count
 
 _CELLS_LISTED, _HITS_A_FILE = 20, 8
 _folder = cache(Folder)

@@ -93,7 +93,8 @@ def _rows(flat: Flat, columns: dict[str, list[str]]) -> Iterator[str]:
 def _unplaced(layout: Layout, flat: Flat) -> list[str]:
     """List the table's texts that no name or value has, such as a section with no rows."""
     is_placed = np.zeros(len(layout.sheet) + 1, bool)  # the last entry is for a blank
-    for cells in (*flat.sources.values(), list(layout.unit_cells), list(layout.note_cells)):
+    is_placed[[*layout.unit_cells, *layout.note_cells]] = True
+    for cells in flat.sources.values():
         is_placed[cells] = True
     cells = layout.sheet.cells_in(layout.range)
     cells = cells[~is_placed[cells]]

@@ -16,18 +16,21 @@ class Measure(Enum):
 
 _RATIO = (
     r"[%‰％]|\b(?:per|percent\w*|pct|rates?|ratios?|shares? of|proportions?|averages?|avg|means?|"
-    r"medians?|min(?:imum)?|max(?:imum)?|index|indices|density|each|apiece|hourly|"
-    r"unit (?:cost|price|value|weight)s?|taux|moyenne|anteil|tasa|porcentaje)\b|^shares?$|"
+    r"medians?|min(?= \w)|^min$|minimum|max(?:imum)?|index|indices|density|productivity|each|"
+    r"hourly|unit (?:cost|price|value|weight)s?|taux|moyenne|anteil|tasa|porcentaje)\b|^shares?$|"
     r"/ ?(?:unit|pc|piece|kg|t|l|h|hr|hour|day|night|m2|m²|km|head|capita|[人件个吨天米])(?![a-z])|"
     r"率|百分|[占同环]比|比[重例]|平均|[人户日月年]均|均[值价分]|单[价位]|指数|系数|密度|每"
 )
 _SUMMED = r"\b(?:(?:sub)?totals?|sum|amounts?)\b|[总合小]计|总[价额数量]|金额"
-_PRICE = r"\b(?:prices?|tariffs?|msrp|rrp|fx|factor|\w*preis|prix|precio)\b|价|标准|定额"
+_PRICE = (
+    r"\b(?:prices?|tariffs?|msrp|rrp|fx|factor|\w*preis|prix|precio)\b|价(?![值款税])|标准|定额"
+)
 _TRAIT = (
-    r"\b(?:id|code|sku|zip|postcode|phone|year|season|month|week|age|position|rank(?:ing)?|grade|level|score|"
-    r"rating|floor|room|version|lat(?:itude)?|lon(?:gitude)?|height|temperature|"
-    r"order|invoice|account|batch|no|nr|(?<=\w )number)[\W\d]*$|#\W*$|"
-    r"(?:号|码|电话|邮编|年[份度龄级]?|月份|排名|名次|等级|评分|温度)[ \d]*$"
+    r"\b(?:id|code|sku|zip|postcode|phone|age|position|rank(?:ing)?|grade|score|rating|floor|room|"
+    r"version|lat(?:itude)?|lon(?:gitude)?|height|temperature|order|invoice|account|batch|"
+    r"(?<=\w )(?:no|nr|number))\W*$|\w ?#\W*$|"
+    r"^(?:(?:fiscal|tax|model|birth|school) )?(?:year|season|month|week|level|line)\W*$|"
+    r"(?:号|码|电话|邮编|年[份龄级]|^年度?|^月份?|排名|[名行] *次|等级|评分|温度)$"
 )
 _AMOUNT = (
     r"\b(?:qty|quantity|count|units|costs?|fees?|charges?|freight|shipping|tax|vat|paid|due|"

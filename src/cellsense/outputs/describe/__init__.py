@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from cellsense.core.lines import count
 from cellsense.errors import CellsenseError
 from cellsense.outputs.describe.groups import DETAILS, Detail, Group, groups_of
-from cellsense.outputs.describe.wording import count, listed, shortened
+from cellsense.outputs.describe.wording import listed, shortened
 
 if TYPE_CHECKING:
     from cellsense.document import Document

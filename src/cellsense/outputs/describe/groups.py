@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from cellsense.core.arrow import from_numpy
+from cellsense.core.lines import count
 from cellsense.flatten.flat import IS_TOTAL
 from cellsense.outputs.describe.columns import Column, quoted, type_name
-from cellsense.outputs.describe.wording import count, listed, literal, shortened
+from cellsense.outputs.describe.wording import listed, literal, shortened
 from cellsense.outputs.sql.notes import unmet_totals
 from cellsense.outputs.sql.relations import Source
 
@@ -32,6 +33,7 @@ class Detail(NamedTuple):
     tables: int  # of one layout
 
 
+_LONGEST_IN_A_ROW = 40
 DETAILS = (
     Detail(values=100, rows=3, characters=300, remarks=12, columns=1000, tables=1000),
     Detail(values=40, rows=3, characters=160, remarks=6, columns=1000, tables=1000),
@@ -153,9 +155,15 @@ class Group:
             yield f"{source.alias}_wide: {shown}"
         if records.num_rows > 1:
             places = np.unique(np.linspace(0, records.num_rows - 1, detail.rows).astype(int))
-            yield f"Some rows of {source.alias}:"
+            # A form's fields come first. They are the same in every row, and often long.
+            columns = source.counted.records.sources.values()
+            first = next((n for n, cells in enumerate(columns) if cells.min() < cells.max()), 0)
+            start = f", from {quoted(records.column_names[first])} on" * (first > 0)
+            yield f"Some rows of {source.alias}{start}:"
+            longest = min(detail.characters // 2, _LONGEST_IN_A_ROW)
             for row in records.take(from_numpy(places)).to_pylist():
-                yield f"({', '.join(literal(v, detail.characters // 2) for v in row.values())})"
+                values = list(row.values())[first:]
+                yield f"({', '.join(literal(value, longest) for value in values)})"
 
 
 def _test(value: Any, characters: int) -> str:

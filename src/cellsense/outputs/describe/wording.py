@@ -1,17 +1,18 @@
-"""Values, lists and counts in few characters, each on one line."""
+"""Values and lists in few characters, each on one line."""
 
 import datetime
-import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+from cellsense.core.lines import printable
+
+_EXACT_DIGITS = 12
 
 
 def shortened(text: str, most: int) -> str:
     """Put a text on one line, and end it with "…" if it is cut."""
-    text = _BREAKS.sub(" ", text)
+    text = printable(text)
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
@@ -23,7 +24,8 @@ def literal(value: Any, most: int) -> str:
         case bool():
             return str(value).lower()
         case float():
-            return f"{value:.15g}"
+            is_short = f"{value:.15g}" == f"{value:.{_EXACT_DIGITS}g}" or abs(value) >= 1e6
+            return f"{value:.15g}" if is_short else f"{value:.6g}…"
         case str() if "\n" in value or "\t" in value:
             escaped = value.replace("\\", r"\\").replace("\n", r"\n").replace("\t", r"\t")
             return "e" + literal(escaped.replace("\r", r"\r"), most)
@@ -40,8 +42,3 @@ def listed(texts: Iterable[str], total: int, most: int, separator: str = ", ") -
     if total > len(shown):
         shown.append(f"+{total - len(shown):,} more")
     return separator.join(shown)
-
-
-def count(number: int, noun: str) -> str:
-    """Give ``1 table`` or ``2,000 tables``."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"

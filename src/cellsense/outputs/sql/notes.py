@@ -26,8 +26,8 @@ def notes_on(relation: Relation, words: Words) -> Iterator[str]:
         for name in measures:
             if is_summed and name in source.counted.unmet:
                 yield unmet_totals(source, name)
-            if name in source.counted.once:
-                yield amounts_that_stand_once(source, name)
+        if spanning := [name for name in measures if name in source.counted.once]:
+            yield _amounts_that_stand_once(source, spanning)
     elif is_summed and IS_TOTAL not in words.names and _overlaps(relation, measures):
         yield (
             f"{source.alias}{view} has rows that overlap, such as totals and their parts, so a sum "
@@ -51,12 +51,13 @@ def unmet_totals(source: Source, name: str) -> str:
     )
 
 
-def amounts_that_stand_once(source: Source, name: str) -> str:
-    """Say which amounts of a measure span several rows."""
-    cells = source.counted.once[name]
+def _amounts_that_stand_once(source: Source, names: list[str]) -> str:
+    """Say which amounts of some measures span several rows."""
+    cells = np.concatenate([source.counted.once[name] for name in names])
+    measures = " or ".join(map(identifier, names))
     refs = list(map(source.layout.sheet.ref, cells[:_MOST_CELLS].tolist()))
     return (
-        f"an amount of {identifier(name)} that spans several rows stands in the first, and is null "
+        f"an amount of {measures} that spans several rows stands in the first, and is null "
         f"in the rest ({_some(refs, len(cells), ', ')}); {source.alias}_wide has it in each"
     )
 

@@ -45,8 +45,14 @@ class Trace:
     def cells(self, row: int) -> Ints:
         """Give the cells behind a row of the result."""
         records = to_numpy(self.records[row : row + 1].flatten().drop_null(), np.int64)
-        cells = np.concatenate([self.flat.sources[name][records] for name in self.columns])
-        return np.compress(cells >= 0, cells)
+        by_column = {name: self.flat.sources[name][records] for name in self.columns}
+        # The numbers are what was asked for, and labels only stand in for them.
+        numbers = [name for name in self.columns if _is_figure(self.flat, name)]
+        for names in filter(None, (numbers, self.columns)):
+            cells = np.concatenate([by_column[name] for name in names])
+            if (cells >= 0).any():
+                return np.compress(cells >= 0, cells)
+        return records[:0]
 
 
 def traced(
@@ -77,8 +83,6 @@ def traced(
         tail = f"AS {identifier(names[start + 1])} {tail}"
     selected = {token.name for token in tokens if token.start < outer[start].start}
     columns = [name for name in flat.sources if name.casefold() in selected]
-    figures = [name for name in flat.measures if not pa.types.is_string(flat.table[name].type)]
-    columns = [name for name in columns if name in figures] or columns or figures
 
     is_short = flat.table.num_rows <= _MOST_GATHERED
     gathered = f"list({_ROW})" if is_short else f"[min({_ROW}), max({_ROW})]"
@@ -92,6 +96,10 @@ def traced(
             is_whole = is_short or records != gathered
             return Trace(result.select(own), flat, columns or list(flat.sources), lists, is_whole)
     return None
+
+
+def _is_figure(flat: Flat, name: str) -> bool:
+    return name in flat.measures and not pa.types.is_string(flat.table[name].type)
 
 
 def _outermost(tokens: list[Token]) -> list[Token]:

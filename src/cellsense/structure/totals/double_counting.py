@@ -79,9 +79,9 @@ class Accounts:
 
         self.totals += totals
         is_total, set_aside = (m.T if axis else m for m in (self.is_total, self.set_aside[axis]))
-        is_total[np.ix_(list(flagged), across)] = True
+        is_total[np.ix_(np.array(list(flagged), int), across)] = True
         averages = [total.line for total in totals if not total.is_sum]
-        set_aside[np.ix_([*sums, *averages, *repeated], across)] = True
+        set_aside[np.ix_(np.array([*sums, *averages, *repeated], int), across)] = True
         if not axis:
             bare = lines.cells(np.array(list(flagged - {*sums, *averages}), int))
             self.unmet |= dict.fromkeys(bare[bare >= 0].tolist(), np.nan)
@@ -98,7 +98,7 @@ class Accounts:
         is_unmet = ~found.agrees & (found.is_largest | found.has_gap) & ~np.isnan(found.stated)
         if not is_unmet.any():
             return
-        is_unmet &= ~lines.is_rate(found.cells, heads, is_unmet.any(0))
+        is_unmet &= ~lines.is_rate(found.cells, heads, indices(is_unmet.any(0)))
         for index in indices(is_unmet.any(1)).tolist() if lines.axis else ():
             line = int(heads[index])
             is_unmet[index] &= not any(map(lines.names_a_rate, [line, *sums[line].tolist()]))
@@ -113,7 +113,7 @@ class Accounts:
         # Far below its parts, in a measure that adds up nowhere, it counts what they share once.
         is_additive = found.agrees.any(0) | (np.abs(found.stated) > np.abs(found.shown))
         is_claimed |= is_proven[:, None] & is_additive
-        is_wrong = is_unmet & is_claimed & ~found.has_gap
+        is_wrong = is_unmet & is_claimed & ~found.has_gap & (found.shown != 0)
         if lines.axis:  # columns that seldom add up are unlike measures
             is_wrong &= (found.agrees.sum(1) >= is_wrong.sum(1))[:, None]
         sheet = self._values.sheet
@@ -178,13 +178,13 @@ class _Lines:
             return divided, inside
         heads, found = np.array(list(families)), self.add_up(families)
         votes = np.abs(found.stated) > 0
-        amounts = votes & ~self.is_rate(found.cells, heads, votes.any(0))
+        amounts = votes & ~self.is_rate(found.cells, heads, indices(votes.any(0)))
         votes = np.where(amounts.any(1, keepdims=True), amounts, votes)
 
         def holds(flags: Bools) -> Bools:
             return np.asarray(2 * (flags & votes).sum(1) >= np.maximum(votes.sum(1), 1))
 
-        is_heading = (found.cells < 0).all(1)
+        is_heading = np.count_nonzero(found.cells >= 0, 1) == 0
         is_whole = holds(found.agrees | found.is_largest & (found.has_gap | found.is_within(_NEAR)))
         is_larger = holds(found.agrees | found.is_largest)
         is_cued = self.has_cue(np.array([lines[0] for lines in families.values()]), Cue.OF_WHICH)
@@ -198,17 +198,20 @@ class _Lines:
                 inside += children.tolist()
         return divided, inside
 
-    def is_rate(self, cells: Ints, lines: Ints, is_wanted: Bools) -> Bools:
-        """Mark the `cells` of some lines that are shown as percentages, or headed as rates.
+    def is_rate(self, cells: Ints, lines: Ints, witnesses: Ints) -> Bools:
+        """Mark the `cells` of some lines that are percentages, or headed as rates or codes.
 
-        Headers are read only for the witnesses that are wanted.
+        Headers are read only for the `witnesses` given.
         """
         sheet = self._values.sheet
         is_percent = np.array(["%" in style.number_format for style in sheet.styles])
         is_rate: Bools = is_percent[sheet.style_ids[cells]] & (cells >= 0)
-        for witness in indices(is_wanted).tolist():
+        for witness in witnesses.tolist():
             headers = self._headers((slice(lines.min()), int(self._across[witness])))
-            is_rate[:, witness] |= Measure.RATE in map(measure_of, headers)
+            kinds = list(map(measure_of, headers))
+            is_rate[:, witness] |= Measure.RATE in kinds or (
+                kinds[-1:] == [Measure.TRAIT] and not self.axis
+            )
         return is_rate
 
     def names_a_rate(self, line: int) -> bool:
