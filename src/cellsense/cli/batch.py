@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cellsense.cli.messages import Exit, count, say, say_some
-from cellsense.cli.options import reading_options
+from cellsense.cli.options import limit_options, reading_options
 
 
 @click.command("batch")
@@ -29,22 +29,7 @@ from cellsense.cli.options import reading_options
     help="How many files to read at once.  [default: one for each core]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=300,
-    show_default=True,
-    metavar="SECONDS",
-    help="Give up on a file after this long.",
-)
-@click.option(
-    "--max-memory",
-    type=click.IntRange(1),
-    default=4096,
-    show_default=True,
-    metavar="MB",
-    help="Give up on a file that needs more.",
-)
+@limit_options("a file", seconds=300)
 @click.option(
     "--progress/--no-progress", default=None, help="Show a progress bar.  [default: on a terminal]"
 )

@@ -89,6 +89,28 @@ reading_options = together(
 )
 
 
+def limit_options(work: str, *, seconds: int) -> Callable[[Command], Command]:
+    """Give the options that limit each piece of work, such as "a file", in time and memory."""
+    return together(
+        click.option(
+            "--timeout",
+            type=click.FloatRange(0, min_open=True),
+            default=seconds,
+            show_default=True,
+            metavar="SECONDS",
+            help=f"Give up on {work} after this long.",
+        ),
+        click.option(
+            "--max-memory",
+            type=click.IntRange(1),
+            default=4096,
+            show_default=True,
+            metavar="MB",
+            help=f"Give up on {work} that needs more.",
+        ),
+    )
+
+
 def read_document(file: str, **reading: Any) -> Document:
     """Read a file, or standard input for ``-``, and say what was left out or is uncertain."""
     from cellsense.document import read

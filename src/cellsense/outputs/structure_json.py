@@ -49,6 +49,7 @@ def _table(table: Table) -> dict[str, Any]:
                 "line": line_name(total.axis, total.line),
                 "parts": [line_name(total.axis, part) for part in total.parts.tolist()],
                 "adds_up": total.adds_up,
+                "is_sum": total.is_sum,
             }
             for total in table.layout.totals
         ],
