@@ -18,6 +18,7 @@ from cellsense.core.names import unique_names
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet, Workbook
 from cellsense.errors import CellsenseError, ReadError
+from cellsense.model_choice import Folder, choose_answer_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
 from cellsense.readers import Source, read_workbook
 from cellsense.readers.grid import sheet_from_grid
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from cellsense.outputs.sql import Database
     from cellsense.questions import Answer, Answerer
 
-Folder = str | os.PathLike[str]
 _MOST_LOOSE_NUMBERS = 8
 
 
@@ -137,7 +137,9 @@ class Document:
     def _answerer(self) -> Answerer:
         from cellsense.questions import Answerer
 
-        return Answerer([table.layout for table in self.tables], model=self.model)
+        return Answerer(
+            [table.layout for table in self.tables], model=choose_answer_model(self.model)
+        )
 
     @cached_property
     def _loose(self) -> list[tuple[Values, Ints]]:

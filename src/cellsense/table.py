@@ -14,6 +14,7 @@ from cellsense.core.ranges import Range
 from cellsense.flatten import Shape, flatten
 from cellsense.flatten.periods import with_periods
 from cellsense.flatten.units import in_stated_scale, table_unit
+from cellsense.model_choice import choose_answer_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_layout
 from cellsense.structure.layout import Layout
 
@@ -141,7 +142,7 @@ class Table:
     def _answerer(self) -> Answerer:
         from cellsense.questions import Answerer
 
-        return Answerer([self.layout], model=self._model)
+        return Answerer([self.layout], model=choose_answer_model(self._model))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         """Hand the tidy shape to any library that reads Arrow."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from cellsense.core.extras import needs_extra
 
 if TYPE_CHECKING:
-    from cellsense.papers.answering import RCIAnswerModel
     from cellsense.papers.structuring import PaperStructureModel
 
 
@@ -17,10 +16,3 @@ def load_structure_model(folder: Path) -> PaperStructureModel:
     with needs_extra("papers"):
         from cellsense.papers.structuring import PaperStructureModel
     return PaperStructureModel(folder)
-
-
-def load_rci(folder: Path) -> RCIAnswerModel:
-    """Load a trained RCI or RGCN-RCI for `ask`."""
-    with needs_extra("papers"):
-        from cellsense.papers.answering import RCIAnswerModel
-    return RCIAnswerModel(folder)

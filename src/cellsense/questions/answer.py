@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from cellsense.core.arrays import Ints
@@ -93,8 +92,9 @@ class Answer:
         }
 
     def _repr_html_(self) -> str:
-        html: str = import_module("cellsense.render").answer_html(self)
-        return html
+        from cellsense.render import answer_html
+
+        return answer_html(self)
 
     def _positions(self, slots: Ints) -> list[tuple[int, int]]:
         return [divmod(slot, self.layout.grid.shape[1]) for slot in slots.tolist()]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from os import PathLike
 
 import numpy as np
 
 from cellsense.errors import CellsenseError
 from cellsense.questions.answer import Answer
-from cellsense.questions.model import load_answer_model
+from cellsense.questions.model import CellPicker
 from cellsense.questions.network.decoding import Guess
 from cellsense.questions.network.features import Match
 from cellsense.questions.network.index import Index, rank_tables
@@ -25,10 +24,8 @@ _LEAST_WEIGHT = 0.01
 class Answerer:
     """Answers questions over some tables, keeping what it learns of each between questions."""
 
-    def __init__(
-        self, layouts: Sequence[Layout], *, model: str | PathLike[str] | None = None
-    ) -> None:
-        self._model = load_answer_model(model)
+    def __init__(self, layouts: Sequence[Layout], *, model: CellPicker) -> None:
+        self._model = model
         self._indexes = [Index(layout) for layout in layouts if (layout.grid >= 0).any()]
         self._lines = {
             index: (Shortlister(index, 0), Shortlister(index, 1)) for index in self._indexes

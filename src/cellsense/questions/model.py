@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cache
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -19,7 +19,17 @@ from cellsense.questions.network.shortlist import Shortlist
 
 DEFAULT = SHIPPED / "answers-v1"
 TASK = "answers"
-RCI_ARCHITECTURE = "rgcn-rci"  # the paper's model, which has `name`, `sure_above` and `answer`
+RCI_ARCHITECTURE = "rgcn-rci"  # the paper's model
+
+
+class CellPicker(Protocol):
+    """Anything that picks the cells that answer a question."""
+
+    name: str
+    sure_above: float
+
+    def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
+        """Give the likeliest answer and the confidence in it."""
 
 
 class AnswerModel:
@@ -51,13 +61,8 @@ class AnswerModel:
 
 
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:
-    """Load the model in `folder`; the shipped one if that is None, or is for another task."""
-    if folder is None or (config := read_config(Path(folder))).get("task") != TASK:
-        return _shipped()
-    if config.get("architecture") != RCI_ARCHITECTURE:
-        return opened(AnswerModel, Path(folder))
-    model: AnswerModel = opened(import_module("cellsense.papers").load_rci, Path(folder))
-    return model
+    """Load the model of this architecture in `folder`, or the shipped one."""
+    return _shipped() if folder is None else opened(AnswerModel, Path(folder))
 
 
 @cache

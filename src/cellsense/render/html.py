@@ -1,18 +1,23 @@
 """Self-contained HTML pictures, for notebooks and for files. They hold no script."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 from html import escape
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cellsense.core.ranges import Range, format_ref
 from cellsense.core.sheet import Sheet
-from cellsense.questions import Answer
 from cellsense.render.grid import grid_html
 from cellsense.render.view import LEGEND, SheetView, Tile, summary
 from cellsense.structure.layout import Layout
+
+if TYPE_CHECKING:
+    from cellsense.questions import Answer
 
 NOTEBOOK_ROWS, FILE_ROWS, _ANSWER_ROWS = 60, 2000, 20
 _COLUMNS = 100
