@@ -137,9 +137,8 @@ class Document:
     def _answerer(self) -> Answerer:
         from cellsense.questions import Answerer
 
-        return Answerer(
-            [table.layout for table in self.tables], model=choose_answer_model(self.model)
-        )
+        layouts = [table.layout for table in self.tables]
+        return Answerer(layouts, model=choose_answer_model(self.model))
 
     @cached_property
     def _loose(self) -> list[tuple[Values, Ints]]:

@@ -49,9 +49,10 @@ def read_workbook(
         chosen, left_out = choose_tabs(tabs, sheet, include_hidden)
         return Workbook(tuple(document.sheets[tab] for tab in chosen), left_out, document.warnings)
     from cellsense.readers.workbooks.opening import opened
+    from cellsense.readers.workbooks.sheets import read_sheets
 
     with opened(kind, data, encoding) as book:
-        return book.read(sheet, include_hidden)
+        return read_sheets(book, sheet, include_hidden)
 
 
 def _read_document(kind: Format, data: bytes, encoding: str | None) -> Workbook:
