@@ -1,0 +1,1 @@
+"""Measures the product's accuracy: ``python -m cellsense.evaluation DATA SUITES``."""
