@@ -13,7 +13,7 @@ from cellsense.cli import main
 from cellsense.core.cells import COLUMN_HEADER, DATA, INDEX, OTHER, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.core.ranges import Range
 from cellsense.papers.reproduce import imtqa, presets, tabularnet
-from cellsense.papers.reproduce.report import Row, markdown_table
+from cellsense.papers.reproduce.report import Comparison, Row, markdown_tables
 from cellsense.papers.reproduce.tabularnet_data import (
     HEADER_TASKS,
     ROLE_TASKS,
@@ -64,8 +64,9 @@ def test_finished_runs_are_printed_beside_the_paper_and_not_run_again(reproduce,
     monkeypatch.delattr(imtqa, "train_rci")
     output = reproduce("im-tqa", runs, "--only", "predicted").stdout
     assert row_of(output, "RGCN-RCI")[:2] == ["100.0 (53.4)", "100.0 (70.7)"]
-    assert row_of(output, "RGCN-RCI")[-1] == "settings A"
-    assert "layers 1, dropout 0.0, epochs 30" in output
+    mark = row_of(output, "RGCN-RCI")[-1]
+    (legend,) = (line for line in output.splitlines() if line.startswith(f"In {mark},"))
+    assert "layers 1, dropout 0.0, epochs 30" in legend
     assert row_of(output, "RCI")[::6] == ["(47.2)", "not run"]
     assert row_of(output, "TAPEX")[::6] == ["(13.1)", "quoted"]
     assert row_of(output, "Shipped model")[0]
@@ -137,7 +138,10 @@ def test_rgcn_rci_answers_from_a_folder_that_was_moved(runs, tmp_path):
 
 def test_a_table_gives_the_spread_over_seeds():
     rows = [Row("A", "as published", [{"f1": 80}, {"f1": 82}], {"f1": 90})]
-    assert row_of(markdown_table("T", {"f1": "F1"}, rows), "A")[0] == "81.0 ± 1.4 (90.0)"
+    assert (
+        row_of(markdown_tables([Comparison("T", {"f1": "F1"}, rows)]), "A")[0]
+        == "81.0 ± 1.4 (90.0)"
+    )
 
 
 def test_a_changed_setting_is_named():
@@ -159,3 +163,11 @@ def test_a_line_is_scored_only_where_the_source_says_what_it_is():
     lines = header_lines(zones)
     assert lines["top_header"].tolist() == [1, 0, -1, 0]
     assert lines["left_header"].tolist() == [1, -1, 0]
+
+
+def test_a_letter_stands_for_the_same_settings_in_every_table():
+    first, second = (Row(name, name * 70, [{"f1": 80}]) for name in "xy")
+    output = markdown_tables(Comparison("T", {"f1": "F1"}, [r]) for r in (first, second, first))
+    marks = [line.split(" | ")[-1] for line in output.splitlines() if "80.0" in line]
+    assert marks == ["settings A |", "settings B |", "settings A |"]
+    assert output.count("In settings") == 2

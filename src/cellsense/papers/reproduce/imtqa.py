@@ -20,7 +20,7 @@ from cellsense.papers.pretrained import CellVectors, short_hash
 from cellsense.papers.rci import CELL_TYPER, Query, intersect, train_rci
 from cellsense.papers.reproduce import published
 from cellsense.papers.reproduce.presets import PUBLISHED, Preset, departures
-from cellsense.papers.reproduce.report import Row, markdown_table
+from cellsense.papers.reproduce.report import Comparison, Row, markdown_tables
 from cellsense.papers.reproduce.runs import Outcome, Runs
 from cellsense.papers.samples import TableTensors, first_slots
 from cellsense.papers.settings import RCISettings, Settings
@@ -103,13 +103,13 @@ class Experiments:
         by_kind = {"all": "All", **_KINDS}
         cells.append(shipped_cells)
         forms = [*quoted, *(answers[form] for form in _ANSWER_LABELS), shipped_answers]
-        removals = [row for form, row in answers.items() if FORMS[form].types == "oracle"]
-        return "\n\n".join(
+        removals = [row for form, row in answers.items() if form not in _ANSWER_LABELS]
+        return markdown_tables(
             [
-                markdown_table("Cell types: macro F1 by kind of table", by_kind, cells),
-                markdown_table("Cell types: F1", by_type | {"headers": "Headers, macro"}, cells),
-                markdown_table("Answers: exact match", by_kind, forms),
-                markdown_table("Answers with oracle headers removed", by_kind, removals),
+                Comparison("Cell types: macro F1 by kind of table", by_kind, cells),
+                Comparison("Cell types: F1", by_type | {"headers": "Headers, macro"}, cells),
+                Comparison("Answers: exact match", by_kind, forms),
+                Comparison("Answers with oracle headers removed", by_kind, removals),
             ]
         )
 

@@ -1,7 +1,7 @@
 """Markdown tables that set our figures beside the published ones."""
 
 import statistics
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -34,19 +34,32 @@ class Row(NamedTuple):
         return cls("Shipped model", "trained on more data", [scores])
 
 
-def markdown_table(title: str, columns: Mapping[str, str], rows: Sequence[Row]) -> str:
-    """Tabulate the scores that `columns` names, as ``mean ± deviation (published)``."""
-    lines = [["Model", *columns.values(), "Seeds", "What ran"], ["---"] * (len(columns) + 3)]
-    notes: dict[str, str] = {}
-    for row in rows:
-        ran = "quoted" if row.quoted else row.ran if row.seeds else "not run"
-        if len(ran) > _LONGEST_IN_A_CELL:
-            ran = notes.setdefault(ran, f"settings {ascii_uppercase[len(notes)]}")
-        figures = [_figure(row, key) for key in columns]
-        lines.append([row.label, *figures, str(len(row.seeds) or ""), ran])
-    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    legend = [f"In {mark}, these differ from the paper's: {ran}." for ran, mark in notes.items()]
-    return "\n\n".join([f"### {title}", table, *legend])
+class Comparison(NamedTuple):
+    """One table of results."""
+
+    title: str
+    columns: Mapping[str, str]  # the heading of each score that is shown
+    rows: Sequence[Row]
+
+
+def markdown_tables(comparisons: Iterable[Comparison]) -> str:
+    """Tabulate scores as ``mean ± deviation (published)``.
+
+    Long settings get one letter for all the tables, and are spelled out below them.
+    """
+    marks: dict[str, str] = {}
+    parts = []
+    for title, columns, rows in comparisons:
+        lines = [["Model", *columns.values(), "Seeds", "What ran"], ["---"] * (len(columns) + 3)]
+        for row in rows:
+            ran = "quoted" if row.quoted else row.ran if row.seeds else "not run"
+            if len(ran) > _LONGEST_IN_A_CELL:
+                ran = marks.setdefault(ran, f"settings {ascii_uppercase[len(marks)]}")
+            figures = [_figure(row, key) for key in columns]
+            lines.append([row.label, *figures, str(len(row.seeds) or ""), ran])
+        parts += [f"### {title}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    parts += [f"In {mark}, these differ from the paper's: {ran}." for ran, mark in marks.items()]
+    return "\n\n".join(parts)
 
 
 def _figure(row: Row, key: str) -> str:

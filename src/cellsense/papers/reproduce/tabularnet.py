@@ -16,7 +16,7 @@ from cellsense.papers.classifier import Classifier, train_classifier
 from cellsense.papers.pretrained import CellVectors, short_hash
 from cellsense.papers.reproduce import published
 from cellsense.papers.reproduce.presets import PUBLISHED, Preset, departures
-from cellsense.papers.reproduce.report import Row, markdown_table
+from cellsense.papers.reproduce.report import Comparison, Row, markdown_tables
 from cellsense.papers.reproduce.runs import Outcome, Runs
 from cellsense.papers.reproduce.tabularnet_data import (
     HEADER_TASKS,
@@ -108,15 +108,15 @@ class Experiments:
             )
             for name, settings in ours.items()
         }
-        tables = [self._table(source, rows) for source in self.corpus.tests]
+        tables = markdown_tables(self._table(source, rows) for source in self.corpus.tests)
         sizes = f"Training took {len(self.corpus.train)} tables"
         if shape := self.preset.training_shape:
             sizes += (
                 f", those for header detection thinned to {shape[0]} rows and {shape[1]} columns"
             )
-        return "\n\n".join([f"{_CAVEAT} {sizes}.", *tables])
+        return f"{_CAVEAT} {sizes}.\n\n{tables}"
 
-    def _table(self, source: str, rows: Mapping[str, Row]) -> str:
+    def _table(self, source: str, rows: Mapping[str, Row]) -> Comparison:
         cases = self.corpus.tests[source]
         is_roles = cases[0].tasks == ROLE_TASKS
         group, figures = (
@@ -132,7 +132,7 @@ class Experiments:
         if source != "labelled":  # the shipped model is trained on all of those
             shown.append(Row.shipped(score(cases, _shipped_labels(cases))))
         columns = {key: key.replace("_", " ").capitalize() for key in figures["TAPAS"]}
-        return markdown_table(f"{_TITLES[source]}: F1, {len(cases)} tables", columns, shown)
+        return Comparison(f"{_TITLES[source]}: F1, {len(cases)} tables", columns, shown)
 
     @cached_property
     def _training(self) -> list[list[TableTensors]]:
