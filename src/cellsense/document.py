@@ -138,7 +138,7 @@ class Document:
         from cellsense.questions import Answerer
 
         layouts = [table.layout for table in self.tables]
-        return Answerer(layouts, model=choose_answer_model(self.model))
+        return Answerer(layouts, model=choose_answer_model(self.model), file_name=self.name)
 
     @cached_property
     def _loose(self) -> list[tuple[Values, Ints]]:

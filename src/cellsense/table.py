@@ -142,7 +142,7 @@ class Table:
     def _answerer(self) -> Answerer:
         from cellsense.questions import Answerer
 
-        return Answerer([self.layout], model=choose_answer_model(self._model))
+        return Answerer([self.layout], model=choose_answer_model(self._model), file_name=self.file)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         """Hand the tidy shape to any library that reads Arrow."""

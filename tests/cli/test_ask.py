@@ -15,15 +15,16 @@ def ask(*arguments):
 def test_a_sure_answer_prints_its_value_address_and_headers():
     result = ask("How many units did Corvane sell in 2024?")
     assert result.exit_code == 0
-    assert result.stdout == "24,615\n  Sales!D8  24,615  Corvane > 2024 > Units\n"
+    value, reading, cell = result.stdout.splitlines()
+    assert (value, cell) == ("24,615", "  Sales!D8  24,615  Corvane > 2024 > Units")
+    assert reading.startswith("  Read as: Units where") and "Corvane" in reading
 
 
-def test_an_unsure_answer_shows_the_nearest_cells_and_fails():
-    result = ask("Who won the 1998 World Cup?")
-    headline, nearest, *_ = result.stdout.splitlines()
+def test_an_unsure_answer_names_the_word_that_nothing_matches_and_fails():
+    result = ask("How many units did Borealis sell in 2023?")
     assert result.exit_code == 3
-    assert headline.startswith("No confident answer")
-    assert nearest.startswith("  Sales!")
+    assert result.stdout.startswith("No confident answer: nothing here matches '2023'.")
+    assert "  Sales!" in result.stdout
 
 
 def test_json_holds_the_cells_that_a_value_is_computed_from():

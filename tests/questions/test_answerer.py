@@ -88,7 +88,7 @@ def test_an_answer_names_its_cell_and_headers(cars):
         "how many units did toyota sell in 2024?",
         "If Arden doubled its units in 2025, what would they be?",
         "Arden's units in 2011",
-        "Did Arden sell 48,210 units in 2025?",
+        "What is the price of a Delmar?",
         "Why did Arden sell so many units in 2025?",
         "公司的注册地址在哪？",
     ],
@@ -97,6 +97,61 @@ def test_a_question_that_the_table_cannot_answer_is_unsure(cars, question):
     answer = cars.ask(question)
     assert not answer.is_sure
     assert answer.cells
+
+
+@pytest.mark.parametrize(
+    ("question", "unmatched"),
+    [
+        ("How many units did Borealis sell in 2023?", ["2023"]),
+        ("How many units did Borealis sell in Portugal in 2024?", ["Portugal"]),
+        ("How many units did Arden sell in March?", ["March"]),
+        ("What was the revenue of Arden in 2025?", ["revenue"]),
+        ("How many units did Borealis sell in 2024?", []),
+    ],
+)
+def test_the_words_that_nothing_matches_are_listed_and_leave_it_unsure(cars, question, unmatched):
+    answer = cars.ask(question)
+    assert (answer.unmatched, answer.is_sure) == (unmatched, not unmatched)
+
+
+def test_the_name_of_the_file_accounts_for_a_word(tmp_path):
+    path = tmp_path / "Portugal.csv"
+    path.write_text("Make,Units\nArden,5\nBorealis,7\nCorvane,9\n")
+    document = cellsense.read(path)
+    for asked in document, document.tables[0]:
+        assert asked.ask("Units of Borealis in Portugal").unmatched == []
+        assert asked.ask("Units of Borealis in Spain").unmatched == ["Spain"]
+
+
+def test_a_large_answer_cites_ranges(ledger):
+    stored = ledger.ask("What is the total amount?").to_dict()
+    assert (stored["ranges"], stored["cell_count"]) == (["Sheet1!E2:E3001"], 3000)
+    assert len(json.dumps(ledger.ask("Total amount in the North").to_dict())) < 20_000
+
+
+def test_a_folder_with_no_ranker_of_its_own_takes_the_shipped_one(tmp_path):
+    folder = shutil.copytree(DEFAULT, tmp_path / "old", ignore=shutil.ignore_patterns("*.npz"))
+    answer = cellsense.read(EXAMPLES / "car-sales.xlsx", model=folder).ask("Units of Arden in 2025")
+    assert (answer.values, answer.model, answer.is_sure) == ([48210], "old", True)
+
+
+def test_no_trap_gets_a_sure_wrong_answer():
+    for line in (EXAMPLES.parent / "suites" / "traps.jsonl").read_text("utf-8").splitlines():
+        item = json.loads(line)
+        is_file = "file" in item
+        document = (
+            cellsense.read(EXAMPLES.parent / "suites" / item["file"])
+            if is_file
+            else cellsense.from_grid(item["rows"], item["merges"])
+        )
+        for question in item["questions"]:
+            answer, golds = (
+                document.ask(question["text"]),
+                [question["values"], *question.get("also", ())],
+            )
+            assert not answer.is_sure or any(
+                answer.values == pytest.approx(gold) for gold in golds
+            ), question["text"]
 
 
 def test_one_row_is_found_among_thousands(ledger, orders):

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from stated_tables import document_of, stated_layout
 
 from cellsense.core.ranges import Range
-from cellsense.questions import Answer
+from cellsense.questions.answer import Answer, Finding, Proof
 from cellsense.readers.builder import SheetBuilder
 from cellsense.render import answer_html, document_html, layout_html, standalone_html
 
@@ -72,9 +72,10 @@ def test_a_far_stray_cell_costs_one_row_and_one_column():
 def test_an_answer_deep_in_a_table_is_shown_with_its_cell_marked():
     layout = stated_layout([["Item", "Units"], *([f"item {i}", i] for i in range(500))])
     slots = np.array([251 * 2 + 1])
-    answer = Answer(MARKUP, [250], "lookup", 0.9, True, "test", layout, slots, slots[:0])
+    finding = Finding([250], "lookup", "Units where Item is item 250", [Proof(layout, slots)])
+    answer = Answer(MARKUP, finding, 0.9, True, "test")
     html = answer_html(answer)
     assert texts(html, "td.answer, .result") == ["250", "250"]
-    assert "Sheet1!B252 · item 250 › Units" in html
+    assert "Units where Item is item 250 · Sheet1!B252" in html
     assert "<img" not in html
     assert texts(answer_html(replace(answer, is_sure=False)), ".result") == ["No confident answer"]

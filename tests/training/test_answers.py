@@ -7,13 +7,12 @@ from stated_tables import stated_layout
 torch = pytest.importorskip("torch")
 
 from cellsense.questions.network.decoding import Scores
-from cellsense.questions.network.evidence import Evidence
 from cellsense.questions.network.features import Match
 from cellsense.questions.network.programs import Operation, execute
 from cellsense.questions.network.quantities import Quantities
 from cellsense.questions.network.question import Question
 from cellsense.questions.network.view import View
-from cellsense.training.answers import batches, calibration, run
+from cellsense.training.answers import batches, run
 from cellsense.training.answers.generation import Background, generate_questions
 from cellsense.training.answers.sets import Posed
 from cellsense.training.answers.supervision import explain
@@ -126,9 +125,3 @@ def test_onnx_runtime_agrees_with_pytorch_on_another_shape(view, tmp_path):
     expected = network(**{name: torch.from_numpy(array) for name, array in inputs.items()})
     for output, tensor in zip(outputs, expected, strict=True):
         np.testing.assert_allclose(output, tensor.detach().numpy(), atol=1e-4)
-
-
-def test_calibration_finds_how_often_guesses_are_right():
-    evidence = Evidence(1.0, *[0.0] * (len(Evidence._fields) - 1))
-    trials = [calibration.Trial(evidence, number % 4 > 0, True) for number in range(2000)]
-    assert calibration.fit_confidence(trials)["constant"] == pytest.approx(np.log(3), abs=0.01)

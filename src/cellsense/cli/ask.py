@@ -14,7 +14,7 @@ from cellsense.cli.options import file_argument, read_document, reading_options
 if TYPE_CHECKING:
     from cellsense.questions import Answer
 
-_CELLS_LISTED = 20
+_CELLS_LISTED = 10
 
 
 @click.command("ask")
@@ -43,18 +43,18 @@ def command(file: str, question: str, as_json: bool, **reading: Any) -> None:
 
 
 def _headline(answer: Answer) -> str:
-    guess = f"{answer.text}  ({answer.method})" if answer.method else answer.text
     if answer.is_sure:
-        return guess
-    hint = f" The best guess, at confidence {answer.confidence:.2f}, is {guess}."
-    return f"No confident answer.{hint * (answer.confidence > 0.5)} The nearest cells are:"
+        return answer.text
+    guess = f"The best guess, at confidence {answer.confidence:.2f}, is {answer.text}."
+    return f"{answer.verdict}. {guess}"
 
 
 def _proof(answer: Answer) -> list[str]:
-    lines = [
-        f"  {answer.sheet}!{cell.ref}  {cell.text}  {' > '.join(headers)}".rstrip()
-        + (f"  (page {cell.page})" if cell.page else "")
-        for cell, headers in zip(answer.cells, answer.headers(_CELLS_LISTED), strict=False)
+    lines = [f"  Read as: {answer.reading}"]
+    if answer.cell_count > _CELLS_LISTED:
+        ranges = answer.ranges[:_CELLS_LISTED] + ["…"] * (len(answer.ranges) > _CELLS_LISTED)
+        return [*lines, f"  From {answer.cell_count:,} cells in {', '.join(ranges)}"]
+    return lines + [
+        f"  {sheet}!{cell.ref}  {cell.text}  {' > '.join(headers)}".rstrip()
+        for sheet, cell, headers in answer.cited(_CELLS_LISTED)
     ]
-    more = len(answer.slots) - len(lines)
-    return lines + [f"  and {more:,} more; --json lists them all"] * (more > 0)

@@ -71,17 +71,20 @@ def read_range(folder: Folder, file: str, place: str, sheet: str | None) -> str:
 def ask(folder: Folder, file: str, question: str) -> str:
     """Answer a question, with the cells that prove it."""
     answer = folder.document(file).ask(question)
-    guess = field(answer.text, PAGE_CHARACTERS // 3) + f" ({answer.method})" * bool(answer.method)
-    lines = [guess if answer.is_sure else f"No confident answer; use sql. A guess: {guess}"]
-    cells = answer.cells
-    lines += page_of(
+    guess = field(answer.text, PAGE_CHARACTERS // 4)
+    lines = [
+        guess if answer.is_sure else f"{field(answer.verdict)}; use sql. A guess: {guess}",
+        f"Read as: {field(answer.reading, PAGE_CHARACTERS // 8)}",
+    ]
+    cells = page_of(
         (
-            f"{answer.sheet}!{cell.ref} {field(cell.text)} | {field(' > '.join(headers))}"
-            for cell, headers in zip(cells, answer.headers(_CELLS_LISTED), strict=False)
+            f"{sheet}!{cell.ref} {field(cell.text)} | {field(' > '.join(headers))}"
+            for sheet, cell, headers in answer.cited(_CELLS_LISTED)
         ),
         PAGE_CHARACTERS // 2,
     )
-    if more := len(cells) - len(lines) + 1:
+    lines += cells
+    if more := answer.cell_count - len(cells):
         lines.append(f"and {count(more, 'more cell')}; sql lists them all.")
     return "\n".join(lines)
 

@@ -16,6 +16,7 @@ from cellsense.questions.network.features import Match
 from cellsense.questions.network.programs import Operation, Program, execute
 from cellsense.questions.network.shortlist import Shortlist
 from cellsense.questions.network.view import View
+from cellsense.questions.ranker import Ranker
 
 _UNREAD_LINES = 0.4  # the most confidence in an answer from a table that was not read whole
 
@@ -25,14 +26,17 @@ class RCIAnswerModel:
 
     name = RCI_ARCHITECTURE
     sure_above = 0.5
+    ranker: Ranker | None = None
 
     def __init__(self, folder: Path) -> None:
         self._rci = RCI.load(folder)
         has_typer = FORMS[self._rci.settings.form].types == "predicted"
         self._typer = Classifier.load(folder / CELL_TYPER) if has_typer else None
 
-    def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
-        """Give the crossings of the chosen lines, and the chance that every line was judged right.
+    def guesses(
+        self, match: Match, shortlists: Sequence[Shortlist] = ()
+    ) -> tuple[list[Guess], float]:
+        """Give the crossings of the chosen lines, with the chance that all were judged right.
 
         Where the paper would give no answer, the likeliest line is taken, and is not sure.
         """
@@ -46,7 +50,7 @@ class RCIAnswerModel:
         program = Program(Operation.LOOKUP, view.slots[np.ix_(*chosen)].ravel())
         result = execute(program, view.quantities)
         assert result is not None  # a lookup cannot fail
-        return Guess(Operation.LOOKUP, result, confidence), confidence
+        return [Guess(Operation.LOOKUP, result, confidence)], 0.0
 
     def _typed(self, view: View) -> TypedTable:
         cell_ids, texts = number_cells(view.layout.values, view.cells)

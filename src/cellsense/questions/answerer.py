@@ -3,72 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-
-import numpy as np
+from functools import cached_property
 
 from cellsense.errors import CellsenseError
 from cellsense.questions.answer import Answer
+from cellsense.questions.candidates import Candidate
+from cellsense.questions.frame import Cells
+from cellsense.questions.frames import build_frames
+from cellsense.questions.guessing import Guesser
+from cellsense.questions.link import Linker
 from cellsense.questions.model import CellPicker
-from cellsense.questions.network.decoding import Guess
-from cellsense.questions.network.features import Match
-from cellsense.questions.network.index import Index, rank_tables
-from cellsense.questions.network.question import MAX_UNITS, Question
-from cellsense.questions.network.shortlist import Shortlister
-from cellsense.questions.network.view import View
+from cellsense.questions.network.question import MAX_UNITS
+from cellsense.questions.parse import Parse
+from cellsense.questions.proposals import propose
+from cellsense.questions.ranker import Pooled, is_settled, pool
+from cellsense.questions.spelling import respell
 from cellsense.structure.layout import Layout
+from cellsense.text.lexicon import split
 
-_TABLES_READ = 4  # by the network, for one question
-_LEAST_WEIGHT = 0.01
+_FRAMES_READ, _FRAME_MARGIN = 3, 1.5  # for one question; how many words fewer a frame may match
 
 
 class Answerer:
     """Answers questions over some tables, keeping what it learns of each between questions."""
 
-    def __init__(self, layouts: Sequence[Layout], *, model: CellPicker) -> None:
-        self._model = model
-        self._indexes = [Index(layout) for layout in layouts if (layout.grid >= 0).any()]
-        self._lines = {
-            index: (Shortlister(index, 0), Shortlister(index, 1)) for index in self._indexes
-        }
-        self._views: dict[Index, View] = {}
+    def __init__(
+        self, layouts: Sequence[Layout], *, model: CellPicker, file_name: str = ""
+    ) -> None:
+        self._model, self._file_name = model, file_name
+        self._layouts = [layout for layout in layouts if (layout.grid >= 0).any()]
+
+    @cached_property
+    def _linkers(self) -> list[Linker]:
+        return list(map(Linker, build_frames(Cells(self._layouts), self._file_name)))
+
+    @cached_property
+    def _guesser(self) -> Guesser:
+        return Guesser(self._layouts, self._file_name, self._model)
 
     def ask(self, question: str) -> Answer:
-        """Give the best guess, which is sure only if no other table offers a different one."""
-        asked = Question(question)
-        if not len(asked):
+        """Give the best guess, which is sure only if it accounts for every word."""
+        parse, shaky = self.parse(question)
+        if (ranker := self._model.ranker) is None:
+            best = Pooled([max(self.guesses(parse, shaky), key=lambda guess: guess.chance)], {})
+            confidence = best.capped(best.clearest.chance)
+        else:
+            candidates = self.plans(parse, shaky)
+            ranker.rank(candidates)
+            candidates += [] if is_settled(candidates) else self.guesses(parse, shaky)
+            best, confidence = ranker.best(pool(candidates))
+        finding, (unmatched, unused, _) = best.clearest.find(), best.clearest.doubts
+        if best.citing is not best.clearest:
+            finding = finding._replace(proofs=best.citing.find().proofs)
+        is_sure = confidence >= self._model.sure_above
+        return Answer(
+            question,
+            finding,
+            round(confidence, 3),
+            is_sure,
+            self._model.name,
+            list(unmatched),
+            list(unused),
+        )
+
+    def parse(self, question: str) -> tuple[Parse, frozenset[int]]:
+        """Read a question, and give the places of the words whose spelling stays in doubt."""
+        if not (units := split(question)):
             raise CellsenseError("the question has no words")
-        if asked.is_cut:
+        if len(units) > MAX_UNITS:
             raise CellsenseError(
                 f"the question is too long: the limit is {MAX_UNITS} words or Chinese characters"
             )
-        if not self._indexes:
+        if not self._layouts:
             raise CellsenseError("there is no table to answer from")
-        weights = rank_tables(self._indexes, asked)
-        tables = np.argsort(-weights, stable=True)[:_TABLES_READ]
-        tables = tables[weights[tables] >= _LEAST_WEIGHT]
-        guesses, confidences = zip(
-            *(self._guess(asked, self._indexes[t]) for t in tables), strict=True
-        )
-        support = weights[tables] * confidences
-        best = int(support.argmax())
-        guess = guesses[best]
-        agrees = [other.result.values == guess.result.values for other in guesses]
-        confidence = float(confidences[best] * support[agrees].sum() / support.sum())
-        return Answer(
-            question=question,
-            values=guess.result.values,
-            operation=guess.public_name,
-            confidence=round(confidence, 3),
-            is_sure=confidence >= self._model.sure_above,
-            model=self._model.name,
-            layout=self._indexes[tables[best]].layout,
-            slots=guess.result.slots,
-            compared_slots=guess.result.compared,
-        )
+        return respell(question, lambda word: any(linker.knows(word) for linker in self._linkers))
 
-    def _guess(self, question: Question, index: Index) -> tuple[Guess, float]:
-        rows, columns = shortlists = [lines.shortlist(question) for lines in self._lines[index]]
-        view = self._views.get(index) or View(index.quantities, rows.lines, columns.lines)
-        if rows.classes is None and columns.classes is None:
-            self._views[index] = view
-        return self._model.answer(Match(question, view), shortlists)
+    def plans(self, parse: Parse, shaky: frozenset[int]) -> list[Candidate]:
+        """Run the likely plans on the frames that match the most words."""
+        linkers = self._linkers
+        if len(linkers) > 1:
+            ranked = sorted(
+                ((linker.relevance(parse), linker) for linker in linkers), key=lambda pair: -pair[0]
+            )
+            linkers = [
+                one for score, one in ranked[:_FRAMES_READ] if score >= ranked[0][0] - _FRAME_MARGIN
+            ]
+        return [plan for linker in linkers for plan in propose(linker, parse, shaky)]
+
+    def guesses(self, parse: Parse, shaky: frozenset[int]) -> list[Candidate]:
+        """Ask the cell network."""
+        return list(self._guesser.candidates(parse, shaky))

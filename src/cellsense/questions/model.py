@@ -1,4 +1,4 @@
-"""Runs an answer model on a view, and says how far its best guess can be trusted."""
+"""An answer model's folder: the cell network, and the ranker that weighs its guesses and plans."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ import numpy as np
 
 from cellsense.core.model_folder import SHIPPED, open_network, opened, read_config
 from cellsense.questions.network.decoding import Decoder, Guess, Scores
-from cellsense.questions.network.evidence import Evidence, Grounds
 from cellsense.questions.network.features import FEATURE_VERSION, Match
 from cellsense.questions.network.shortlist import Shortlist
+from cellsense.questions.ranker import RANKER, Ranker
 
 DEFAULT = SHIPPED / "answers-v1"
 TASK = "answers"
@@ -27,37 +27,41 @@ class CellPicker(Protocol):
 
     name: str
     sure_above: float
+    ranker: Ranker | None  # with none, no plans are made, and a guess's chance is its confidence
 
-    def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
-        """Give the likeliest answer and the confidence in it."""
+    def guesses(
+        self, match: Match, shortlists: Sequence[Shortlist] = ()
+    ) -> tuple[list[Guess], float]:
+        """Give the likeliest answers, and the chance that the table has none."""
 
 
-class AnswerModel:
-    """A model folder, on ONNX Runtime."""
+class CellNetwork:
+    """The network of a model folder, on ONNX Runtime."""
+
+    sure_above = 1.0
+    ranker: Ranker | None = None
 
     def __init__(self, folder: Path) -> None:
-        config = read_config(folder)
         self.name = folder.name
-        self.sure_above: float = config["sure_above"]
-        self._weights = np.array([config["calibration"].get(name, 0) for name in Evidence._fields])
         self._network = open_network(folder, FEATURE_VERSION)
 
-    def guess(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Grounds, Evidence]:
-        """Give the likeliest answers, even where the table seems to have none."""
+    def guesses(
+        self, match: Match, shortlists: Sequence[Shortlist] = ()
+    ) -> tuple[list[Guess], float]:
+        """Give the likeliest answers, and the chance that the table has none."""
         inputs = {name: array[None] for name, array in match.inputs()._asdict().items()}
         inputs["mask"] = np.ones((1, *match.view.cells.shape), np.int8)
         scores = Scores(*(output[0] for output in self._network.run(Scores._fields, inputs)))
-        grounds = Grounds(match, Decoder(match, scores, shortlists).guesses())
-        return grounds, grounds.evidence(math.exp(scores.operations[0]))
+        return Decoder(match, scores, shortlists).guesses(), math.exp(scores.operations[0])
 
-    def answer(self, match: Match, shortlists: Sequence[Shortlist] = ()) -> tuple[Guess, float]:
-        """Give the likeliest answer and the confidence in it."""
-        grounds, evidence = self.guess(match, shortlists)
-        return grounds.guesses[0], self.confidence(evidence, grounds.rule_out_being_sure())
 
-    def confidence(self, evidence: Evidence, is_doubted: bool) -> float:
-        """Estimate the chance that a guess is right."""
-        return min(1 / (1 + math.exp(-float(self._weights @ evidence))), 0.5 if is_doubted else 1)
+class AnswerModel(CellNetwork):
+    """A network and its ranker. A folder with no ranker of its own takes the shipped one."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        folder = folder if (folder / RANKER).exists() else DEFAULT
+        self.sure_above, self.ranker = read_config(folder)["sure_above"], Ranker.load(folder)
 
 
 def load_answer_model(folder: str | PathLike[str] | None = None) -> AnswerModel:

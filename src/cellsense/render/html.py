@@ -73,13 +73,7 @@ def answer_html(answer: Answer) -> str:
 
 def describe_answer(answer: Answer) -> tuple[str, str]:
     """Give an answer's headline, and a line on where it comes from."""
-    parts = [answer.method, f"confidence {answer.confidence:.0%}"]
-    if len(answer.slots) == 1:
-        parts[:0] = f"{answer.sheet}!{answer.cells[0].ref}", " › ".join(answer.headers()[0])
-    if not answer.is_sure:
-        parts.insert(0, f"Best guess: {answer.text or 'none'}")
-    headline = answer.text if answer.is_sure else "No confident answer"
-    return headline, " · ".join(filter(None, parts))
+    return answer.verdict, answer.detail()
 
 
 def answer_positions(answer: Answer) -> list[tuple[int, int]]:

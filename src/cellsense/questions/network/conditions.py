@@ -86,13 +86,6 @@ class Condition:
     scale: float = 1.0  # "5 million" is 5 in a column of millions, and 5,000,000 in one of units
     is_comparison: bool = True  # false for a date that is only named
 
-    @property
-    def names_a_month(self) -> bool:
-        """Whether it has a month or a day for a bound, and not just a year or a number."""
-        return any(
-            math.isfinite(day) and round(day) % _YEAR not in (101, 1231) for day in self.days
-        )
-
     def holds(self, numbers: Floats, days: Floats, typical: Floats) -> Bools:
         """Test values. `typical` is the size of those beside each, which decides the scale."""
         low, high = self.numbers

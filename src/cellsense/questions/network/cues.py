@@ -42,9 +42,6 @@ _GROUPS = {
 }
 CUES = len(_GROUPS)
 TOTAL, PERCENT, FALL, RISE = map(list(_GROUPS).index, ("total", "percent", "fall", "rise"))
-NOT, CHOICE = map(list(_GROUPS).index, ("not", "choice"))
-_COMPUTING = "high", "higher", "low", "lower", "change", "gap", "sum", "average", "ratio", "part"
-COMPUTING = list(map(list(_GROUPS).index, _COMPUTING))
 _PATTERNS = [re.compile(rf"(?<![a-z])(?:{words})(?![a-z])") for words in _GROUPS.values()]
 _ANY = re.compile(rf"(?<![a-z])(?={'|'.join(f'(?:{w})(?![a-z])' for w in _GROUPS.values())})")
 

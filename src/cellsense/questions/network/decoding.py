@@ -14,7 +14,6 @@ from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER, Value
 from cellsense.questions.network import programs
 from cellsense.questions.network.cues import FALL, RISE
 from cellsense.questions.network.features import Match
-from cellsense.questions.network.filters import excluded_rows
 from cellsense.questions.network.programs import Operation, Program, Result
 from cellsense.questions.network.rankings import Contests
 from cellsense.questions.network.shortlist import Shortlist
@@ -56,11 +55,7 @@ class Decoder:
         self.view, self.scores, self.shortlists = match.view, scores, shortlists
         cues = (match.question.cues & ~match.present.any(0)).max(1)
         self._asks_fall = cues[FALL] and not cues[RISE]
-        odds = scores.odds.astype(np.float64)
-        # Turned against, not zeroed, so that the network's doubt about a row still counts.
-        excluded = excluded_rows(match), slice(None), programs.OPERAND
-        odds[excluded] = -np.abs(odds[excluded])
-        self._odds = odds.reshape(-1, len(programs.USES))
+        self._odds = scores.odds.astype(np.float64).reshape(-1, len(programs.USES))
 
     def guesses(self) -> list[Guess]:
         """List the answers, likeliest first. Programs that agree pool their probability."""

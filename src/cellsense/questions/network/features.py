@@ -6,6 +6,7 @@ They describe matches, not words, so that what is learned carries over to unfami
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -113,7 +114,7 @@ class Match:
         forms = np.array([texts.form_ids.get(unit, -1) for unit in question.units])
         covers = present * self.cover[:, None]
         rarity = np.maximum(present.sum(0), 1) ** -0.5
-        acronyms = self._acronyms()
+        acronyms = self.acronyms
         pairs = [
             present,
             self._best(texts.forms[self._tokens, None] == forms),
@@ -165,7 +166,8 @@ class Match:
                 found[texts.stem_ids.get(stem[2:].lstrip("0"), -1), unit] = True
         return found[texts.stems[self._tokens]]
 
-    def _acronyms(self) -> Bools:
+    @cached_property
+    def acronyms(self) -> Bools:
         """Match "ASMs" in the question to "available seat miles" in the table, and the reverse."""
         question, texts = self.question, self.view.texts
         initials = np.array([texts.initials[text] for text in self.kept.tolist()])[:, None]

@@ -25,9 +25,7 @@ class Question:
 
     def __init__(self, text: str) -> None:
         self.original, self.text = text, lexicon.fold(text)
-        matches = list(lexicon.UNIT.finditer(self.text))
-        self.is_cut = len(matches) > MAX_UNITS
-        matches = matches[:MAX_UNITS]
+        matches = list(lexicon.UNIT.finditer(self.text))[:MAX_UNITS]
         self.units = [match[0] for match in matches]
         self.stems = [words.stem(unit) for unit in self.units]
         self.meanings, self.spellings = words.describe(words.senses(self.units))

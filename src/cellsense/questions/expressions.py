@@ -1,0 +1,444 @@
+"""The numbers that a question may be about: aggregates, and pairs of them combined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsense.core.arrays import Bools, indices
+from cellsense.questions.bounds import make_test
+from cellsense.questions.clauses import CONTRASTS, Clauses
+from cellsense.questions.frame import COLUMNS, ROWS, Frame
+from cellsense.questions.link import Phrase
+from cellsense.questions.measures import Measures
+from cellsense.questions.periods import Asked, period_condition
+from cellsense.questions.plans import Aggregate, Combine, Condition, Query, Test
+from cellsense.questions.run import Runner
+from cellsense.questions.timeline import MONTHS_IN, YEAR
+from cellsense.text.measures import Measure
+
+_SHIFTS = "year_on_year", "period_on_period"
+_MOVES = "change", "rise", "fall", "growth", *_SHIFTS
+_SIGNS = {
+    "more": ("more", "rise"),
+    "less": ("less", "fall"),
+    **{relation: (relation,) for relation in ("equal", "at_least", "at_most")},
+}
+# The whole is named up to such a word: "What share of 2024 sales | were Seating?"
+_ENDS_THE_WHOLE = frozenset(
+    "is are was were do does did has have had came come comes went go goes from that which "  # noqa: SIM905
+    "belongs belong made make makes 的".split()
+)
+
+Conditions = tuple[Condition, ...]
+
+
+class Expression(NamedTuple):
+    """Queries and how they combine, with what the ranker should know of the choices made."""
+
+    queries: tuple[Query, ...]
+    combine: Combine = Combine.EACH
+    tags: tuple[str, ...] = ()
+    used: tuple[Phrase, ...] = ()
+    sign: Test | None = None  # that the question may ask of a difference: "did it rise?"
+
+
+class Expressions:
+    """Proposes the expressions of one sorting of a question's phrases."""
+
+    def __init__(self, frame: Frame, clauses: Clauses, measures: Measures, runner: Runner) -> None:
+        self.frame, self.clauses, self._measures, self._runner = frame, clauses, measures, runner
+        self.conditions: Conditions = tuple(clauses.conditions)
+        self.cues = frozenset(cue for phrase in clauses.phrases for cue in phrase.cues)
+        self.names_a_measure = any(c.kind == "header" and not c.is_spent for c in self.conditions)
+
+    def says(self, *cues: str) -> bool:
+        """Say whether one of some cues is still to be used."""
+        return not self.cues.isdisjoint(cues)
+
+    @cached_property
+    def selections(self) -> list[tuple[Conditions, tuple[str, ...]]]:
+        """The conditions, completed in each likely way to pick one measure."""
+        frame, conditions, mask = self.frame, self.conditions, self._runner.mask
+        headers = [c for c in conditions if c.kind == "header"]
+        picked = mask(conditions, COLUMNS) & (frame.is_numeric if headers else frame.is_measure)
+        first = picked & mask([c.options[0] for c in conditions if c.options], COLUMNS)
+        is_one = len(set(frame.measure_codes[first].tolist())) == 1
+        found: list[tuple[Conditions, tuple[str, ...]]] = []
+        if headers and picked.any():
+            found.append(
+                (conditions, ("measure named" if self.names_a_measure else "measure of a bound",))
+            )
+        if headers and not self.names_a_measure:
+            conditions = tuple(c for c in conditions if not c.is_spent)
+            picked, is_one = mask(conditions, COLUMNS) & frame.is_measure & ~picked, False
+        if not (headers and is_one):
+            guesses = list(self._measures.likely(picked))
+            found += [
+                ((*conditions, self._runner.guessed(own, name)), tuple(tags))
+                for own, name, tags in guesses
+            ]
+            if len(guesses) > 1 and not headers and not frame.is_ledger:
+                found.append(
+                    ((*conditions, self._runner.guessed(frame.is_measure, "")), ("every measure",))
+                )
+        return found
+
+    def all(self) -> Iterator[Expression]:
+        """Give the plain quantities, then what is made of two."""
+        quantities = list(self._quantities())
+        yield from quantities
+        yield from self._extremes()
+        for quantity in quantities:
+            yield from self._zipped(quantity)
+            if self.says(
+                *CONTRASTS,
+                *_SHIFTS,
+                "more",
+                "less",
+                "equal",
+                "percent",
+                "share",
+                "at_least",
+                "at_most",
+            ):
+                for pair in self._pairs(quantity):
+                    yield from self._combinations(pair)
+            if (
+                self.says("share", "percent")
+                and quantity.queries[0].aggregate is not Aggregate.AVERAGE
+            ):
+                yield from self._shares(quantity)
+
+    def _quantities(self) -> Iterator[Expression]:
+        frame = self.frame
+        aggregates = [a for a in (Aggregate.AVERAGE, Aggregate.MEDIAN) if self.says(a.value)]
+        if not aggregates or self.says("each"):
+            aggregates += [Aggregate.VALUE] + [Aggregate.SUM] * (
+                self.says("sum") and not frame.is_ledger
+            )
+        for conditions, tags in (
+            self.selections if self.names_a_measure or not self.says("tally") else ()
+        ):
+            columns = indices(self._runner.mask(conditions, COLUMNS) & frame.is_numeric)
+            is_rate = frame.columns[columns[0]].nature in (Measure.RATE, Measure.TRAIT)
+            may_average = (
+                is_rate
+                and frame.is_list
+                and Aggregate.AVERAGE not in aggregates
+                and self.says("each", "high", "low")
+            )
+            for aggregate in aggregates + [Aggregate.AVERAGE] * may_average:
+                for over in self._axes(aggregate, columns):
+                    yield Expression((Query(aggregate, conditions, over),), tags=tags)
+        if self.says("average", "median") and not self.says("count", "each"):
+            return
+        rows = tuple(c for c in self.conditions if not c.is_spent)
+        is_countable = all(
+            c.columns is None or (frame.is_list and self.says("count")) for c in rows
+        )
+        if (
+            is_countable
+            and self._may_count
+            and (
+                frame.is_ledger
+                or self.says("count", "any", "percent", "share", "high")
+                or self.clauses.phrases.parse.asks_whether
+            )
+        ):
+            yield Expression((Query(Aggregate.COUNT, rows),))
+        if self.says("count", "distinct", "high", "low"):
+            yield from self._distinct(rows)
+
+    @cached_property
+    def _may_count(self) -> bool:
+        """Whether rows may be counted: not for "how much", nor for a bare "spend"."""
+        if self.says("count"):
+            return True
+        parse = self.clauses.phrases.parse
+        asks_much = self.says("much") and not parse.is_chinese
+        named = (range(start, end) for start, end, _ in parse.concepts)
+        linked = {p.start for p in self.clauses.phrases.linked}
+        return not asks_much and not any(
+            self._measures.is_pointed_at(span) for span in named if span.start not in linked
+        )
+
+    def _axes(self, aggregate: Aggregate, columns: Sequence[int]) -> tuple[int, ...]:
+        """Give the axes that an aggregate may run over, where it matters."""
+        is_plain = aggregate is Aggregate.VALUE or len(columns) < 2 or self.frame.is_ledger
+        has_totals = any(lines.is_general.any() for lines in self.frame.lines)
+        return (ROWS,) if is_plain or not has_totals else (ROWS, COLUMNS)
+
+    def _distinct(self, conditions: Conditions) -> Iterator[Expression]:
+        if self.names_a_measure:
+            return
+        for phrase, counted, role, is_picked in self.clauses.dimensions:
+            if is_picked or (
+                role != "count" and any(d.role == "count" for d in self.clauses.dimensions)
+            ):
+                continue
+            if role == "count" or (
+                not role
+                and (
+                    self.says("distinct")
+                    or self.clauses.phrases.before(phrase, "high", "low")
+                    or self.clauses.phrases.after(phrase, "count")
+                )
+            ):
+                query = Query(Aggregate.DISTINCT, conditions, counted=counted)
+                yield Expression((query,), tags=(f"distinct: {role}",), used=(phrase,))
+        timeline = self.clauses.timeline
+        for phrase in self.clauses.phrases if timeline else ():
+            for grain in (
+                phrase.cues & {*MONTHS_IN, "day"}
+                if self.clauses.phrases.before(phrase, "count", "distinct")
+                else ()
+            ):
+                if timeline and (periods := self.frame.by_grain(timeline, grain)):
+                    yield Expression(
+                        (Query(Aggregate.DISTINCT, conditions, counted=periods),), used=(phrase,)
+                    )
+
+    def _extremes(self) -> Iterator[Expression]:
+        """Give the largest or smallest cell, both, or the gap between them."""
+        wanted = [
+            a
+            for a, cue in ((Aggregate.MINIMUM, "low"), (Aggregate.MAXIMUM, "high"))
+            if self.says(cue)
+        ]
+        for conditions, tags in self.selections if wanted or self.says("difference") else ():
+            columns = indices(self._runner.mask(conditions, COLUMNS) & self.frame.is_numeric)
+            for over in self._axes(Aggregate.MAXIMUM, columns):
+                low, high = (
+                    Query(a, conditions, over) for a in (Aggregate.MINIMUM, Aggregate.MAXIMUM)
+                )
+                if self.says("difference") and len(wanted) != 1:
+                    yield Expression((high, low), Combine.DIFFERENCE, (*tags, "spread"))
+                elif len(wanted) == 2:
+                    yield Expression((low, high), tags=(*tags, "both ends"))
+                for aggregate in wanted:
+                    yield Expression((Query(aggregate, conditions, over),), tags=tags)
+
+    def dates(self) -> Iterator[Expression]:
+        """Give the dates of the rows, to be ranked."""
+        named = [
+            d for d in self.clauses.dimensions if d.column >= 0 and self.frame.is_dated[d.column]
+        ]
+        rows = tuple(c for c in self.conditions if c.columns is None)
+        for place, column in enumerate(
+            [d.column for d in named] or indices(self.frame.is_dated)[:2].tolist()
+        ):
+            mask = np.arange(len(self.frame.columns)) == column
+            query = Query(
+                Aggregate.VALUE,
+                (*rows, self._runner.guessed(mask, self.frame.columns[column].name)),
+            )
+            yield Expression(
+                (query,),
+                tags=("dates", *["later timeline"] * bool(place)),
+                used=tuple(d.phrase for d in named),
+            )
+
+    def _sides(self, query: Query) -> list[Query]:
+        """Pair off the options of choices that alternate: "Q4 in Lyon, and Q1 in Porto"."""
+        choices = [c for c in query.conditions if c.options]
+        for size in {len(choice.options) for choice in choices}:
+            alike = [choice for choice in choices if len(choice.options) == size]
+            terms = list(zip(*(choice.options for choice in alike), strict=True))
+            alternates = all(
+                max(o.start for o in a) < min(o.start for o in b) for a, b in pairwise(terms)
+            )
+            if (len(alike) > 1 and alternates) or (
+                len(alike) == 1 and self._runner.field_of(alike[0]) is None
+            ):
+                rest = tuple(c for c in query.conditions if c not in alike)
+                return [query._replace(conditions=(*rest, *term)) for term in terms]
+        return []
+
+    def _zipped(self, quantity: Expression) -> Iterator[Expression]:
+        if sides := self._sides(quantity.queries[0]):
+            zipped = quantity._replace(queries=tuple(sides), tags=(*quantity.tags, "zipped"))
+            yield zipped
+            if sides[0].aggregate is not Aggregate.AVERAGE:
+                yield zipped._replace(combine=Combine.SUM)
+
+    def _pairs(self, quantity: Expression) -> Iterator[Expression]:
+        """Give two queries to compare, in the order that the question names them."""
+        (query,), tags = quantity.queries, quantity.tags
+        if len(sides := self._sides(query)) == 2:
+            yield quantity._replace(queries=tuple(sides), tags=(*tags, "zipped"))
+        choices = [c for c in query.conditions if len(c.options) == 2]
+        for choice in choices:
+            pair = tuple(_swapped(query, choice, option) for option in choice.options)
+            between = self.clauses.phrases.parse.units[
+                choice.options[0].start : choice.options[1].start
+            ]
+            joint = next(
+                (w for w in ("than", "vs", "versus", "to", "from", "and", "比") if w in between), ""
+            )
+            yield quantity._replace(
+                queries=pair,
+                tags=(
+                    *tags,
+                    f"pair: {choice.kind}",
+                    f"joint: {joint}",
+                    *["other choices"] * (len(choices) > 1),
+                ),
+            )
+        if self.says(*_MOVES) and not any(c.kind == "period" for c in choices):
+            yield from self._with_earlier(quantity)
+        if not any(c.kind == "header" for c in choices) and self.says(
+            "more", "less", "difference", "at_most", "at_least"
+        ):
+            yield from self._with_partner(quantity)
+
+    def _with_earlier(self, quantity: Expression) -> Iterator[Expression]:
+        """Set a period against the one before it, or else the table's last against its first."""
+        (query,), timeline = quantity.queries, self.clauses.timeline
+        periods = [c for c in query.conditions if c.interval is not None]
+        if timeline is None:
+            return
+        anchor = next(iter(self.clauses.phrases))
+        if periods:
+            own = min(periods, key=lambda c: c.interval.months if c.interval else 0)
+            assert own.interval is not None
+            interval, years = own.interval, [c for c in periods if c is not own and c.interval]
+            if years and not interval.has_year:
+                interval = interval.in_year(years[0].interval.last // YEAR)
+            if interval.first <= 0 or interval.months > 1200:
+                return
+            rest = tuple(c for c in query.conditions if c not in periods)
+            shifted = interval.earlier(12 if self.says("year_on_year") else interval.months)
+            spans, tag = [interval, shifted], "pair: the period before"
+            if shifted.first < 0:
+                return
+        else:
+            grain = next((g for g, size in MONTHS_IN.items() if size == timeline.step), "year")
+            grouped = timeline.grouped("year" if self.says("year_on_year") else grain)
+            if grouped is None or len(grouped[1]) < 2:
+                return
+            rest, spans = (
+                query.conditions,
+                [grouped[1][-1], grouped[1][-2 if self.says(*_SHIFTS) else 0]],
+            )  # type: ignore[list-item]
+            tag = "pair: the only two" if len(grouped[1]) == 2 else "pair: the ends"
+        ends = [period_condition(self.frame, timeline, Asked(span, anchor)) for span in spans]
+        if ends[0] and ends[1]:
+            pair = tuple(query._replace(conditions=(*rest, end)) for end in ends if end)
+            yield quantity._replace(queries=pair, tags=(*quantity.tags, tag))
+
+    def _with_partner(self, quantity: Expression) -> Iterator[Expression]:
+        """Set a likely measure against the one named, as in "over budget"."""
+        (query,) = quantity.queries
+        for named in [c for c in self.conditions if c.kind == "header" and not c.is_spent][-1:]:
+            others = self._runner.mask([c for c in query.conditions if c is not named], COLUMNS)
+            for mask, name, tags in self._measures.likely(
+                others & ~named.columns & self.frame.is_measure
+            ):
+                partner = self._runner.guessed(
+                    mask & ~named.columns, self._name(mask & others & ~named.columns, name)
+                )
+                pair = _swapped(query, named, partner), query
+                yield quantity._replace(queries=pair, tags=("pair: a partner", *tags))
+
+    def _name(self, columns: Bools, measure: str) -> str:
+        """Name some columns by the innermost header that they share, or else by their measure."""
+        leaves = {self.frame.columns[column].path[-1] for column in indices(columns).tolist()}
+        return (leaves.pop() if len(leaves) == 1 else "") or measure
+
+    def _combinations(self, pair: Expression) -> Iterator[Expression]:
+        first, second = pair.queries
+        ends = _own_period(first, second), _own_period(second, first)
+        is_timed = all(ends)
+        later = int(is_timed and ends[0] < ends[1])
+        falls = self.says("fall", "less") and not self.says("rise", "more", "change")
+
+        def combined(combine: Combine, subject: int, sign: Test | None = None) -> Expression:
+            tags = [("order: as said", "order: reversed")[subject]]
+            tags += [("order: earlier first", "order: later first")[subject == later]] * is_timed
+            queries = (second, first) if subject else (first, second)
+            return Expression(queries, combine, (*pair.tags, *tags), pair.used, sign)
+
+        # What changes is measured from the earlier period; what is compared, from the second named.
+        subject = later if self.says(*_MOVES) else 0
+        for relation, cues in _SIGNS.items():
+            if self.says(*cues):
+                yield combined(Combine.DIFFERENCE, subject, make_test(relation))
+        if self.says(*_MOVES, "difference", "than", "more", "less"):
+            is_settled = self.says("more", "less") or (is_timed and self.says(*_MOVES))
+            for side in [subject ^ falls] if is_settled else [0, 1]:
+                yield combined(Combine.DIFFERENCE, side)
+            if self.says("percent", "growth", "rise", *_SHIFTS):
+                for side in {subject, later} if is_timed or self.says("than") else {0, 1}:
+                    yield combined(Combine.FALL if falls else Combine.GROWTH, side)
+        if self.says("ratio", "share", "percent") and not (is_timed and self.says(*_MOVES)):
+            for side in 0, 1:
+                yield combined(
+                    Combine.SHARE if self.says("share", "percent") else Combine.RATIO, side
+                )
+
+    def _shares(self, quantity: Expression) -> Iterator[Expression]:
+        """Divide by the same query with fewer conditions."""
+        (query,) = quantity.queries
+        own = [c for c in self.conditions if c in query.conditions and not c.is_spent]
+        droppable = [c for c in own if c.kind != "header" or not self.frame.is_list]
+        outside = [c for c in droppable if c.start not in self._whole]
+        parts = (
+            [c for c in outside if c.kind != "period"]
+            or outside
+            or [c for c in droppable if c.kind != "period"][-1:]
+        )
+        for dropped in dict.fromkeys([tuple(parts), *((c,) for c in droppable[:4])]):
+            kept = tuple(c for c in query.conditions if c not in dropped)
+            if (
+                dropped
+                and not any(c.kind == "header" for c in kept)
+                and query.aggregate is not Aggregate.COUNT
+            ):
+                measure = self.frame.columns[
+                    int(self._runner.mask(query.conditions, COLUMNS).argmax())
+                ].measure
+                kept += (
+                    self._runner.guessed(
+                        np.array([c.measure == measure for c in self.frame.columns]), measure
+                    ),
+                )
+            tags = [
+                "whole: as worded" if dropped == tuple(parts) else "whole: other",
+                *(f"part: {c.kind}" for c in dropped),
+            ]
+            if dropped:
+                yield quantity._replace(
+                    queries=(query, query._replace(conditions=kept)),
+                    combine=Combine.SHARE,
+                    tags=(*quantity.tags, *tags),
+                )
+
+    @cached_property
+    def _whole(self) -> range:
+        """The units that name the whole of which a share is asked."""
+        cue, units = (
+            self.clauses.phrases.first("share", "percent"),
+            self.clauses.phrases.parse.units,
+        )
+        start = cue.end if cue else len(units)
+        return range(
+            start,
+            next(
+                (at for at in range(start, len(units)) if units[at] in _ENDS_THE_WHOLE), len(units)
+            ),
+        )
+
+
+def _own_period(query: Query, other: Query) -> tuple[int, ...]:
+    """Give the days of the period that one query has and another lacks, if any."""
+    own = [c.interval for c in query.conditions if c.interval and c not in other.conditions]
+    return max(own, key=lambda interval: interval.has_year, default=())
+
+
+def _swapped(query: Query, old: Condition, new: Condition) -> Query:
+    return query._replace(conditions=tuple(new if c is old else c for c in query.conditions))

@@ -1,0 +1,177 @@
+"""Asks the cell network, and holds each of its guesses to the words of the question."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
+from cellsense.questions.accounting import CUES_OF, SOFT_CUES, is_wrong_type, spelled
+from cellsense.questions.answer import Finding, Proof
+from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
+from cellsense.questions.frames import context_of, second_stub
+from cellsense.questions.link import Context, Link, Linking, best_linkings, plain_phrases
+from cellsense.questions.model import CellPicker
+from cellsense.questions.network.decoding import Guess
+from cellsense.questions.network.evidence import Grounds, grounds
+from cellsense.questions.network.features import Match
+from cellsense.questions.network.index import Index, rank_tables
+from cellsense.questions.network.programs import RANKINGS, Operation
+from cellsense.questions.network.question import Question
+from cellsense.questions.network.shortlist import Shortlister
+from cellsense.questions.network.view import View
+from cellsense.questions.parse import Parse
+from cellsense.questions.timeline import MONTHS_IN
+from cellsense.structure.layout import Layout
+
+_TABLES_READ, _LEAST_WEIGHT = 4, 0.01  # for one question
+_GUESSES_KEPT, _LEAST_CHANCE = 3, 0.02  # for one table
+_HEADERS_READ, _CELLS_NAMED = 100, 3
+
+
+class _Table:
+    """What is kept of one table between questions."""
+
+    def __init__(self, layout: Layout, file_name: str) -> None:
+        self.layout, self.index, self._file_name = layout, Index(layout), file_name
+        self.shortlisters = Shortlister(self.index, 0), Shortlister(self.index, 1)
+        self.whole_view: View | None = None
+
+    @cached_property
+    def context(self) -> Context:
+        layout = self.layout
+        roles, grid = layout.roles[:_HEADERS_READ], layout.grid[:_HEADERS_READ]
+        across, down = (
+            layout.values.labels(grid[roles == role][:_HEADERS_READ])
+            for role in (COLUMN_HEADER, ROW_HEADER)
+        )
+        return Context(context_of([layout], self._file_name), across[1:], across[:1] + down)
+
+    @cached_property
+    def second_stub(self) -> int | None:
+        blocks = self.layout.blocks
+        return second_stub(self.layout, blocks[0]) if len(blocks) == 1 else None
+
+
+class Guesser:
+    """Gives the network's guesses over some tables."""
+
+    def __init__(self, layouts: Sequence[Layout], file_name: str, model: CellPicker) -> None:
+        self._model, self._tables = model, [_Table(layout, file_name) for layout in layouts]
+
+    def candidates(self, parse: Parse, shaky: frozenset[int]) -> Iterator[Candidate]:
+        """Read the likeliest tables. `shaky` are the places of words that were mended in doubt."""
+        question = Question(parse.mended)
+        weights = rank_tables([table.index for table in self._tables], question)
+        read = [
+            t
+            for t in np.argsort(-weights, stable=True)[:_TABLES_READ]
+            if weights[t] >= _LEAST_WEIGHT
+        ]
+        found = [self._guess(question, self._tables[table]) for table in read]
+        support = weights[read] * [1.001 - unanswerable for _, _, unanswerable in found]
+        for table, share, (match, guesses, unanswerable) in zip(
+            read, support / support.sum(), found, strict=True
+        ):
+            guesses = guesses[:1] + [
+                g for g in guesses[1:_GUESSES_KEPT] if g.probability > _LEAST_CHANCE
+            ]
+            layout, context = match.view.layout, self._tables[table].context
+            phrases = [*plain_phrases(parse), *context.phrases(parse)]
+            linking = best_linkings(parse, phrases)[0]
+            asked = tuple(f"cue {cue}" for phrase in linking.phrases for cue in phrase.cues)
+            about = {
+                "unanswerable": unanswerable,
+                "table share": float(share),
+                "units": len(parse),
+                "structure": layout.confidence,
+                "form": not layout.is_regular,
+            }
+            for guess, ground in zip(
+                guesses,
+                grounds(match, parse, [g.result for g in guesses], self._tables[table].second_stub),
+                strict=True,
+            ):
+                values = guess.result.values
+                yield Candidate(
+                    key_of(values) if len(values) <= FEW else object(),
+                    False,
+                    _doubts(parse, linking, guess, ground, shaky),
+                    asked,
+                    (guess.public_name, *value_tags(values if len(values) <= FEW else [])),
+                    about | ground.measures,
+                    partial(_finding, layout, guess),
+                    max(guess.probability * float(share), 1e-9),
+                )
+
+    def _guess(self, question: Question, table: _Table) -> tuple[Match, list[Guess], float]:
+        rows, columns = shortlists = [lines.shortlist(question) for lines in table.shortlisters]
+        view = table.whole_view or View(table.index.quantities, rows.lines, columns.lines)
+        if rows.classes is None and columns.classes is None:
+            table.whole_view = view
+        match = Match(question, view)
+        return match, *self._model.guesses(match, shortlists)
+
+
+def _doubts(
+    parse: Parse, linking: Linking, guess: Guess, ground: Grounds, shaky: frozenset[int]
+) -> Doubts:
+    done = SOFT_CUES.union(CUES_OF.get(guess.public_name, ()))
+    values, cues = guess.result.values[:FEW], set[str]()
+    if all(isinstance(value, int | float) and abs(value) <= 100 for value in values):
+        done |= {"percent", "share"}
+    dated = {at for start, end, _ in parse.periods for at in range(start, end)}
+    unmatched, unused = set(shaky), set[int]()
+    for phrase in linking.phrases:
+        left = [at for at in range(phrase.start, phrase.end) if not ground.is_explained[at]]
+        cues |= phrase.cues if left else set()
+        if phrase.link is Link.CUE and dated.isdisjoint(left):
+            is_idle = phrase.cues & {*MONTHS_IN, "day"} and "each" not in phrase.cues
+            is_done = (
+                is_idle
+                or phrase.cues <= done
+                or (phrase.cues & done and "each" not in phrase.cues)
+                or phrase.cues == {"each", "ratio"}
+            )
+            unused.update(left if not is_done else ())
+        elif phrase.link in (Link.NOTHING, Link.NUMBER) or (
+            phrase.link is Link.CUE and phrase.cues.isdisjoint(("year", "month", "day", "quarter"))
+        ):
+            is_places = (
+                phrase.link is Link.NUMBER and guess.operation in RANKINGS and len(values) > 1
+            )
+            for at in left if not is_places else ():
+                (unused if ground.is_present[at] and at not in dated else unmatched).add(at)
+    # In Chinese, a word that the table lacks may well share a character with it.
+    stray = spelled(parse, unmatched | unused) if parse.is_chinese else spelled(parse, unused)
+    missing = spelled(parse, unmatched)
+    return Doubts(
+        missing,
+        tuple(t for t in stray if t not in missing),
+        is_wrong_type(parse, frozenset(cues), values),
+    )
+
+
+def _finding(layout: Layout, guess: Guess) -> Finding:
+    values, slots, compared = guess.result
+    proof, is_lookup = Proof(layout, slots), guess.operation == Operation.LOOKUP
+    names = [" > ".join(path) for path in proof.headers(_CELLS_NAMED)]
+    if len(compared):
+        names = [" > ".join(path) for path in Proof(layout, compared).headers(_CELLS_NAMED)]
+    more = len(compared if len(compared) else slots) - len(names)
+    listed = "; ".join(names) + f"; and {more:,} more" * (more > 0)
+    reading = listed if is_lookup else f"{guess.public_name.replace('_', ' ')} of {listed}"
+    is_as_shown = is_lookup and len(values) in (1, len(slots))
+    return Finding(
+        values,
+        guess.public_name,
+        reading,
+        (proof,),
+        (Proof(layout, compared),),
+        lambda: proof.headers()[: len(values)] if is_as_shown else [()] * len(values),
+        proof.texts(min(len(values), FEW)) if is_as_shown else None,
+        guess.operation in (Operation.PERCENT_CHANGE, Operation.PERCENT_FALL)
+        or (guess.operation == Operation.RATIO and abs(values[0]) < 1),  # type: ignore[arg-type]
+    )

@@ -1,0 +1,478 @@
+"""Links each phrase of a question to a header, a value, a period, a number or a cue."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from itertools import chain, compress
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsense.core.arrays import Bools, Floats
+from cellsense.questions.frame import ROWS, Field, Frame
+from cellsense.questions.labels import Hit, Term, keys_of, stem_key
+from cellsense.questions.parse import FILLER, Number, Parse, load_grammar
+from cellsense.questions.timeline import Interval
+from cellsense.text.concepts import load_concepts
+from cellsense.text.lexicon import STOP_WORDS, fold, is_han, is_numeral, singular, split
+from cellsense.text.periods import Period, find_periods
+from cellsense.text.vocabulary import load_vocabulary
+
+_BEAM, _MARGIN = 5, 0.42  # the linkings kept, and how far below the best they may score
+_PER_PHRASE = 0.04  # favours one long phrase over several short ones
+_TRUE = frozenset(("yes", "y", "true", "x", "✓", "是", "有"))
+_FALSE = frozenset(("no", "n", "false", "否", "无"))
+_QUALIFIERS = frozenset(
+    f"@{name}" for name in ("amount", "total", "budget", "actual", "target", "change", "percent")
+)
+_NEAR = 0.45  # the cosine from which a word may stand for another
+_SMALL = 300  # a field of up to this many members is searched for likenesses too
+
+
+class Link(StrEnum):
+    """What a phrase is linked to."""
+
+    HEADER = "header"
+    VALUE = "value"
+    PERIOD = "period"
+    NUMBER = "number"
+    CUE = "cue"
+    CONTEXT = "context"  # the title or the file's name has it, or it suits the table's topic
+    FILLER = "filler"
+    NOTHING = "nothing"
+
+
+PASSED = Link.FILLER, Link.CONTEXT, Link.NOTHING
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Phrase:
+    """A span of a question, and what it is linked to."""
+
+    link: Link
+    start: int
+    end: int
+    quality: float
+    cues: frozenset[str] = frozenset()
+    number: Number | None = None
+    period: Period | None = None
+    columns: Bools | None = None  # under a header
+    field: Field | None = None  # of a value
+    members: tuple[int, ...] = ()  # of that field, or the headers meant
+    cover: float = 1.0  # the share of the label that it says
+    is_firm: bool = True
+    is_negated: bool = False  # "unpaid"
+
+
+class Linking(NamedTuple):
+    """Phrases that cover a question from end to end."""
+
+    phrases: tuple[Phrase, ...]
+    score: float
+
+
+class Context:
+    """What a table is about, and the words that go without saying there."""
+
+    def __init__(self, text: str, measures: Sequence[str], others: Sequence[str]) -> None:
+        """`text` is its titles and names; the rest are its headers, of numbers and otherwise."""
+        labels = [*measures, *others]
+        # "Sales" in a title names the numbers only if no header does.
+        named = {key for name in measures for key in keys_of(name) if key[0] == "@"}
+        self._may_name_a_measure = named <= _QUALIFIERS
+        self._characters = frozenset(filter(is_han, "".join(labels)))
+        self._text, self.keys = fold(text).replace(" ", ""), keys_of(text)
+        self._periods = [Interval.of(period) for _, _, period in find_periods(text)]
+        concepts = load_concepts()
+        units = [singular(unit) for label in (text, *labels) for unit in (*split(label), ".")]
+        found = chain(concepts.same.find(units), concepts.topic.find(units))
+        self.topics = {name for _, _, names in found for name in names}
+
+    @staticmethod
+    def _stands_alone(parse: Parse, at: int) -> bool:
+        """Say whether a character is a verb of its own, by the particle that follows it."""
+        return parse.units[at + 1 : at + 2] in (["了"], ["的"], ["过"])
+
+    def phrases(self, parse: Parse) -> Iterator[Phrase]:
+        """Give the spans that it accounts for."""
+        for at, unit in enumerate(parse.singulars):
+            if is_han(unit):
+                end = at + 1
+                if unit in self._characters and self._stands_alone(parse, at):
+                    yield Phrase(Link.CONTEXT, at, end, 0.3)  # 签 is short for 签订日期
+                while end < len(parse) and "".join(parse.units[at : end + 1]) in self._text:
+                    end += 1
+                    yield Phrase(Link.CONTEXT, at, end, 0.64)
+            elif unit not in STOP_WORDS and not self.keys.isdisjoint(
+                (unit, stem_key(unit), f"^{unit}")
+            ):
+                yield Phrase(Link.CONTEXT, at, at + 1, 0.3 if is_numeral(unit) else 0.64)
+        under = load_concepts().under
+        for start, end, names in parse.concepts:
+            said = [name for name in names if f"@{name}" in self.keys]
+            if any(self._may_name_a_measure or under.get(name) != "amount" for name in said) or (
+                self.topics & names & {"person", "order", "product"}
+            ):
+                yield Phrase(Link.CONTEXT, start, end, 0.6)
+        for start, end, names in parse.hints:
+            if names & self.topics:
+                yield Phrase(Link.CONTEXT, start, end, 0.6)
+        for start, end, period in parse.periods:
+            asked = Interval.of(period)
+            if any(_suits(asked, stated) for stated in self._periods):
+                yield Phrase(Link.CONTEXT, start, end, 0.85)
+
+
+def _suits(asked: Interval, stated: Interval) -> bool:
+    """Say whether a period is the one that a title states, or the year of it."""
+    if not (asked.has_year and stated.has_year):
+        return asked.in_year(1) == stated.in_year(1) and not asked.has_year
+    return asked == stated or (
+        asked.is_years and asked.first <= stated.last <= asked.last and stated.months <= 12
+    )
+
+
+def plain_phrases(parse: Parse) -> Iterator[Phrase]:
+    """Give the phrases that need no table: cues, filler and numbers."""
+    for start, end, names in parse.cues:
+        if cues := names - {FILLER}:
+            yield Phrase(Link.CUE, start, end, 0.7 if cues == {"record"} else 0.9, cues)
+        if FILLER in names:
+            yield Phrase(Link.FILLER, start, end, 0.6)
+    for start, end, number in parse.numbers:
+        is_bare_word = not is_numeral(parse.units[start]) and end - start == 1
+        is_one = is_bare_word and number.digits == 1
+        yield Phrase(
+            Link.NUMBER,
+            start,
+            end,
+            0.3 if is_one else 0.8 + 0.15 * (end - start > 1),
+            number=number,
+        )
+
+
+class Linker:
+    """Links questions to one frame."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self._fields = [field for field in frame.fields if field.axis == ROWS]
+        stubs = [f for f in self._fields if len(f.labels) <= _SMALL and f.column >= 0]
+        labels = [label for field in stubs[:2] for label in field.labels[:40]]
+        measures = {c.measure for c in compress(frame.columns, frame.is_measure)}
+        self.context = Context(frame.context, sorted(measures), frame.header_names + labels)
+
+    def knows(self, key: str) -> bool:
+        """Say whether a header, a value or the context has a key."""
+        return (
+            key in self.frame.headers[0].keys
+            or key in self.context.keys
+            or any(key in field.index.keys for field in self._fields)
+        )
+
+    def relevance(self, parse: Parse) -> float:
+        """Count the words of a question that the frame holds."""
+        words = {unit for unit in parse.singulars if unit not in STOP_WORDS}
+        concepts = {f"@{name}" for _, _, names in parse.concepts for name in names}
+        return sum(map(self.knows, words)) + 0.5 * sum(map(self.knows, concepts))
+
+    def linkings(self, parse: Parse) -> list[Linking]:
+        """Give the best few ways to link a question, the best first."""
+        terms = self._terms(parse)
+        phrases = [
+            *plain_phrases(parse),
+            *self.context.phrases(parse),
+            *self._periods(parse),
+            *self._headers(parse, terms),
+            *self._values(parse, terms),
+        ]
+        dated = [p for p in phrases if p.link is Link.PERIOD and p.quality == 1]
+        phrases = [
+            phrase
+            for phrase in phrases
+            if phrase.link not in (Link.HEADER, Link.VALUE, Link.CONTEXT)
+            or not any(p.start <= phrase.start and phrase.end <= p.end for p in dated)
+            or (phrase.link is Link.VALUE and phrase.cover > 0.9 and not self._is_dated(phrase))
+        ]
+        return best_linkings(parse, phrases)
+
+    def _is_dated(self, phrase: Phrase) -> bool:
+        field = phrase.field
+        return (
+            field is None
+            or field.column < 0
+            or any(field.column in t.columns for t in self.frame.timelines)
+        )
+
+    @cached_property
+    def _small_keys(self) -> dict[str, list[str]]:
+        """The words of the headers and of the smaller fields, by their first letters."""
+        indexes = [
+            self.frame.headers[0],
+            *(f.index for f in self._fields if len(f.labels) <= _SMALL),
+        ]
+        by_start = defaultdict(list)
+        for key in sorted({key for index in indexes for key in index.keys if key.isalpha()}):
+            by_start[key[:3]].append(key)
+        return by_start
+
+    def _terms(self, parse: Parse) -> list[list[Term]]:
+        """List the ways in which each unit may match a label's word, the closest first."""
+        terms = [[Term(at + 1, unit, 1.0)] for at, unit in enumerate(parse.singulars)]
+        for at, unit in enumerate(parse.singulars):
+            if unit.isalpha() and not is_han(unit) and unit not in STOP_WORDS:
+                terms[at] += self._likenesses(parse, at)
+        for start, end, names in parse.concepts:
+            if end - start > 1 or len(parse.units[start]) > 1 or not parse.units[start].isascii():
+                terms[start] += [Term(end, f"@{name}", 0.86) for name in sorted(names)]
+        return [sorted(found, key=lambda term: -term.quality) for found in terms]
+
+    def _likenesses(self, parse: Parse, at: int) -> Iterator[Term]:
+        """Match a word by its stem, as an acronym, or as an abbreviation."""
+        unit = parse.singulars[at]
+        yield Term(at + 1, stem_key(unit), 0.88)
+        is_plain = unit in load_grammar().units or parse.units[at] in load_grammar().units
+        if (len(unit) > 1 and parse.text(at, at + 1).rstrip("s").isupper()) or (
+            len(unit) > 2 and not is_plain
+        ):
+            yield Term(at + 1, f"^{unit}", 0.8)
+        initials = ""
+        for place in range(at, min(at + 5, len(parse))):
+            if parse.units[place] not in STOP_WORDS:
+                initials += parse.units[place][0]
+                if len(initials) > 2 and initials in self._small_keys.get(initials[:3], ()):
+                    yield Term(place + 1, initials, 0.7, initials not in load_grammar().units)
+        if is_plain or self.knows(unit) or self.knows(stem_key(unit)):
+            return
+        for key in self._small_keys.get(unit[:3], ()) if len(unit) > 2 else ():
+            if key.startswith(unit) or unit.startswith(key):
+                is_cut_short = len(unit) < len(key) - 1 or len(key) <= 5 < len(unit) - 1
+                yield Term(
+                    at + 1, key, 0.72, is_cut_short and unit not in load_concepts().same.units
+                )
+            elif len(unit) > 5 and unit[:5] == key[:5]:
+                yield Term(at + 1, key, 0.6, False)
+
+    def _periods(self, parse: Parse) -> Iterator[Phrase]:
+        for start, end, period in parse.periods:
+            interval = Interval.of(period)
+            fits = any(timeline.touches(interval) for timeline in self.frame.timelines)
+            yield Phrase(Link.PERIOD, start, end, 1.0 if fits else 0.76, period=period)
+
+    def _headers(self, parse: Parse, terms: Sequence[list[Term]]) -> Iterator[Phrase]:
+        frame, (index, under) = self.frame, self.frame.headers
+        terms = [list(found) for found in terms]
+        for start, term in chain(self._pointers(parse), self._near_meanings(parse, terms)):
+            terms[start].append(term)
+        for hit in index.hits(parse.units, terms):
+            columns = under[list(hit.labels)].any(0)
+            phrase = _phrase(Link.HEADER, hit, columns=columns)
+            # A word that several unlike columns share means one of them, or else all.
+            is_shared = 1 < len(hit.labels) <= 4 and columns.sum() == len(hit.labels)
+            if is_shared and len({frame.columns[c].measure for c in np.flatnonzero(columns)}) > 1:
+                for place, label in enumerate(hit.labels):
+                    one = _phrase(Link.HEADER, index.narrowed(hit, label), columns=under[label])
+                    yield replace(one, quality=one.quality - 0.01 * place)
+                if frame.is_measure[columns].all():
+                    yield replace(phrase, quality=phrase.quality - 0.03)
+            else:
+                yield from [phrase, *self._flags(phrase)]
+        for at, unit in enumerate(parse.singulars):
+            for label in self._header_with(unit[2:]) if unit.startswith("un") else ():
+                negated = Phrase(
+                    Link.HEADER,
+                    at,
+                    at + 1,
+                    0.7,
+                    columns=under[label],
+                    members=(label,),
+                    is_negated=True,
+                )
+                yield from [negated, *self._flags(negated)]
+
+    def _header_with(self, word: str) -> set[int]:
+        concepts = load_concepts().hints.names_of((word,))
+        keys = stem_key(word), *(f"@{name}" for name in sorted(concepts))
+        return (
+            next(filter(None, map(self.frame.headers[0].holding, keys)), set()) if word else set()
+        )
+
+    def _pointers(self, parse: Parse) -> Iterator[tuple[int, Term]]:
+        """Match "earn" to a salary, and "revenue" to a column that only says "Amount"."""
+        keys, topics = self.frame.headers[0].keys, self.context.topics
+        general = {name: f"@{under}" for name, under in load_concepts().under.items()}
+        if "@amount" not in keys and self.frame.is_list:
+            general = {name: key.replace("@amount", "@total") for name, key in general.items()}
+        cues = {(start, end) for start, end, names in parse.cues if names != {FILLER}}
+        for start, end, names in parse.concepts:
+            is_headed = any(f"@{name}" in keys for name in names)
+            for name in sorted(names & general.keys()):
+                quality = 0.7 if is_headed else 0.8 if name in topics else 0.6
+                yield start, Term(end, general[name], quality, name in topics)
+        for start, end, names in parse.hints:
+            for name in sorted(names) if (start, end) not in cues else ():
+                yield start, Term(end, f"@{name}", 0.68)
+                if name in general and name in topics:
+                    yield start, Term(end, general[name], 0.66)
+
+    def _near_meanings(
+        self, parse: Parse, terms: Sequence[list[Term]]
+    ) -> Iterator[tuple[int, Term]]:
+        """Guess at the header that an unknown word stands for. No answer is sure of it."""
+        plain = {at for start, end, _ in parse.cues for at in range(start, end)}
+        for at, unit in enumerate(parse.singulars):
+            if (
+                len(unit) > 3
+                and at not in plain
+                and unit.isalpha()
+                and not any(self.knows(t.key) for t in terms[at])
+            ):
+                words, vectors = self._header_words
+                cosines = vectors @ load_vocabulary().embed([unit])[0]
+                if cosines.max(initial=0) > _NEAR:
+                    yield at, Term(at + 1, words[cosines.argmax()], 0.4, False)
+
+    @cached_property
+    def _header_words(self) -> tuple[list[str], Floats]:
+        words = sorted(key for key in self.frame.headers[0].keys if key.isalpha() and len(key) > 2)
+        return words, load_vocabulary().embed(words)
+
+    def _flags(self, header: Phrase) -> Iterator[Phrase]:
+        """Take the name of a column of yes and no for its rows that say yes."""
+        for field in self._fields:
+            if (
+                len(field.labels) <= 3
+                and header.columns is not None
+                and field.column >= 0
+                and header.columns[field.column]
+            ):
+                said = [fold(label) for label in field.labels]
+                if set(said) <= _TRUE | _FALSE and (
+                    true := [m for m, text in enumerate(said) if text in _TRUE]
+                ):
+                    yield replace(
+                        header,
+                        link=Link.VALUE,
+                        quality=header.quality + 0.01,
+                        columns=None,
+                        field=field,
+                        members=tuple(true),
+                    )
+
+    def _namesake(self, field: Field) -> Field:
+        """Take the names of stacked sheets for their titles."""
+        return next(f for f in self._fields if f.column < 0) if field.column < 0 else field
+
+    def _values(self, parse: Parse, terms: Sequence[list[Term]]) -> Iterator[Phrase]:
+        plain = {at for start, end, _ in parse.cues for at in range(start, end)}
+        dated = {
+            at for start, end, _ in parse.periods if end > start + 1 for at in range(start, end)
+        }
+        for place, field in enumerate(self._fields):
+            for hit in field.index.hits(parse.units, terms):
+                span, phrase = range(hit.start, hit.end), _phrase(Link.VALUE, hit, field=field)
+                quality = phrase.quality - 0.005 * min(place, 4)
+                if (
+                    hit.cover < 0.9
+                    and 1 < len(hit.labels) >= len(field.labels) - field.is_total.sum()
+                ):
+                    # A word that every member has, as "branch" or "部", names the field.
+                    yield replace(
+                        phrase,
+                        link=Link.HEADER,
+                        field=self._namesake(field),
+                        quality=0.7 * hit.quality,
+                    )
+                    continue
+                is_total = self.frame.is_ledger and field.is_total[hit.labels[0]]
+                if is_total or (
+                    hit.cover < 0.9
+                    and dated.issuperset(span)
+                    and field.is_key
+                    and not field.is_nested
+                ):
+                    continue  # a ledger's total is summed, and 2021 is not order 2021
+                if (
+                    hit.cover < 0.9
+                    and len(said := "".join(parse.units[hit.start : hit.end])) < 3
+                    and said.isdigit()
+                ):
+                    continue  # nor is the 4 of "top 4" project 04
+                if plain.issuperset(span):
+                    if hit.cover < 0.9:
+                        continue
+                    typed = parse.text(hit.start, hit.end)  # "IT" and "No", but not "it" and "no"
+                    is_short = (
+                        len(typed) < 4
+                        and not (typed[0].isupper() and hit.start)
+                        and typed.isascii()
+                    )
+                    quality = 0.3 if is_short or len(typed) == 1 == is_han(typed) else quality
+                elif hit.cover < 0.9 and (
+                    hit.quality < 0.87 or all(map(is_numeral, parse.units[hit.start : hit.end]))
+                ):
+                    quality -= 0.12
+                yield replace(phrase, quality=quality)
+            for at, unit in enumerate(parse.singulars):
+                if unit.startswith("un") and (members := field.index.holding(unit[2:])):
+                    yield Phrase(
+                        Link.VALUE,
+                        at,
+                        at + 1,
+                        0.8,
+                        field=field,
+                        members=tuple(members),
+                        is_negated=True,
+                    )
+
+
+def _phrase(
+    link: Link, hit: Hit, columns: Bools | None = None, field: Field | None = None
+) -> Phrase:
+    quality = hit.quality * (0.64 + 0.36 * hit.cover)
+    return Phrase(
+        link,
+        hit.start,
+        hit.end,
+        quality,
+        columns=columns,
+        field=field,
+        members=hit.labels,
+        cover=hit.cover,
+        is_firm=hit.is_firm,
+    )
+
+
+def best_linkings(parse: Parse, phrases: Iterable[Phrase]) -> list[Linking]:
+    """Search for the runs of phrases that account best for a question."""
+    weights = [0.3 if unit in STOP_WORDS else 0.6 if is_han(unit) else 1 for unit in parse.units]
+    starting = [[Phrase(Link.NOTHING, at, at + 1, 0)] for at in range(len(parse))]
+    # No filler may take a part of a known term: 销售额 is not 销售 and 额.
+    inside = {
+        at for start, end, _ in parse.concepts for at in range(start + 1, end) if parse.is_chinese
+    }
+    for phrase in phrases:
+        if phrase.link not in PASSED or not (
+            phrase.start in inside and phrase.end - phrase.start == 1 and phrase.end not in inside
+        ):
+            starting[phrase.start].append(phrase)
+    # Linkings that differ only in the words that they pass over are one.
+    beams: list[dict[tuple[Phrase, ...], Linking]] = [{} for _ in range(len(parse) + 1)]
+    beams[0][()] = Linking((), 0.0)
+    for at, found in enumerate(starting):
+        for key, (before, score) in _best(beams[at]):
+            for phrase in found:
+                total = score + sum(weights[at : phrase.end]) * phrase.quality - _PER_PHRASE
+                longer = key if phrase.link in PASSED else (*key, phrase)
+                if (rival := beams[phrase.end].get(longer)) is None or rival.score < total:
+                    beams[phrase.end][longer] = Linking((*before, phrase), total)
+    return [linking for _, linking in _best(beams[-1])]
+
+
+def _best(beam: dict[tuple[Phrase, ...], Linking]) -> list[tuple[tuple[Phrase, ...], Linking]]:
+    ranked = sorted(beam.items(), key=lambda item: -item[1].score)[:_BEAM]
+    return [item for item in ranked if item[1].score >= ranked[0][1].score - _MARGIN]

@@ -1,0 +1,132 @@
+"""Reads a question without a table: its units, cues, numbers, periods and known concepts."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+from cellsense.text.concepts import Phrasebook, load_concepts
+from cellsense.text.lexicon import UNIT, is_han, is_numeral, singular
+from cellsense.text.periods import Period, find_periods
+
+FILLER = "filler"
+_SCALES = {
+    **dict.fromkeys(("%", "percent"), 0.01),
+    **dict.fromkeys(("k", "thousand", "grand", "千"), 1e3),
+    **dict.fromkeys(("m", "mn", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **{"hundred": 100.0, "百": 100.0, "万": 1e4, "w": 1e4, "亿": 1e8},
+}
+_COUNTING = {
+    word: number
+    for words in (
+        "zero one two three four five six seven eight nine ten eleven twelve",
+        "零 一 二 三 四 五 六 七 八 九 十",
+    )
+    for number, word in enumerate(words.split())
+} | {"两": 2, "twenty": 20, "fifty": 50}
+_ORDINALS = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
+_AUXILIARIES = frozenset(
+    ("is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "will", "any")
+)
+_ASKING = frozenset(("which", "who", "when", "where", "much"))
+_MINUS = re.compile(r"(?:^|[\s(:于过为到])[-−][$€£¥]?$")
+_CLAUSE_BREAK = re.compile(r"[,:;.!?]")
+
+
+class Number(NamedTuple):
+    """A number as it is said: "5 million" is 5, at a scale of a million."""
+
+    digits: float
+    scale: float = 1.0
+    is_ordinal: bool = False
+
+
+@cache
+def load_grammar() -> Phrasebook:
+    """Read the shipped cue words, once a process."""
+    text = files("cellsense.questions").joinpath("grammar.toml").read_text("utf-8")
+    return Phrasebook(tomllib.loads(text))
+
+
+class Parse:
+    """A question as units. A span is a start and an end among them."""
+
+    def __init__(self, question: str, respelled: dict[int, str] | None = None) -> None:
+        """`respelled` has, by position, the words that mistyped ones stand for."""
+        self.typed = unicodedata.normalize("NFKC", question)
+        folded = "".join(letter.lower()[0] for letter in self.typed)
+        matches = list(UNIT.finditer(folded))
+        self.units = [(respelled or {}).get(at, match[0]) for at, match in enumerate(matches)]
+        self.is_chinese = any(map(is_han, self.units))
+        self.singulars = list(map(singular, self.units))
+        self._spans = [match.span() for match in matches]
+        ends = [0, *(end for _, end in self._spans)]
+        self.gaps = [folded[end:start] for end, (start, _) in zip(ends, self._spans, strict=False)]
+        self.mended, self._mended_starts = "", []
+        for gap, unit, (start, end) in zip(self.gaps, self.units, self._spans, strict=True):
+            self._mended_starts.append(len(self.mended) + len(gap))
+            self.mended += gap + (
+                self.typed[start:end]
+                if folded[start:end] == unit == self.typed[start:end].lower()
+                else unit
+            )
+        self.mended += self.typed[ends[-1] :]
+        concepts = load_concepts()
+        self.cues = list(load_grammar().find(self.units))
+        self.concepts = list(concepts.same.find(self.singulars))
+        self.hints = list(concepts.hints.find(self.units))
+        self.numbers = list(self._numbers())
+        self.periods = list(self._periods())
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def text(self, start: int, end: int) -> str:
+        """Give a span as it was typed."""
+        return self.typed[self._spans[start][0] : self._spans[end - 1][1]]
+
+    @cached_property
+    def asks_whether(self) -> bool:
+        """Whether it is worded as a question of yes or no."""
+        said = {name for _, _, names in self.cues for name in names}
+        if "whether" in said:
+            return not (
+                self.is_chinese and self.units[-1] == "吗" and said & {"much", "which", "who"}
+            )
+        starts = [at for at, gap in enumerate(self.gaps) if not at or _CLAUSE_BREAK.search(gap)]
+        asking = {start for start, _, names in self.cues if names & _ASKING}
+        opens = any(
+            self.units[at] in _AUXILIARIES and self.units[at + 1 : at + 2] != ["you"]
+            for at in starts
+        )
+        return opens and asking.isdisjoint(starts)
+
+    def _numbers(self) -> Iterator[tuple[int, int, Number]]:
+        for at, unit in enumerate(self.units):
+            before, after = self.units[at - 1] if at else "", [*self.units[at + 1 : at + 3], ""]
+            if unit in _ORDINALS:
+                yield at, at + 1, Number(_ORDINALS[unit], is_ordinal=True)
+            if not (is_numeral(unit) or unit in _COUNTING):
+                continue
+            digits = float(_COUNTING.get(unit, unit.replace(",", "")))
+            digits *= -1 if _MINUS.search(self.typed[: self._spans[at][0]]) else 1
+            if before == "第":
+                yield at - 1, at + 1, Number(digits, is_ordinal=True)
+            elif after[0] in ("st", "nd", "rd", "th"):
+                yield at, at + 2, Number(digits, is_ordinal=True)
+            elif after[0] in _SCALES:
+                more = _SCALES.get(after[1], 1) if is_han(after[0]) else 1
+                yield at, at + 2 + (more != 1), Number(digits, _SCALES[after[0]] * more)
+            yield at, at + 1, Number(digits)
+
+    def _periods(self) -> Iterator[tuple[int, int, Period]]:
+        for start, end, period in find_periods(self.mended, ranges=False):
+            inside = [at for at, place in enumerate(self._mended_starts) if start <= place < end]
+            if inside:
+                yield inside[0], inside[-1] + 1, period

@@ -1,0 +1,243 @@
+"""Turns the periods of a question, with the words around them, into conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from cellsense.questions.frame import Frame
+from cellsense.questions.link import Link, Phrase
+from cellsense.questions.phrases import Phrases
+from cellsense.questions.plans import Condition
+from cellsense.questions.timeline import FOREVER, MONTHS_IN, YEAR, Interval, Timeline
+
+_OPENINGS = "since", "after", "before", "until"
+
+
+class Asked(NamedTuple):
+    """A period that a question asks about."""
+
+    interval: Interval
+    phrase: Phrase
+    is_negated: bool = False
+    is_guessed: bool = False  # "last month" depends on the day of asking
+
+
+def take_idle_words(phrases: Phrases) -> None:
+    """Use up the "over" of "over the year", which compares nothing."""
+    units = phrases.parse.units
+    for phrase in phrases:
+        if (
+            units[phrase.start] == "over"
+            and phrase.link is Link.CUE
+            and (after := phrases.after(phrase))
+        ):
+            is_period = after.link is Link.PERIOD and not phrases.first("growth", "rise", "change")
+            noun = phrases.after(after) if after.number and units[phrase.end] == "the" else after
+            if is_period or (noun and noun.cues & {*MONTHS_IN, "all", "and", "early", "late"}):
+                phrases.remove(phrase)
+
+
+def asked_periods(phrases: Phrases, timeline: Timeline | None, joins_ranges: bool) -> list[Asked]:
+    """Take the periods out of some phrases, along with the cues that bound them."""
+    own = [phrase for phrase in phrases if phrase.link is Link.PERIOD]
+    intervals = _with_years(phrases, own)
+    asked: list[Asked] = []
+    while own:
+        phrase, interval = own.pop(0), intervals.pop(0)
+        if own and joins_ranges and _take_range(phrases, phrase, own[0]):
+            last = intervals.pop(0)
+            ends = (interval, last) if interval <= last or not last.has_year else (last, interval)
+            interval = Interval(ends[0].first, ends[1].last)
+            phrases.remove(own.pop(0))
+        else:
+            interval = _bounded(phrases, phrase, interval, not (own or asked) or joins_ranges)
+        asked.append(Asked(interval, phrase, phrases.take_negation(phrase)))
+        phrases.remove(phrase)
+    asked = _with_stretch(phrases, asked, timeline)
+    if to_date := phrases.first("to_date"):
+        phrases.remove(phrases.first("edge"))
+        phrases.remove(to_date)
+        asked = _to_date(asked, to_date, timeline)
+    for phrase in [p for p in phrases if p.cues & {"this", "previous"}] if timeline else ():
+        assert timeline is not None
+        asked.append(Asked(_relative(phrases, phrase, timeline, asked), phrase, is_guessed=True))
+        phrases.remove(phrase)
+    return asked
+
+
+def _with_stretch(phrases: Phrases, asked: list[Asked], timeline: Timeline | None) -> list[Asked]:
+    """Read "the first six months of 2024", "the last two quarters" and "the first week of May"."""
+    cue = phrases.first("early", "late") or phrases.first("before")
+    after = cue and phrases.after(cue)
+    number = after.number if after else None
+    grain = after and (phrases.after(after) if number else after)
+    sizes = [
+        MONTHS_IN.get(name, 0)
+        for name in (grain.cues if grain else ())
+        if name in (*MONTHS_IN, "week")
+    ]
+    if (
+        cue is None
+        or not sizes
+        or timeline is None
+        or len(asked) > 1
+        or (not number and sizes[0] and not asked)
+    ):
+        return asked
+    count, is_late = int(number.digits) if number else 1, "late" in cue.cues
+    whole = asked[0].interval if asked else Interval(timeline.earliest, timeline.latest)
+    if whole.first <= 0 or whole.last >= FOREVER or (not sizes[0] and (is_late or count > 4)):
+        return asked
+    end = whole.last // 100 * 100
+    if not sizes[0]:
+        interval = Interval(whole.first, whole.first + 7 * count - 1)
+    elif is_late:
+        interval = Interval(
+            Interval(end + 1, end + 31).earlier(count * sizes[0] - 1).first, end + 31
+        )
+    else:
+        first = whole.first // 100 * 100
+        interval = Interval(
+            first + 1, Interval(first + 1, first + 31).earlier(1 - count * sizes[0]).last
+        )
+    phrases.remove(cue, after, grain)
+    return [Asked(interval, cue, is_guessed=is_late and not asked and timeline.is_dates)]
+
+
+def _with_years(phrases: Phrases, own: Sequence[Phrase]) -> list[Interval]:
+    """Give a part the year of its neighbour, as in "Q1 and Q2 2024"."""
+    intervals = [Interval.of(phrase.period) for phrase in own if phrase.period]
+    dated = [at for at, i in enumerate(intervals) if i.has_year and not i.is_years]
+    if len(dated) < sum(interval.has_year for interval in intervals):
+        return intervals  # a year that stands alone is a condition of its own
+    for at, interval in enumerate(intervals):
+        if dated and not interval.has_year:
+            later = [place for place in dated if place > at]
+            source = (
+                later[0]
+                if later and not (phrases.is_chinese and dated[0] < at)
+                else max(p for p in dated if p < at)
+            )
+            other = intervals[source]
+            wraps = (
+                source == at + 1
+                and interval.first > other.last % YEAR
+                and bool(phrases.after(own[at], "to"))
+            )
+            intervals[at] = interval.in_year(other.last // YEAR - wraps)
+    return intervals
+
+
+def _take_range(phrases: Phrases, first: Phrase, second: Phrase) -> bool:
+    if not (first.period and second.period) or (
+        (first.period.year is None) != (second.period.year is None)
+        and "year" in (first.period.grain, second.period.grain)
+    ):
+        return False
+    opener, closer = phrases.before(first, "between", "from"), phrases.after(second, "between")
+    joint = phrases.after(first, "to", "and")
+    if joint is None:
+        is_range = phrases.after(first) is second and phrases.is_dashed(second)
+    else:
+        is_between = bool(closer or (opener and "between" in opener.cues))
+        is_range = phrases.after(joint) is second and ("to" in joint.cues or is_between)
+    if is_range:
+        phrases.remove(opener, joint, closer, phrases.before(opener or first, "more"))
+    return is_range
+
+
+def _bounded(phrases: Phrases, phrase: Phrase, interval: Interval, may_open: bool) -> Interval:
+    """Apply "since", "before" and the like."""
+    edge = phrases.before(phrase, "edge")
+    before, after = phrases.before(edge or phrase, *_OPENINGS), phrases.after(phrase, *_OPENINGS)
+    # In English, a cue after a period bounds it only at the very end: "2020 onwards".
+    is_after = after is not None and (
+        phrases.is_chinese or (after.end == len(phrases.parse) and not before)
+    )
+    cue = after if is_after else before
+    if cue is None or not may_open:
+        return interval
+    if (
+        "before" in cue.cues
+        and (grain := phrases.before(cue, *MONTHS_IN))
+        and not phrases.is_chinese
+    ):
+        phrases.remove(cue, grain)  # "the quarter before Q3"
+        return interval.earlier(interval.months)
+    phrases.remove(cue, edge, phrases.before(phrase, "from"), phrases.after(cue, "since"))
+    if cue.cues & {"since", "after"}:
+        return Interval(interval.first if "since" in cue.cues else _day_after(interval), FOREVER)
+    return Interval(0, interval.last if "until" in cue.cues else _day_before(interval))
+
+
+def _day_after(interval: Interval) -> int:
+    return interval.last + 1 if interval.last % 100 < 31 else interval.earlier(-1).last - 30
+
+
+def _day_before(interval: Interval) -> int:
+    return interval.first - 1 if interval.first % 100 > 1 else interval.earlier(1).first + 30
+
+
+def _to_date(asked: list[Asked], phrase: Phrase, timeline: Timeline | None) -> list[Asked]:
+    """Run from the start of the year to the period named, or else to the table's last day."""
+    parts = [one for one in asked if not one.interval.is_years]
+    if parts:
+        last = parts[-1].interval.last
+        to_date = parts[-1]._replace(interval=Interval(last // YEAR * YEAR + 101, last))
+        return [one for one in asked if one is not parts[-1]] + [to_date]
+    if asked or timeline is None or not timeline.has_years:
+        return asked
+    return [Asked(Interval(101, 1231).in_year(timeline.latest // YEAR), phrase)]
+
+
+def _relative(phrases: Phrases, phrase: Phrase, timeline: Timeline, asked: list[Asked]) -> Interval:
+    """Count "this month" and "last year" from the table's last day."""
+    said = phrases.parse.text(phrase.start, phrase.end).lower()
+    size = 12 if "year" in said or "年" in said else 3 if "quarter" in said or "季" in said else 1
+    year, month = divmod(timeline.latest // 100, 100)
+    first = year * YEAR + ((month - 1) // size * size + 1) * 100 + 1
+    current = Interval(first, first + (size - 1) * 100 + 30)
+    return current.earlier(size) if "previous" in phrase.cues else current
+
+
+def period_condition(frame: Frame, timeline: Timeline, asked: Asked) -> Condition | None:
+    """Pick the lines in a period; None if the table has none, or cannot tell."""
+    interval, masks = asked.interval, [None, None]
+    partner = partner_of(frame, timeline)
+    wanted = [(timeline, interval)]
+    if partner is not None:
+        years, parts = sorted((timeline, partner), key=lambda line: not line.has_years)
+        wanted = [(years if interval.has_year else parts, interval)]
+        if interval.has_year and not interval.is_years:
+            if interval.first // YEAR != interval.last // YEAR:
+                return None
+            whole = Interval(101, 1231).in_year(interval.last // YEAR)
+            wanted = [
+                (years, whole),
+                (parts, Interval(interval.first % YEAR, interval.last % YEAR)),
+            ]
+    for line, span in wanted:
+        if span.first == 0 == span.last or (inside := line.inside(span)) is None:
+            return None
+        masks[line.axis] = line.is_set & ~inside if asked.is_negated else inside  # type: ignore[call-overload]
+    line, inside = wanted[-1][0], masks[wanted[-1][0].axis]
+    is_whole = inside & (line.lasts - line.firsts >= interval.last - interval.first - 3)
+    cell = int(line.cells[is_whole.argmax()]) if is_whole.any() else -1
+    text = f"{'outside' if asked.is_negated else 'in'} {interval}"
+    condition = Condition("period", timeline.name or "period", text, asked.phrase.start, *masks)
+    return replace(condition, cell=cell, timeline=timeline, interval=interval)
+
+
+def partner_of(frame: Frame, timeline: Timeline) -> Timeline | None:
+    """Find the timeline across this one, where one has the years and the other their parts."""
+    for other in frame.timelines:
+        years = other if other.has_years else timeline
+        if (
+            other.axis != timeline.axis
+            and other.has_years != timeline.has_years
+            and years.step >= 12
+        ):
+            return other
+    return None

@@ -1,0 +1,238 @@
+"""Gathers the plans of a question on one frame, runs them, and describes each for the ranker."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, islice, pairwise
+from typing import NamedTuple
+
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import Value
+from cellsense.questions.accounting import is_wrong_type, spelled, unused_phrases
+from cellsense.questions.answer import Finding, Proof
+from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
+from cellsense.questions.clauses import Clauses, read_clauses
+from cellsense.questions.expressions import Expressions
+from cellsense.questions.frame import Frame
+from cellsense.questions.link import Link, Linker, Linking, Phrase
+from cellsense.questions.measures import Measures
+from cellsense.questions.network.programs import slots_of
+from cellsense.questions.parse import Parse, load_grammar
+from cellsense.questions.planner import GRAINS, Draft, Planner
+from cellsense.questions.plans import Aggregate, Combine, Plan, Show, reading
+from cellsense.questions.run import Outcome, Runner
+
+_MOST_RUN, _MOST_RUN_IF_LONG, _LONG = 24, 10, 20_000  # plans; rows
+_WORTH_RUNNING = 0.8  # how much more a plan may cost than the cheapest that gave an answer
+_LINK_WEIGHT = 2.0  # of a linking's score, in a cost that counts the phrases left out
+_MOST_DRAFTS = 120  # of one sorting of the phrases
+
+
+class _Step(NamedTuple):
+    """A plan that waits to be run."""
+
+    linking: Linking
+    clauses: Clauses
+    asked: tuple[str, ...]
+    draft: Draft
+    unused: list[Phrase]
+
+
+def propose(linker: Linker, parse: Parse, shaky: frozenset[int]) -> Iterator[Candidate]:
+    """Run the plans that leave out the fewest words. Dearer linkings are opened only if need be."""
+    frame, order = linker.frame, count()
+    runner, measures = Runner(frame), Measures(frame, parse)
+    limit, left = math.inf, _MOST_RUN if frame.height < _LONG else _MOST_RUN_IF_LONG
+    queue: list[tuple[float, int, Linking | _Step]] = [
+        (-_LINK_WEIGHT * linking.score, next(order), linking) for linking in linker.linkings(parse)
+    ]
+    while queue and left and queue[0][0] <= limit:
+        cost, _, step = heapq.heappop(queue)
+        if isinstance(step, Linking):
+            for extra, drafted in _steps(frame, parse, step, measures, runner):
+                heapq.heappush(queue, (cost + extra, next(order), drafted))
+        elif (outcome := runner.run(step.draft.plan)) is not None:
+            limit, left = min(limit, cost + _WORTH_RUNNING), left - 1
+            yield _candidate(frame, parse, step, outcome, shaky)
+
+
+def _steps(
+    frame: Frame, parse: Parse, linking: Linking, measures: Measures, runner: Runner
+) -> Iterator[tuple[float, _Step]]:
+    """Draft the plans of a linking, each with a cost for what it leaves out."""
+    for clauses in read_clauses(frame, parse, linking, measures):
+        asked = _question_tags(frame, parse, linking, clauses)
+        planner = Planner(Expressions(frame, clauses, measures, runner), measures, runner)
+        for draft in islice(planner.drafts(), _MOST_DRAFTS):
+            unused = unused_phrases(frame, clauses, draft)
+            lost = sum(phrase.link is not Link.NOTHING for phrase in clauses.unmatched)
+            cost = 0.5 * lost + len(unused) + 0.3 * ("guess: behind" in draft.tags)
+            yield cost, _Step(linking, clauses, asked, draft, unused)
+
+
+def _candidate(
+    frame: Frame, parse: Parse, step: _Step, outcome: Outcome, shaky: frozenset[int]
+) -> Candidate:
+    linking, clauses, asked, draft, unused = step
+    values = outcome.values if outcome.size <= FEW else []
+    cues = frozenset(cue for phrase in clauses.phrases for cue in phrase.cues)
+    unmatched = [phrase for phrase in clauses.unmatched if phrase not in draft.used]
+    tags = _plan_tags(draft, outcome, values) + clauses.tags + _unused_tags(clauses, draft, unused)
+    tags += ["noun guessed"] * (len(unmatched) < len(clauses.unmatched))
+    unmatched += [phrase for phrase in unused if phrase.link is Link.NUMBER]
+    doubts = Doubts(
+        spelled(parse, [*_places(unmatched), *shaky]),
+        spelled(parse, _places([phrase for phrase in unused if phrase not in unmatched])),
+        bool(values) and is_wrong_type(parse, cues, values),
+    )
+    linked = [p.quality for p in linking.phrases if p.link in (Link.HEADER, Link.VALUE)]
+    measures = {
+        "link score": linking.score,
+        "link quality": min(linked, default=0.5),
+        "structure": frame.layouts[0].confidence,
+    }
+    key = (
+        key_of(values) if values else (outcome.size, draft.plan.show, outcome.cells[:99].tobytes())
+    )
+    find = partial(_finding, frame, draft.plan, outcome)
+    return Candidate(key, True, doubts, asked, tuple(dict.fromkeys(tags)), measures, find)
+
+
+def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
+    adds = not outcome.facts.isdisjoint(("adds rows", "adds columns"))
+    operation, first = _operation(plan, adds), plan.queries[0]
+    shown = frame.source.texts(outcome.cells[:FEW])
+    is_as_shown = (
+        operation == "lookup"
+        and len(outcome.cells) == outcome.size
+        and frame.source.values(outcome.cells[:FEW]) == outcome.values[:FEW]
+    )
+    is_counted = first.aggregate in (Aggregate.COUNT, Aggregate.DISTINCT) or plan.show is Show.COUNT
+    keeps_percent = (
+        plan.combine is not Combine.RATIO
+        and not is_counted
+        and any("%" in text for text in shown[:1])
+    )
+    return Finding(
+        outcome.values,
+        operation,
+        reading(plan, frame, adds),
+        _proofs(frame, outcome.cells) or [Proof(frame.layouts[0], outcome.cells[:0])],
+        [] if outcome.compared is None else _proofs(frame, outcome.compared),
+        outcome.make_labels,
+        shown if is_as_shown else None,
+        (
+            plan.combine in (Combine.GROWTH, Combine.FALL, Combine.SHARE)
+            and plan.show is not Show.COUNT
+        )
+        or keeps_percent,
+        plan.show is Show.VALUES and outcome.size > 1 and first.aggregate is not Aggregate.LIST,
+    )
+
+
+def _proofs(frame: Frame, cells: Ints) -> list[Proof]:
+    tables = frame.source.by_table(cells)
+    return [Proof(layout, slots_of(layout, own)) for layout, _, own in tables if len(own)]
+
+
+def _operation(plan: Plan, adds: bool) -> str:
+    """Name a plan among the operations of an answer."""
+    aggregate = plan.queries[0].aggregate
+    if plan.show in (Show.ANY, Show.ALL, Show.COUNT, Show.AVERAGE):
+        return "yes_or_no" if plan.show in (Show.ANY, Show.ALL) else plan.show.value
+    if plan.rank is not None:
+        if plan.show is Show.VALUES:
+            return "maximum" if plan.rank.is_descending else "minimum"
+        if aggregate is Aggregate.COUNT and plan.rank.is_descending:
+            return "most_common"
+        return ("highest" if plan.rank.is_descending else "lowest") + "_total" * adds
+    if plan.show is not Show.VALUES:
+        return "lookup"
+    if plan.combine is not Combine.EACH:
+        return "ratio" if plan.combine is Combine.SHARE else plan.combine.value
+    return ("sum" if adds else "lookup") if aggregate is Aggregate.VALUE else aggregate.value
+
+
+def _places(phrases: list[Phrase]) -> Iterator[int]:
+    return (at for phrase in phrases for at in range(phrase.start, phrase.end))
+
+
+def _question_tags(
+    frame: Frame, parse: Parse, linking: Linking, clauses: Clauses
+) -> tuple[str, ...]:
+    tags = ["", "ledger" if frame.is_ledger else "list" if frame.is_list else "cross table"]
+    tags += [f"cue {cue}" for phrase in clauses.phrases for cue in phrase.cues]
+    tags += ["stacked"] * (len(frame.layouts) > 1)
+    tags += ["whether"] * parse.asks_whether + ["chinese"] * parse.is_chinese
+    for phrase in linking.phrases:
+        if phrase.link in (Link.CUE, Link.FILLER):
+            tags.append(" ".join(["word", *parse.units[phrase.start : phrase.end]]))
+    if linking.phrases[0].link in (Link.CUE, Link.FILLER):
+        tags.append(" ".join(["opens", *(u for u in parse.units[:2] if u in load_grammar().units)]))
+    for before, phrase in zip(linking.phrases, linking.phrases[1:], strict=False):
+        for cue in before.cues & {"which", "high", "low", "count", "sum", "each", "much"}:
+            kind = _kind(frame, clauses, phrase)
+            is_plural = parse.units[phrase.end - 1] != parse.singulars[phrase.end - 1]
+            tags += [f"{cue} then {kind}", *[f"{cue} then plural"] * is_plural]
+    kinds = [_kind(frame, clauses, phrase) for phrase in clauses.phrases.linked]
+    tags += [f"{a} before {b}" for a, b in pairwise(kinds) if "measure" in (a, b)]
+    choices = sum(bool(condition.options) for condition in clauses.conditions)
+    tags += [
+        f"choices {min(choices, 2)}",
+        *{f"has {c.kind}" for c in clauses.conditions if not c.is_spent},
+    ]
+    tags += [f"noun {phrase.link}" for phrase in clauses.noun[:1]]
+    tags += [f"dimension {d.role}" for d in clauses.dimensions if not d.is_picked]
+    return tuple(dict.fromkeys(tags))
+
+
+def _kind(frame: Frame, clauses: Clauses, phrase: Phrase) -> str:
+    if phrase.columns is not None and frame.is_measure[phrase.columns].any():
+        return "measure" if phrase.quality > 0.7 else "hint"
+    if any(d.phrase is phrase and d.field.is_key for d in clauses.dimensions):
+        return "key"
+    return "grain" if phrase.cues.intersection(GRAINS) else phrase.link
+
+
+def _plan_tags(draft: Draft, outcome: Outcome, values: list[Value]) -> list[str]:
+    plan, aggregate = draft.plan, draft.plan.queries[0].aggregate
+    steps = (
+        f"{'by ' * bool(plan.by)}{'test ' * bool(plan.test)}{'rank ' * bool(plan.rank)}{plan.show}"
+    )
+    tags = [
+        "",
+        f"aggregate {aggregate}",
+        f"steps {steps}",
+        f"shape {aggregate} {steps}",
+        *draft.tags,
+        *outcome.facts,
+    ]
+    tags += [f"combine {plan.combine}"] * (len(plan.queries) > 1) + [f"over {plan.queries[0].over}"]
+    tags += value_tags(values)
+    is_merged = any(
+        c.options and c in plan.queries[-1].conditions for c in plan.queries[0].conditions
+    )
+    if (
+        is_merged
+        and aggregate is not Aggregate.LIST
+        and not any(field.is_named for field in plan.by)
+    ):
+        tags.append(f"merges options, {aggregate}")
+    if (
+        plan.combine is Combine.DIFFERENCE
+        and len(values) == 1
+        and isinstance(values[0], int | float)
+    ):
+        tags.append("difference below 0" if values[0] < 0 else "difference above 0")
+    if len(plan.queries) == 1 and not plan.by and len(outcome.cells) == 1:
+        tags.append(f"one cell, {aggregate}")
+    return tags
+
+
+def _unused_tags(clauses: Clauses, draft: Draft, unused: list[Phrase]) -> list[str]:
+    left = [d for d in clauses.dimensions if d.phrase not in draft.used and not d.is_picked]
+    tags = [f"unused {cue}" for phrase in unused for cue in sorted(phrase.cues) or [phrase.link]]
+    return tags + [f"leaves dimension {d.role}" for d in left]

@@ -1,0 +1,43 @@
+"""Fits a ranker to the network of a model folder, and writes it there."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+
+import click
+
+from cellsense.core.model_folder import read_config, write_config
+from cellsense.questions.model import CellNetwork
+from cellsense.training.answers.calibration import fit_ranker, summarise, validate
+from cellsense.training.answers.sets import SOURCES
+from cellsense.training.answers.trials import collect
+from cellsense.training.sources import hash_sources
+
+SURE_ABOVE = 0.88
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("data", type=_FOLDER)
+@click.argument("hctqa", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("model", type=_FOLDER)
+@click.option("--seed", default=0, show_default=True)
+def main(data: Path, hctqa: Path, model: Path, seed: int) -> None:
+    """Fit MODEL's ranker on the sets under DATA, on HCTQA (a suite) and on invented workbooks."""
+    ranker, judged = fit_ranker(list(collect(CellNetwork(model), data, hctqa)), seed)
+    scores = summarise(validate(ranker, judged, seed), SURE_ABOVE)
+    ranker.save(model)
+    record = {
+        "seed": seed,
+        "data_sha256": hash_sources(data, SOURCES),
+        "hctqa_sha256": hashlib.sha256(hctqa.read_bytes()).hexdigest(),
+    }
+    config = {key: value for key, value in read_config(model).items() if key != "calibration"}
+    write_config(model, config | {"sure_above": SURE_ABOVE, "ranker": record, "scores": scores})
+    click.echo(json.dumps(scores, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""Asks questions whose answers are known, and keeps every candidate with whether it is right."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from cellsense.core.sheet import Workbook
+from cellsense.document import Document, from_grid
+from cellsense.errors import CellsenseError
+from cellsense.questions.answer import Finding
+from cellsense.questions.answerer import Answerer
+from cellsense.questions.candidates import FEW, Candidate
+from cellsense.questions.model import CellPicker
+from cellsense.questions.network.words import checksum
+from cellsense.structure import analyse_table, load_model
+from cellsense.training.answers.judging import Gold, are_same
+from cellsense.training.answers.sets import SOURCES, load_questions
+from cellsense.training.answers.workbooks import load_workbooks
+from cellsense.training.sources.imtqa import Split
+
+HELD_OUT = 4  # one in so many of HCT-QA's tables is never trained on
+
+
+class Trial(NamedTuple):
+    """One question's candidates."""
+
+    source: str
+    table: int  # questions on one table stay in one fold
+    gold: Gold
+    plans: list[Candidate]
+    guesses: list[Candidate]  # none where the network was trained on the question
+    right: set[Candidate]
+
+
+def is_held_out(table_id: str) -> bool:
+    """Say whether one of HCT-QA's tables is kept for scoring."""
+    return checksum(table_id) % HELD_OUT == 0
+
+
+def collect(network: CellPicker, data: Path, hctqa: Path) -> Iterator[Trial]:
+    """Try the questions that the network has not seen, and plans alone on those of TAT-QA."""
+    yield from try_out("office", load_workbooks(), network)
+    yield from try_out("hctqa", load_hctqa(hctqa), network)
+    for source in SOURCES:
+        yield from try_out(source, load_public(source, data, "dev"), network)
+    yield from try_out("tatqa", load_public("tatqa", data, "train"), network, guesses=False)
+
+
+def load_hctqa(path: Path) -> Iterator[tuple[Document, list[Gold]]]:
+    """Read the tables that are not held out, from a file in the format of the suites."""
+    for item in map(json.loads, path.read_bytes().splitlines()):
+        if not is_held_out(item["id"]):
+            golds = [Gold(asked["text"], tuple(asked["values"])) for asked in item["questions"]]
+            yield from_grid(item["rows"], item["merges"]), golds
+
+
+def load_public(source: str, data: Path, split: Split) -> Iterator[tuple[Document, list[Gold]]]:
+    """Read a public set with the structure that the shipped model predicts."""
+    for table in load_questions(source, data, split):
+        if table.questions and len(table.sheet.cells_in(table.area)):
+            layout = analyse_table(table.sheet, table.area, load_model())
+            golds = [
+                Gold(posed.text, posed.answers)
+                if posed.answers
+                else Gold(posed.text, refs=frozenset(layout.cell(*at).ref for at in posed.cells))
+                for posed in table.questions
+            ]
+            yield Document("", Workbook((table.sheet,)), [layout]), golds
+
+
+def try_out(
+    source: str,
+    tables: Iterable[tuple[Document, list[Gold]]],
+    network: CellPicker,
+    guesses: bool = True,
+) -> Iterator[Trial]:
+    """Gather and judge the candidates of each question."""
+    for number, (document, golds) in enumerate(tables):
+        answerer = Answerer(
+            [t.layout for t in document.tables], model=network, file_name=document.name
+        )
+        for gold in golds:
+            try:
+                parsed = answerer.parse(gold.text)
+            except CellsenseError:
+                continue
+            plans, guessed = answerer.plans(*parsed), answerer.guesses(*parsed) if guesses else []
+            verdicts: dict[object, bool] = {}
+            right = set()
+            for candidate in plans + guessed if gold.has_answer else ():
+                key = candidate if gold.refs else candidate.key
+                if key not in verdicts:
+                    may_fit = (
+                        "size large" not in candidate.tags or len(gold.values or gold.refs) > FEW
+                    )
+                    verdicts[key] = may_fit and is_right(candidate.find(), gold)
+                right.update([candidate] * verdicts[key])
+            yield Trial(source, number, gold, plans, guessed, right)
+
+
+def is_right(finding: Finding, gold: Gold) -> bool:
+    """Compare the cells where the gold answer gives cells, and otherwise the values."""
+    if gold.refs:
+        return {cell.ref for proof in finding.proofs for cell in proof.cells(FEW)} == gold.refs
+    return are_same(finding.values, gold.values) or are_same(finding.texts or (), gold.values)
