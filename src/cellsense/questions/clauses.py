@@ -128,7 +128,7 @@ def _take_values(frame: Frame, clauses: Clauses) -> None:
         clauses.tags += ["value of a key"] * own.is_key + ["joined value"] * (
             own.column >= 0 and frame.columns[own.column].is_joined
         )
-    clauses.conditions += [Condition.choice([c for _, c in group]) for group in groups]
+    clauses.conditions += [Condition.choice(_options(clauses, group)) for group in groups]
 
 
 def _place(
@@ -155,8 +155,8 @@ def _place(
     if not fitting:
         groups.append([(phrase, condition)])
         return
-    level = _level(clauses, condition)
-    group = next((g for g in fitting if _level(clauses, g[0][1]) == level), fitting[-1])
+    level = condition.field or condition.subject
+    group = next((g for g in fitting if (g[0][1].field or g[0][1].subject) == level), fitting[-1])
     last, parse = group[-1][0], clauses.phrases.parse
     # "Ann Smith" is neither Ann Lee nor Bob Smith.
     if (
@@ -169,8 +169,25 @@ def _place(
     group.append((phrase, condition))
 
 
-def _level(clauses: Clauses, condition: Condition) -> object:
-    return condition.field or condition.subject
+def _options(clauses: Clauses, group: list[tuple[Phrase, Condition]]) -> list[Condition]:
+    """Leave "Total" out of a choice unless it is listed: "total sales in Doha" is about Doha."""
+    phrases, sums = (
+        clauses.phrases,
+        {(a, b) for a, b, cues in clauses.phrases.parse.cues if "sum" in cues},
+    )
+
+    def is_listed(phrase: Phrase) -> bool:
+        beside = phrases.before(phrase), phrases.after(phrase)
+        joints = [
+            other
+            for other in beside
+            if other and other.cues & {"and", "or", "than", "share", "percent"}
+        ]
+        return bool(joints) or "," in "".join(phrases.parse.gaps[phrase.end : phrase.end + 1])
+
+    kept = [c for phrase, c in group if (phrase.start, phrase.end) not in sums or is_listed(phrase)]
+    clauses.tags += ["total as a word"] * (0 < len(kept) < len(group))
+    return kept or [group[0][1]]
 
 
 def _with_periods(frame: Frame, start: Clauses) -> Iterator[Clauses]:
@@ -373,7 +390,10 @@ def _take_headers(frame: Frame, clauses: Clauses) -> None:
         else:
             _place(groups, phrase, _header_condition(frame, phrases, phrase), COLUMNS, clauses)
             clauses.tags += ["partial header"] * (phrase.cover < 0.9)
-    choices = [Condition.choice([replace(c, subject="") for _, c in group]) for group in groups]
+    choices = [
+        Condition.choice([replace(c, subject="") for c in _options(clauses, group)])
+        for group in groups
+    ]
     spent = [c for c in clauses.conditions if c.is_spent]
     for condition in spent:  # a bound's column is the measure only if the question names no other
         if len(spent) > 1 or any(not (condition.columns & c.columns).any() for c in choices):

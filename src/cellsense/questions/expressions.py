@@ -220,8 +220,24 @@ class Expressions:
                     yield Expression((high, low), Combine.DIFFERENCE, (*tags, "spread"))
                 elif len(wanted) == 2:
                     yield Expression((low, high), tags=(*tags, "both ends"))
+                    yield from self._own_ends(low, high, tags)
                 for aggregate in wanted:
                     yield Expression((Query(aggregate, conditions, over),), tags=tags)
+
+    def _own_ends(self, low: Query, high: Query, tags: tuple[str, ...]) -> Iterator[Expression]:
+        """Read "the most departures and the fewest arrivals", where each end has its own option."""
+        cues = [self.clauses.phrases.first(name) for name in ("low", "high")]
+        ends = sorted(
+            zip((cue.start for cue in cues if cue), (low, high), strict=True),
+            key=lambda end: end[0],
+        )
+        for choice in self.conditions:
+            if len(choice.options) == 2 and choice.start < ends[1][0] < choice.options[1].start:
+                pairs = zip(ends, choice.options, strict=True)
+                yield Expression(
+                    tuple(_swapped(query, choice, option) for (_, query), option in pairs),
+                    tags=(*tags, "own ends"),
+                )
 
     def dates(self) -> Iterator[Expression]:
         """Give the dates of the rows, to be ranked."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
@@ -22,12 +23,17 @@ from cellsense.questions.network.programs import RANKINGS, Operation
 from cellsense.questions.network.question import Question
 from cellsense.questions.network.shortlist import Shortlister
 from cellsense.questions.network.view import View
+from cellsense.questions.network.words import senses
 from cellsense.questions.parse import Parse
 from cellsense.questions.timeline import MONTHS_IN
 from cellsense.structure.layout import Layout
+from cellsense.text.lexicon import is_han
 
 _TABLES_READ, _LEAST_WEIGHT = 4, 0.01  # for one question
 _GUESSES_KEPT, _LEAST_CHANCE = 3, 0.02  # for one table
+_QUALIFIERS = frozenset(
+    "男女净毛税新旧退一二三四五六七八九十月"
+)  # characters that matter on their own
 _HEADERS_READ, _CELLS_NAMED = 100, 3
 
 
@@ -82,6 +88,9 @@ class Guesser:
             phrases = [*plain_phrases(parse), *context.phrases(parse)]
             linking = best_linkings(parse, phrases)[0]
             asked = tuple(f"cue {cue}" for phrase in linking.phrases for cue in phrase.cues)
+            is_content = np.array(
+                [p.link is Link.NOTHING for p in linking.phrases for _ in range(p.start, p.end)]
+            )
             about = {
                 "unanswerable": unanswerable,
                 "table share": float(share),
@@ -101,7 +110,9 @@ class Guesser:
                     _doubts(parse, linking, guess, ground, shaky),
                     asked,
                     (guess.public_name, *value_tags(values if len(values) <= FEW else [])),
-                    about | ground.measures,
+                    about
+                    | ground.measures
+                    | {"words left": float((~ground.is_explained & is_content).sum())},
                     partial(_finding, layout, guess),
                     max(guess.probability * float(share), 1e-9),
                 )
@@ -118,40 +129,61 @@ class Guesser:
 def _doubts(
     parse: Parse, linking: Linking, guess: Guess, ground: Grounds, shaky: frozenset[int]
 ) -> Doubts:
-    done = SOFT_CUES.union(CUES_OF.get(guess.public_name, ()))
+    done = set(CUES_OF.get(guess.public_name, ()))
     values, cues = guess.result.values[:FEW], set[str]()
     if all(isinstance(value, int | float) and abs(value) <= 100 for value in values):
         done |= {"percent", "share"}
     dated = {at for start, end, _ in parse.periods for at in range(start, end)}
     unmatched, unused = set(shaky), set[int]()
     for phrase in linking.phrases:
-        left = [at for at in range(phrase.start, phrase.end) if not ground.is_explained[at]]
+        left = {at for at in range(phrase.start, phrase.end) if not ground.is_explained[at]}
         cues |= phrase.cues if left else set()
+        is_places = guess.operation in RANKINGS and len(values) > 1  # the 3 of "top 3"
         if phrase.link is Link.CUE and dated.isdisjoint(left):
-            is_idle = phrase.cues & {*MONTHS_IN, "day"} and "each" not in phrase.cues
-            is_done = (
-                is_idle
-                or phrase.cues <= done
-                or (phrase.cues & done and "each" not in phrase.cues)
-                or phrase.cues == {"each", "ratio"}
-            )
-            unused.update(left if not is_done else ())
-        elif phrase.link in (Link.NOTHING, Link.NUMBER) or (
-            phrase.link is Link.CUE and phrase.cues.isdisjoint(("year", "month", "day", "quarter"))
+            is_label = parse.is_chinese and 2 * len(left) <= phrase.end - phrase.start
+            unused |= left if not (is_label or _is_done(phrase.cues, done)) else set()
+        elif phrase.link is Link.NOTHING or (
+            phrase.link in (Link.NUMBER, Link.CUE) and not is_places
         ):
-            is_places = (
-                phrase.link is Link.NUMBER and guess.operation in RANKINGS and len(values) > 1
-            )
-            for at in left if not is_places else ():
-                (unused if ground.is_present[at] and at not in dated else unmatched).add(at)
-    # In Chinese, a word that the table lacks may well share a character with it.
-    stray = spelled(parse, unmatched | unused) if parse.is_chinese else spelled(parse, unused)
-    missing = spelled(parse, unmatched)
+            unmatched |= {at for at in left if at in dated or not ground.is_present[at]}
+            unused |= {
+                at for at in left if ground.is_present[at] and not ground.is_one_record
+            } - dated
+    stray = _whole_words(parse, unmatched | unused, ground)
+    missing = [run for run in stray if not unmatched.isdisjoint(run)]
     return Doubts(
-        missing,
-        tuple(t for t in stray if t not in missing),
+        spelled(parse, chain(*missing)),
+        spelled(parse, chain(*(run for run in stray if run not in missing))),
         is_wrong_type(parse, frozenset(cues), values),
     )
+
+
+def _is_done(cues: frozenset[str], done: set[str]) -> bool:
+    """Say whether a cue is carried out, or asks for nothing."""
+    if cues & {*MONTHS_IN, "day"}:
+        return "each" not in cues
+    return not (cues.isdisjoint(done) and cues.isdisjoint(SOFT_CUES))
+
+
+def _whole_words(parse: Parse, places: set[int], ground: Grounds) -> list[range]:
+    """Widen stray Chinese characters to words. One that makes no word is only a turn of phrase."""
+    found = []
+    for at in sorted(places):
+        pairs = [range(start, start + 2) for start in (at - 1, at) if 0 <= start < len(parse) - 1]
+        if (
+            not is_han(parse.units[at])
+            or parse.units[at] in _QUALIFIERS
+            or any(places.issuperset(pair) for pair in pairs)
+        ):
+            found.append(range(at, at + 1))
+        else:
+            unexplained = [pair for pair in pairs if not ground.is_explained[pair].any()]
+            found += [
+                pair
+                for pair in unexplained
+                if len(set(senses([parse.units[p] for p in pair]))) == 1
+            ][:1]
+    return found
 
 
 def _finding(layout: Layout, guess: Guess) -> Finding:

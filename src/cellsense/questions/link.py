@@ -453,7 +453,10 @@ def best_linkings(parse: Parse, phrases: Iterable[Phrase]) -> list[Linking]:
     starting = [[Phrase(Link.NOTHING, at, at + 1, 0)] for at in range(len(parse))]
     # No filler may take a part of a known term: 销售额 is not 销售 and 额.
     inside = {
-        at for start, end, _ in parse.concepts for at in range(start + 1, end) if parse.is_chinese
+        at
+        for start, end, names in parse.concepts
+        for at in range(start + 1, end)
+        if parse.is_chinese and not names.isdisjoint(load_concepts().under)
     }
     for phrase in phrases:
         if phrase.link not in PASSED or not (

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cellsense.text.concepts import Phrasebook, load_concepts
 from cellsense.text.lexicon import UNIT, is_han, is_numeral, singular
-from cellsense.text.periods import Period, find_periods
+from cellsense.text.periods import Grain, Period, find_periods
 
 FILLER = "filler"
 _SCALES = {
@@ -70,11 +70,11 @@ class Parse:
         self.gaps = [folded[end:start] for end, (start, _) in zip(ends, self._spans, strict=False)]
         self.mended, self._mended_starts = "", []
         for gap, unit, (start, end) in zip(self.gaps, self.units, self._spans, strict=True):
+            typed = self.typed[start:end]
             self._mended_starts.append(len(self.mended) + len(gap))
+            # Periods are found in the singular: "the first and second quarters of 2024".
             self.mended += gap + (
-                self.typed[start:end]
-                if folded[start:end] == unit == self.typed[start:end].lower()
-                else unit
+                "quarter" if unit == "quarters" else typed if typed.lower() == unit else unit
             )
         self.mended += self.typed[ends[-1] :]
         concepts = load_concepts()
@@ -127,6 +127,28 @@ class Parse:
 
     def _periods(self) -> Iterator[tuple[int, int, Period]]:
         for start, end, period in find_periods(self.mended, ranges=False):
-            inside = [at for at, place in enumerate(self._mended_starts) if start <= place < end]
-            if inside:
+            if inside := [
+                at for at, place in enumerate(self._mended_starts) if start <= place < end
+            ]:
                 yield inside[0], inside[-1] + 1, period
+                if period.grain is Grain.QUARTER:
+                    yield from self._listed_quarters(inside[0], inside[-1] + 1)
+
+    def _listed_quarters(self, start: int, end: int) -> Iterator[tuple[int, int, Period]]:
+        """Read the bare numbers of "the first and second quarters" and "quarters 1 and 2"."""
+        numbers = [
+            (at, at + 1, Number(1, is_ordinal=True))
+            for at, unit in enumerate(self.units)
+            if unit == "first"
+        ]
+        for first, last, number in numbers + self.numbers:
+            between = (
+                self.units[last:start]
+                if number.is_ordinal and last < start
+                else self.units[end:first]
+            )
+            is_beside = between == ["and"] and (
+                number.is_ordinal or self.units[start] == "quarters"
+            )
+            if is_beside and number.digits in (1, 2, 3, 4):
+                yield first, last, Period.of_part(Grain.QUARTER, int(number.digits))

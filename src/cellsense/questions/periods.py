@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from cellsense.questions.frame import Frame
 from cellsense.questions.link import Link, Phrase
 from cellsense.questions.phrases import Phrases
@@ -225,7 +227,14 @@ def period_condition(frame: Frame, timeline: Timeline, asked: Asked) -> Conditio
     line, inside = wanted[-1][0], masks[wanted[-1][0].axis]
     is_whole = inside & (line.lasts - line.firsts >= interval.last - interval.first - 3)
     cell = int(line.cells[is_whole.argmax()]) if is_whole.any() else -1
-    text = f"{'outside' if asked.is_negated else 'in'} {interval}"
+    is_fiscal = (
+        cell >= 0
+        and asked.phrase.period is not None
+        and asked.phrase.period.fiscal
+        and interval.months == 12
+    )
+    name = frame.source.texts(np.array([cell]))[0] if is_fiscal else interval
+    text = f"{'outside' if asked.is_negated else 'in'} {name}"
     condition = Condition("period", timeline.name or "period", text, asked.phrase.start, *masks)
     return replace(condition, cell=cell, timeline=timeline, interval=interval)
 

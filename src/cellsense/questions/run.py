@@ -128,55 +128,47 @@ class Runner:
         facts: set[str],
     ) -> Outcome | None:
         used = found[0].cells if len(found) == 1 else np.concatenate([g.cells for g in found])
-        if plan.show in (Show.ANY, Show.ALL):
-            verdict = len(kept) >= (present if plan.show is Show.ALL else 1)
-            return Outcome(1, lambda: [verdict], lambda: [()], used, facts=facts)
-        if plan.show is Show.COUNT:
-            return Outcome(1, lambda: [len(kept)], lambda: [()], used, facts=facts)
+        if plan.show in (Show.ANY, Show.ALL, Show.COUNT):
+            least = present if plan.show is Show.ALL else 1
+            value = len(kept) if plan.show is Show.COUNT else len(kept) >= least
+            return Outcome(1, lambda: [value], lambda: [()], used, facts=facts)
         if not len(kept):
             return None
         if plan.show is Show.AVERAGE:
-            mean = numbers[kept].mean(keepdims=True)
-            return Outcome(
-                1, lambda: self._typed(mean, plan, found), lambda: [()], used, facts=facts
-            )
+            mean = partial(self._typed, numbers[kept].mean(keepdims=True), plan, found)
+            return Outcome(1, mean, lambda: [()], used, facts=facts)
         members = np.unravel_index(kept, [len(f.labels) for f in plan.by]) if plan.by else ()
-
-        def labels() -> list[tuple[str, ...]]:
-            texts = [f.texts(own) for f, own in zip(plan.by, members, strict=True)]
-            return list(zip(*texts, strict=True)) if texts else [()]
-
-        def amounts() -> list[Value]:
-            if len(found) == 1 and found[0].sources is not None:
-                return self.frame.source.values(found[0].sources[kept])
-            return self._typed(numbers[kept], plan, found)
-
-        if plan.show is Show.VALUES:
-            if len(found) == 1 and len(kept) < present:
-                used = used[np.isin(found[0].owners, kept)]
-            return Outcome(len(kept), amounts, labels, used, facts=facts)
         if plan.show is Show.CELLS:
             return self._of_cells(members[0], np.array(plan.shown), facts, used, plan.rank is None)
+        amounts = partial(self._typed, numbers[kept], plan, found)
+        if len(found) == 1 and found[0].sources is not None:
+            amounts = partial(self.frame.source.values, found[0].sources[kept])
+        labels = partial(_labels, plan.by, members)
+        is_kept = np.zeros(len(numbers), bool)
+        is_kept[kept] = True
+        behind = np.concatenate([groups.cells[is_kept[groups.owners]] for groups in found])
+        if plan.show is Show.VALUES:
+            return Outcome(len(kept), amounts, labels, behind, facts=facts)
         cells = np.stack([f.cells[own] for f, own in zip(plan.by, members, strict=True)], 1)
         width = len(plan.by) + (plan.show is Show.BOTH)
+        return Outcome(
+            len(kept) * width,
+            lambda: self._named(cells, labels(), amounts() if plan.show is Show.BOTH else []),
+            lambda: [names for names in labels() for _ in range(width)],
+            cells[cells >= 0] if (cells >= 0).any() else behind,
+            used,
+            facts,
+        )
 
-        def named() -> list[Value]:
-            own = self.frame.source.values(cells.ravel())
-            texts = [text for names in labels() for text in names]
-            names = [
-                text if value is None else value for value, text in zip(own, texts, strict=True)
-            ]
-            lists = [names[at :: len(plan.by)] for at in range(len(plan.by))]
-            lists += [amounts()] if plan.show is Show.BOTH else []
-            return [value for row in zip(*lists, strict=True) for value in row]
-
-        def repeated() -> list[tuple[str, ...]]:
-            return [names for names in labels() for _ in range(width)]
-
-        stated = cells[cells >= 0]
-        if not len(stated):
-            stated = found[0].cells[np.isin(found[0].owners, kept)]
-        return Outcome(len(kept) * width, named, repeated, stated, used, facts)
+    def _named(
+        self, cells: Ints, labels: list[tuple[str, ...]], amounts: list[Value]
+    ) -> list[Value]:
+        """Give each group's members, typed where a cell names them, and then its amount if any."""
+        typed, values = iter(self.frame.source.values(cells.ravel())), list[Value]()
+        for place, names in enumerate(labels):
+            values += [name if (value := next(typed)) is None else value for name in names]
+            values += amounts[place : place + 1]
+        return values
 
     def _several(self, plan: Plan, found: list[_Groups]) -> Outcome | None:
         parts = [self.run(plan._replace(queries=(query,))) for query in plan.queries]
@@ -382,6 +374,11 @@ class Runner:
                 is_stated |= query.aggregate is not Aggregate.SUM and not self.frame.is_ledger
         keep &= _apart(parts, is_counted, is_general, depth, is_stated)
         return lines[keep], codes[keep]
+
+
+def _labels(by: Sequence[Field], members: Sequence[Ints]) -> list[tuple[str, ...]]:
+    texts = [field.texts(own) for field, own in zip(by, members, strict=True)]
+    return list(zip(*texts, strict=True)) if texts else [()]
 
 
 def _any_in_group(flags: Bools, groups: Ints) -> Bools:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Ints
-from cellsense.core.cells import COLUMN_HEADER, TableKind
+from cellsense.core.cells import COLUMN_HEADER, DATA, TableKind
 from cellsense.questions.labels import keys_of, stem_key
 from cellsense.questions.network.features import Match
 from cellsense.questions.network.programs import Result
@@ -17,6 +17,7 @@ from cellsense.questions.network.view import LEVELS
 from cellsense.questions.parse import Parse
 
 _SLOTS_CHECKED = 12
+_LARGEST_FORM = 150  # slots
 
 
 class Grounds(NamedTuple):
@@ -24,6 +25,7 @@ class Grounds(NamedTuple):
 
     is_present: Bools
     is_explained: Bools
+    is_one_record: bool  # the table is a form, so whatever it names is what it is all about
     measures: dict[str, float]
 
 
@@ -39,13 +41,20 @@ def grounds(
     for condition in question.comparisons:
         is_given |= question.covers(condition.start, condition.end)
     is_turned = view.layout.kind == TableKind.HORIZONTAL or not view.layout.is_regular
+    is_one_record = (
+        is_turned
+        and not (view.layout.is_regular and view.cells.shape[1] > 2)
+        and view.cells.size <= _LARGEST_FORM
+    )
     alike = match.present | match.acronyms
     is_name = match.present[match.cover == 1].any(0) & question.is_content
     for result in results:
         used = np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]])
         is_used = (view.slots[..., None] == used).any(-1)
-        is_in_line = is_used.any(1, keepdims=True) | (
-            is_used.any(0) & (is_turned | (view.roles == COLUMN_HEADER))
+        is_in_line = (
+            is_used.any(1, keepdims=True)
+            | ((is_used & (view.roles == DATA)).any(0) & is_turned)
+            | (is_used.any(0) & (view.roles == COLUMN_HEADER))
         )
         headers = match.links[is_used]
         if second_stub is not None and (view.columns[is_used.any(0)] >= second_stub).all():
@@ -69,7 +78,7 @@ def grounds(
             "blank": float((view.cells[is_used] < 0).any()),
             "slots": math.log(view.cells.size),
         }
-        yield Grounds(is_explained | alike.any(0), is_explained, measures)
+        yield Grounds(is_explained | alike.any(0), is_explained, is_one_record, measures)
 
 
 def _in_other_words(parse: Parse, match: Match, texts: Ints) -> Bools:

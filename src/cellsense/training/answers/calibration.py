@@ -22,7 +22,7 @@ from cellsense.questions.ranker import (
 from cellsense.training.answers.trials import Trial
 
 FOLDS = 4
-_WEIGHTS = {"office": 4.0}  # of a question, by source; others weigh 1
+_WEIGHTS = {"office": 3.0, "imtqa": 2.0}  # of a question, by source; others weigh 1
 _LEAST_SEEN = 4  # questions that must have a tag for it to get weights
 _LEAST_FEATURED = 25  # answers, likewise, for the trees
 _PAIR_RIDGE, _OWN_RIDGE, _STEPS = 5.0, 0.5, 70
