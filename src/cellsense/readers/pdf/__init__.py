@@ -1,0 +1,74 @@
+"""Read the tables of a PDF that has a text layer. docs/pdf.md has the method.
+
+    file -> scan -> phrases -> page network -> regions -> lattice -> table network -> cells
+         -> continuation -> sheets
+
+Each table becomes a sheet, as in HTML and Word files, and all other text a last sheet, ``Text``.
+"""
+
+import re
+from collections import defaultdict
+
+from cellsense.core.sheet import Workbook
+from cellsense.errors import ReadError
+from cellsense.readers.page_numbers import Pages, name_pages
+from cellsense.readers.pdf.continuation import ReadPage, follow_tables, mark_furniture
+from cellsense.readers.pdf.opening import scan_pages
+from cellsense.readers.pdf.page import Page
+from cellsense.readers.pdf.page_graph import FURNITURE
+from cellsense.readers.pdf.passages import Passage
+from cellsense.readers.pdf.regions import Paragraph, find_regions
+from cellsense.readers.pdf.sheets import once, table_sheet, text_sheet
+
+_SCANNED = "scanned or only a picture, with no text layer; run OCR on the file first"
+_UNMAPPED = "set in fonts that do not say which characters they show; run OCR on the file first"
+_DAMAGED = "damaged"
+_MOST_STAMPED = 100  # characters that a scanned page may bear, such as its number
+_MEANINGLESS = re.compile("[\ufffd\ue000-\uf8ff]")
+
+
+def read_pdf(data: bytes, pages: Pages | None = None) -> Workbook:
+    """Make a sheet of each table, named ``Table 1`` and so on."""
+    read: list[ReadPage] = []
+    faults: dict[str, list[int]] = defaultdict(list)
+    for number, scan in scan_pages(data, pages):
+        if fault := _fault(scan.page) if scan else _DAMAGED:
+            faults[fault].append(number)
+        if scan and fault != _UNMAPPED:
+            regions = find_regions(scan.page)
+            if scan.slanted:
+                whole = 0, 0, scan.page.width, scan.page.height
+                regions.paragraphs.append(
+                    Paragraph(Passage(scan.slanted, (), whole, 0, 1, False, False), FURNITURE)
+                )
+            read.append(ReadPage(scan.frame, regions))
+    warnings = [
+        f"{name_pages(numbers)} cannot be read: {fault}" for fault, numbers in faults.items()
+    ]
+    faulty = {number for numbers in faults.values() for number in numbers}
+    if faults and not any(
+        page.regions.tables or page.regions.paragraphs
+        for page in read
+        if page.frame.number not in faulty
+    ):
+        raise ReadError(warnings[0])
+    mark_furniture(read)
+    tables = follow_tables(read)
+    sheets = [table_sheet(f"Table {number}", parts) for number, parts in enumerate(tables, 1)]
+    lines = [(each, page.frame) for page in read for each in page.regions.paragraphs]
+    prose = [(each.passage, frame) for each, frame in lines if each.role != FURNITURE]
+    prose += once((each.passage, frame) for each, frame in lines if each.role == FURNITURE)
+    if prose:
+        sheets.append(text_sheet(sorted(prose, key=lambda line: line[1].number)))
+    if not sheets:
+        raise ReadError("the pages are blank")
+    return Workbook(tuple(sheets), warnings=tuple(warnings))
+
+
+def _fault(page: Page) -> str | None:
+    """Say why a page's text cannot be had, if it cannot."""
+    text, figures = "".join(page.words.texts), page.drawing.figures
+    covered = (figures[:, 2:] - figures[:, :2]).prod(1).sum() / max(page.width * page.height, 1)
+    if len(text) < _MOST_STAMPED and covered > (0.4 if text else 0.02):
+        return _SCANNED
+    return _UNMAPPED if 2 * len(_MEANINGLESS.findall(text)) > len(text) else None

@@ -1,0 +1,152 @@
+"""Divide a page into tables and paragraphs, and give each table its title and notes."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cellsense.core.arrays import Floats, Ints
+from cellsense.readers.pdf import page_graph as said
+from cellsense.readers.pdf.cells import PageTable, merge_slots
+from cellsense.readers.pdf.graph import RIGHT, components, members
+from cellsense.readers.pdf.lattice import cut_lattice
+from cellsense.readers.pdf.model import Chances, predict
+from cellsense.readers.pdf.page import Page, centres, hull
+from cellsense.readers.pdf.passages import Joiner, Passage
+from cellsense.readers.pdf.phrases import find_phrases
+from cellsense.readers.pdf.slot_graph import slot_graph
+
+_SURE_LINK = 0.98
+_SURE_TABLE = 0.75  # the least mean chance of a table's phrases
+_FARTHEST_CAPTION = 4  # in ems, from its table or from the caption before it
+
+
+class Paragraph(NamedTuple):
+    """Text outside the tables."""
+
+    passage: Passage
+    role: int
+
+
+@dataclass(eq=False)
+class Regions:
+    """What a page holds, in reading order."""
+
+    tables: list[PageTable]
+    paragraphs: list[Paragraph]
+
+
+def find_regions(page: Page) -> Regions:
+    """Read a page."""
+    phrases, borders = find_phrases(page)
+    if not len(phrases):
+        return Regions([], [])
+    graph, joiner = said.page_graph(page, phrases, borders), Joiner(phrases)
+    chances = predict("page", graph)
+    rights, joins = graph.neighbours[:, RIGHT], chances.links[:, RIGHT, said.SAME_CELL]
+    tables, is_free = [], np.ones(len(phrases), bool)
+    for inside in _table_phrases(phrases.boxes, graph.neighbours, chances):
+        lattice = cut_lattice(phrases, borders, inside, rights, joins)
+        if min(lattice.shape) > 1:
+            table = merge_slots(
+                lattice, predict("table", slot_graph(lattice, phrases, borders)), joiner
+            )
+            if min(table.shape) > 1 and len(table.cells) > 3:
+                tables.append(table)
+                is_free[inside] = False
+    is_linked = (
+        (chances.links[..., said.SAME_CELL] > 0.5) & is_free[:, None] & is_free[graph.neighbours]
+    )
+    labels = components(len(phrases), np.nonzero(is_linked)[0], graph.neighbours[is_linked])
+    roles = chances.classes * (np.array(said.ROLES) != said.TABLE)
+    paragraphs = [
+        Paragraph(joiner.join(group.tolist()), int(roles[group].sum(0).argmax()))
+        for group in members(labels)
+        if is_free[group[0]]
+    ]
+    tables = sorted(tables, key=lambda one: (sum(t.ys[-1] <= one.ys[0] for t in tables), one.xs[0]))
+    return Regions(tables, _attach_captions(tables, paragraphs))
+
+
+def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[Ints]:
+    """Group the phrases of each table. A table is a rectangle, and takes all that lies in it."""
+    in_table = chances.classes[:, said.TABLE]
+    is_cell = in_table > 0.5
+    is_pair = (
+        is_cell[:, None] & is_cell[neighbours] & (neighbours != np.arange(len(boxes))[:, None])
+    )
+    ones, others = np.nonzero(is_pair)[0], neighbours[is_pair]
+    links = chances.links[..., said.SAME_BLOCK][is_pair]
+    labels = components(len(boxes), ones[links > _SURE_LINK], others[links > _SURE_LINK])
+    # The other links vote, so that a single wrong one does not fuse two tables.
+    while (is_open := labels[ones] != labels[others]).any():
+        ends = np.sort([labels[ones[is_open]], labels[others[is_open]]], axis=0)
+        pairs, places = np.unique(ends[0] * len(boxes) + ends[1], return_inverse=True)
+        votes = np.bincount(places, links[is_open] - 0.5)
+        if votes.max() <= 0:
+            break
+        first, second = divmod(pairs[votes.argmax()], len(boxes))
+        labels[labels == second] = first
+    groups = [group for group in members(labels) if is_cell[group[0]] and len(group) > 1]
+    middles, is_free, found = centres(boxes), np.ones(len(boxes), bool), []
+    for area in _without_overlaps([hull(boxes[group]) for group in groups]):
+        inside = np.flatnonzero(is_free & ((middles > area[:2]) & (middles < area[2:])).all(1))
+        if len(inside) > 3 and in_table[inside].mean() > _SURE_TABLE:
+            is_free[inside] = False
+            found.append(inside)
+    return found
+
+
+def _without_overlaps(areas: list[Floats]) -> list[Floats]:
+    apart: list[Floats] = []
+    while areas:
+        area = areas.pop()
+        for index, other in enumerate(apart):
+            if (np.minimum(area[2:], other[2:]) - np.maximum(area[:2], other[:2]) > 2).all():
+                areas.append(hull(np.stack([area, apart.pop(index)])))
+                break
+        else:
+            apart.append(area)
+    return apart
+
+
+def _attach_captions(tables: list[PageTable], paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """Give each caption to the nearest table that it adjoins, and return the other paragraphs."""
+    captions = [each for each in paragraphs if each.role in (said.TITLE, said.NOTE)]
+    reaches = {table: [table.ys[0], table.ys[-1]] for table in tables}
+    taken = set()
+    while tables and captions:
+        distance, is_below, _, caption, table = min(
+            (
+                (*_distance(caption, table, *reaches[table]), order, caption, table)
+                for order, caption in enumerate(captions)
+                for table in tables
+            ),
+            key=lambda option: option[:3],
+        )
+        if distance > _FARTHEST_CAPTION:
+            break
+        captions.remove(caption)
+        taken.add(caption)
+        reaches[table][is_below] = caption.passage.box[3 if is_below else 1]
+        (table.titles if caption.role == said.TITLE else table.notes).append(caption.passage)
+    for table in tables:
+        for passages in (table.titles, table.notes):
+            passages.sort(key=lambda passage: (round(passage.box[1] / 3), passage.start))
+    return [each for each in paragraphs if each not in taken]
+
+
+def _distance(
+    caption: Paragraph, table: PageTable, upper: float, lower: float
+) -> tuple[float, bool]:
+    """Give how far a caption is from a table and the captions that it has, and if it is below."""
+    left, top, right, bottom = caption.passage.box
+    is_below = top > table.ys[0]
+    if not is_below and caption.role == said.NOTE:
+        return np.inf, False
+    gap = max(top - lower if is_below else upper - bottom, 0)
+    aside = max(table.xs[0] - right, left - table.xs[-1], 0) / 8
+    # A title is more often above its table than below it.
+    return (gap + aside) / caption.passage.size + 1.5 * (
+        is_below and caption.role == said.TITLE
+    ), bool(is_below)

@@ -1,0 +1,1 @@
+"""Trains the networks of the PDF reader on pages that are typeset for the purpose."""
