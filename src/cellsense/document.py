@@ -20,7 +20,7 @@ from cellsense.core.sheet import Kind, Sheet, Workbook
 from cellsense.errors import CellsenseError, ReadError
 from cellsense.model_choice import Folder, choose_answer_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
-from cellsense.readers import Source, read_workbook
+from cellsense.readers import Pages, Source, read_workbook
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure import Hint, StructureModel, analyse, analyse_table, load_model
 from cellsense.structure.layout import Layout
@@ -176,6 +176,7 @@ def read(
     include_hidden: bool = False,
     encoding: str | None = None,
     delimiter: str | None = None,
+    pages: Pages | None = None,
     model: Folder | None = None,
     corrections: CorrectionsSource | None = None,
     range: str | Range | None = None,
@@ -190,6 +191,7 @@ def read(
         include_hidden: Read hidden sheets too.
         encoding: Of a text file, in place of the detected one.
         delimiter: Of a csv file, in place of the detected one.
+        pages: Of a PDF, counted from 1: ``3``, ``[1, 4]`` or ``"1-3,7,12-"``.
         model: A model folder to use in place of the shipped model.
         corrections: Saved corrections, or the path of their file.
         range: Where the one table of the sheet is, such as ``"A3:F20"``, headers included.
@@ -208,6 +210,7 @@ def read(
             include_hidden=include_hidden,
             encoding=encoding,
             delimiter=delimiter,
+            pages=pages,
         )
     except ReadError as error:
         raise type(error)(f"{name}: {error}") from error

@@ -78,7 +78,7 @@ REFUSED = {
     "empty": b"",
     "truncated": XLSX[:-200],
     "truncated or damaged": WRITERS["xls"](PAGES)[:1500],
-    "PDF": b"%PDF-1.7\n",
+    "PDF is damaged": b"%PDF-1.7\n",
     "image": b"\x89PNG\r\n\x1a\n",
     "compressed archive": gzip.compress(b"a,b\n1,2\n"),
     "zip archive": zipped({"data.csv": "a,b"}),

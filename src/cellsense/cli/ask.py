@@ -51,6 +51,10 @@ def _headline(answer: Answer) -> str:
 
 def _proof(answer: Answer) -> list[str]:
     lines = [f"  Read as: {answer.reading}"]
+    if answer.pages:
+        from cellsense.readers.page_numbers import name_pages
+
+        lines.append(f"  On {name_pages(answer.pages)}")
     if answer.cell_count > _CELLS_LISTED:
         ranges = answer.ranges[:_CELLS_LISTED] + ["…"] * (len(answer.ranges) > _CELLS_LISTED)
         return [*lines, f"  From {answer.cell_count:,} cells in {', '.join(ranges)}"]

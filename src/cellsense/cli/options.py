@@ -70,6 +70,7 @@ reading_options = together(
     click.option(
         "--delimiter", type=_delimiter, metavar="CHAR", help="The separator of a csv, or 'tab'."
     ),
+    click.option("--pages", metavar="1-3,7", help="Read these pages of a PDF only."),
     model_option,
     click.option(
         "--corrections",

@@ -101,6 +101,7 @@ def chunk_table(chunks: Iterable[Chunk], file: str) -> pa.Table:
     """Give a row for each chunk of a file: its text, and what to cite."""
     rows = [{"text": chunk.text, "file": file, **chunk.metadata} for chunk in chunks]
     names = ["text", "file", "sheet", "range", "title"]
+    names += ["pages"] * any("pages" in row for row in rows)
     return pa.Table.from_arrays([string_array(row[name] for row in rows) for name in names], names)
 
 

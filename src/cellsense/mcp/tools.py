@@ -79,6 +79,7 @@ def ask(folder: Folder, file: str, question: str) -> str:
     cells = page_of(
         (
             f"{sheet}!{cell.ref} {field(cell.text)} | {field(' > '.join(headers))}"
+            + (f" (page {cell.page})" if cell.page else "")
             for sheet, cell, headers in answer.cited(_CELLS_LISTED)
         ),
         PAGE_CHARACTERS // 2,

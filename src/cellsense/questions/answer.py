@@ -13,6 +13,7 @@ import numpy as np
 from cellsense.core.arrays import Ints, indices, is_new
 from cellsense.core.cells import Cell, Value, json_value
 from cellsense.core.ranges import Range
+from cellsense.readers.page_numbers import name_pages
 from cellsense.render import answer_html
 from cellsense.structure.layout import Layout
 
@@ -142,6 +143,15 @@ class Answer:
         return [text for proof in self.finding.proofs for text in proof.ranges()]
 
     @cached_property
+    def pages(self) -> list[int]:
+        """The pages of a PDF that they are on."""
+        found: set[int] = set()
+        for layout, slots in self.finding.proofs:
+            if places := layout.sheet.places:
+                found.update(places.pages[layout.range.top + slots // layout.range.width].tolist())
+        return sorted(found)
+
+    @cached_property
     def compared(self) -> list[Cell]:
         """The values that were ranked or tested, where the answer is the labels of some."""
         return [cell for proof in self.finding.compared for cell in proof.cells()]
@@ -192,6 +202,7 @@ class Answer:
         parts += [
             *self.ranges[:3],
             "…" * (len(self.ranges) > 3),
+            name_pages(self.pages),
             f"confidence {self.confidence:.0%}",
         ]
         return " · ".join(filter(None, parts))
@@ -219,6 +230,7 @@ class Answer:
             "cells": [
                 {"ref": cell.ref, "text": cell.text, "headers": list(path)}
                 | ({} if sheet == self.sheet else {"sheet": sheet})
+                | ({"page": cell.page, "box": list(cell.box)} if cell.box else {})
                 for sheet, cell, path in self.cited(CELLS_LISTED)
             ],
             "compared": [cell.ref for cell in islice(compared, CELLS_LISTED)],

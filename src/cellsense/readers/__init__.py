@@ -9,9 +9,10 @@ from cellsense.core.sheet import Workbook
 from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.detection import Format, detect_format
+from cellsense.readers.page_numbers import Pages
 from cellsense.readers.tabs import Tab, choose_tabs
 
-__all__ = ["Source", "read_workbook"]
+__all__ = ["Pages", "Source", "read_workbook"]
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -23,6 +24,7 @@ def read_workbook(
     include_hidden: bool = False,
     encoding: str | None = None,
     delimiter: str | None = None,
+    pages: Pages | None = None,
 ) -> Workbook:
     """Read a path, bytes or a binary file, in any supported format.
 
@@ -33,6 +35,7 @@ def read_workbook(
         include_hidden: Read hidden sheets too. One that `sheet` names is always read.
         encoding: Of a text file or an old xls file, in place of the detected one.
         delimiter: Of delimited text, in place of the detected one.
+        pages: Of a PDF, counted from 1.
 
     Raises:
         ReadError: The file is missing, empty, damaged, encrypted, unsupported or past a limit.
@@ -43,8 +46,8 @@ def read_workbook(
         from cellsense.readers.delimited import read_delimited
 
         return read_delimited(data, encoding=encoding, delimiter=delimiter)
-    if kind in (Format.HTML, Format.MARKDOWN, Format.IMTQA, Format.DOCX):
-        document = _read_document(kind, data, encoding)
+    if kind in (Format.HTML, Format.MARKDOWN, Format.IMTQA, Format.DOCX, Format.PDF):
+        document = _read_document(kind, data, encoding, pages)
         tabs = [Tab(each.name, each.hidden) for each in document.sheets]
         chosen, left_out = choose_tabs(tabs, sheet, include_hidden)
         return Workbook(tuple(document.sheets[tab] for tab in chosen), left_out, document.warnings)
@@ -55,7 +58,13 @@ def read_workbook(
         return read_sheets(book, sheet, include_hidden)
 
 
-def _read_document(kind: Format, data: bytes, encoding: str | None) -> Workbook:
+def _read_document(
+    kind: Format, data: bytes, encoding: str | None, pages: Pages | None
+) -> Workbook:
+    if kind == Format.PDF:
+        from cellsense.readers.pdf import read_pdf
+
+        return read_pdf(data, pages)
     if kind == Format.DOCX:
         from cellsense.readers.docx import read_docx
 

@@ -20,11 +20,11 @@ class Format(StrEnum):
     HTML = "HTML"
     MARKDOWN = "Markdown"
     DOCX = "docx"
+    PDF = "PDF"
     IMTQA = "IM-TQA JSON"
 
 
 _UNSUPPORTED = {
-    rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": "an image",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a compressed archive",
     rb"PAR1[\0\x15]": "a Parquet file",
@@ -34,6 +34,7 @@ _UNSUPPORTED = {
     rb"(?i)MIME-Version:.{0,2000}multipart/related": "a web archive (MHTML)",
 }
 _OLD_XLS = re.compile(rb"\x09[\0\x02\x04\x08][\x04-\x14]\0")  # with no container around it
+_PDF = re.compile(rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s*[\r\n]\s*(?:%|\d+ \d+ obj)", re.S)
 _MARKUP = re.compile(r"<(?:[?!]|[A-Za-z][\w:.-]*[\s/>])")
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|style|table)[\s>]", re.I)
 _TABLE_LINE = re.compile(r"^[ \t]*<table[\s>]", re.I | re.M)
@@ -52,6 +53,8 @@ def detect_format(data: bytes, *, is_delimited: bool = False) -> Format:
         return _zip_format(Package(data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return _compound_format(data)
+    if _PDF.match(data):
+        return Format.PDF
     if _OLD_XLS.match(data):
         return Format.XLS
     # Every telltale is ASCII, which reads the same in all encodings once zero bytes are dropped.
@@ -62,7 +65,7 @@ def detect_format(data: bytes, *, is_delimited: bool = False) -> Format:
 def _unsupported(what: str) -> ReadError:
     return ReadError(
         f"the file is {what}, which is not supported: use xlsx, xlsb, xls, ods, csv, HTML, "
-        "Markdown or docx"
+        "Markdown, docx or PDF"
     )
 
 

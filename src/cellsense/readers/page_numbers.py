@@ -48,4 +48,4 @@ def name_pages(numbers: Sequence[int]) -> str:
     """
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda n: n[1] - n[0])]
     names = (f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    return f"page{'s' * (len(numbers) > 1)} {', '.join(names)}"
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(names)}" if numbers else ""

@@ -43,6 +43,8 @@ def analyse(
     window = open_window(values, None)
     scores = model.predict(values, window)
     found = dict(find_tables(sheet, window, scores))
+    if sheet.places:  # a PDF's reader has delimited its tables
+        found = dict.fromkeys(sheet.defined_tables, 1.0)
     tables = {
         area: Hint(area, header_rows, header_columns)
         for area in found

@@ -18,6 +18,7 @@ from cellsense.readers.pdf.page import Page
 from cellsense.readers.pdf.page_graph import FURNITURE
 from cellsense.readers.pdf.passages import Passage
 from cellsense.readers.pdf.regions import Paragraph, find_regions
+from cellsense.readers.pdf.scan import Scan
 from cellsense.readers.pdf.sheets import once, table_sheet, text_sheet
 
 _SCANNED = "scanned or only a picture, with no text layer; run OCR on the file first"
@@ -31,38 +32,34 @@ def read_pdf(data: bytes, pages: Pages | None = None) -> Workbook:
     """Make a sheet of each table, named ``Table 1`` and so on."""
     read: list[ReadPage] = []
     faults: dict[str, list[int]] = defaultdict(list)
+    has_text = False
     for number, scan in scan_pages(data, pages):
         if fault := _fault(scan.page) if scan else _DAMAGED:
             faults[fault].append(number)
         if scan and fault != _UNMAPPED:
-            regions = find_regions(scan.page)
-            if scan.slanted:
-                whole = 0, 0, scan.page.width, scan.page.height
-                regions.paragraphs.append(
-                    Paragraph(Passage(scan.slanted, (), whole, 0, 1, False, False), FURNITURE)
-                )
-            read.append(ReadPage(scan.frame, regions))
-    warnings = [
-        f"{name_pages(numbers)} cannot be read: {fault}" for fault, numbers in faults.items()
-    ]
-    faulty = {number for numbers in faults.values() for number in numbers}
-    if faults and not any(
-        page.regions.tables or page.regions.paragraphs
-        for page in read
-        if page.frame.number not in faulty
-    ):
-        raise ReadError(warnings[0])
+            read.append(_read_page(scan))
+            has_text |= not fault and bool(scan.page.words.texts or scan.slanted)
+    warnings = [f"{name_pages(each)} cannot be read: {fault}" for fault, each in faults.items()]
     mark_furniture(read)
     tables = follow_tables(read)
     sheets = [table_sheet(f"Table {number}", parts) for number, parts in enumerate(tables, 1)]
+    if not (has_text or sheets):
+        raise ReadError(warnings[0] if warnings else "the pages are blank")
     lines = [(each, page.frame) for page in read for each in page.regions.paragraphs]
     prose = [(each.passage, frame) for each, frame in lines if each.role != FURNITURE]
     prose += once((each.passage, frame) for each, frame in lines if each.role == FURNITURE)
     if prose:
         sheets.append(text_sheet(sorted(prose, key=lambda line: line[1].number)))
-    if not sheets:
-        raise ReadError("the pages are blank")
     return Workbook(tuple(sheets), warnings=tuple(warnings))
+
+
+def _read_page(scan: Scan) -> ReadPage:
+    regions = find_regions(scan.page)
+    if scan.slanted:
+        whole = 0, 0, scan.page.width, scan.page.height
+        slanted = Passage(scan.slanted, (), whole, start=0, size=1, bold=False, italic=False)
+        regions.paragraphs.append(Paragraph(slanted, FURNITURE))
+    return ReadPage(scan.frame, regions)
 
 
 def _fault(page: Page) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from cellsense.readers.pdf.passages import Joiner, Passage
 from cellsense.readers.pdf.slot_graph import HEADER, SAME_CELL, SAME_ROW
 
 _FILLED_WEIGHT = 4  # of a slot with text in a vote, against a blank one
+_SURE_LINK = 0.9
 
 
 @dataclass(eq=False)
@@ -42,9 +44,11 @@ def merge_slots(lattice: Lattice, chances: Chances, joiner: Joiner) -> PageTable
     is_first = np.append(True, ((links[:-1, :, DOWN, SAME_ROW] - 0.5) * weights).sum(1) < 0)
     firsts, rows = np.flatnonzero(is_first), is_first.cumsum() - 1
     weights = 1 + (_FILLED_WEIGHT - 1) * (is_filled[:, :-1] | is_filled[:, 1:])
-    rightward = np.add.reduceat((links[:, :-1, RIGHT, SAME_CELL] - 0.5) * weights, firsts) > 0
+    rightward = np.add.reduceat(links[:, :-1, RIGHT, SAME_CELL] * weights, firsts)
+    rightward /= np.add.reduceat(weights, firsts)
     downward = links[firsts[1:] - 1, :, DOWN, SAME_CELL]
-    areas, owners = _areas(rightward, downward, np.logical_or.reduceat(is_filled, firsts))
+    is_filled = np.logical_or.reduceat(is_filled, firsts)
+    areas, owners = _areas(_runs(rightward, is_filled), downward, is_filled)
     contents = defaultdict(list)
     homes = owners[rows[lattice.lines], lattice.columns]
     for phrase, home in zip(lattice.phrases.tolist(), homes.tolist(), strict=True):
@@ -56,16 +60,24 @@ def merge_slots(lattice: Lattice, chances: Chances, joiner: Joiner) -> PageTable
     cells = zip(map(Range._make, filled.tolist()), map(joiner.join, contents.values()), strict=True)
     starts = firsts[kept_rows[1:]]
     inner = (lattice.bottoms[starts - 1] + lattice.tops[starts]) / 2
-    is_header = (
-        np.add.reduceat((chances.classes[:, HEADER].reshape(lattice.shape) - 0.5).sum(1), firsts)
-        > 0
-    )
+    votes = (chances.classes[:, HEADER] - 0.5).reshape(lattice.shape).sum(1)
+    is_header = np.add.reduceat(votes, firsts) > 0
     return PageTable(
         dict(sorted(cells)),
         lattice.xs[[0, *kept_columns[1:], -1]],
         np.concatenate([[lattice.tops.min()], inner, [lattice.bottoms.max()]]),
         int(np.append(is_header[kept_rows], False).argmin()),
     )
+
+
+def _runs(rightward: Floats, is_filled: Bools) -> Bools:
+    """Say which slots join the next. Two texts stay apart unless each link between them is sure."""
+    is_joined = rightward > 0.5
+    for row in np.flatnonzero(is_joined.any(1)):
+        for left, right in pairwise(np.flatnonzero(is_filled[row])):
+            weakest = left + rightward[row, left:right].argmin()
+            is_joined[row, weakest] = rightward[row, weakest] > _SURE_LINK
+    return is_joined
 
 
 def _areas(rightward: Bools, downward: Floats, is_filled: Bools) -> tuple[list[list[int]], Ints]:

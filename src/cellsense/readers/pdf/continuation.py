@@ -12,7 +12,7 @@ from cellsense.core.arrays import Ints
 from cellsense.readers.pdf.cells import PageTable
 from cellsense.readers.pdf.page_graph import FURNITURE, NOTE
 from cellsense.readers.pdf.passages import Passage
-from cellsense.readers.pdf.regions import Regions
+from cellsense.readers.pdf.regions import Paragraph, Regions, adopt_heading
 from cellsense.readers.pdf.scan import Frame
 
 _CONTINUED = re.compile(
@@ -71,7 +71,9 @@ def follow_tables(pages: Sequence[ReadPage]) -> list[list[Part]]:
             may_follow = index and tables and table is page.regions.tables[0]
             if may_follow and (part := _continuation(tables[-1], pages[index - 1], page, table)):
                 tables[-1].append(part)
+                page.regions.paragraphs += [Paragraph(title, FURNITURE) for title in table.titles]
             else:
+                adopt_heading(table, page.regions.paragraphs)
                 tables.append([Part(table, page.frame, 0, np.arange(table.shape[1]), 0)])
     return tables
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,9 @@ Runs = tuple[tuple[int, int], ...]
 _ASCENT, _DESCENT = 0.75, 0.2  # in ems, as all that follow
 _NO_SPACE, _SPACE, _WIDE_SPACE, _OVERLAP = 0.08, 0.42, 0.7, 0.35
 _SAME_LINE = 0.3
+_WIDEST_AMOUNT = 12
+_CURRENCIES = {"$", "US$", "£", "¥", "￥"}  # a euro sign often follows its amount
+_AMOUNT = re.compile(r"[-−(]?\.?\d|[-–—]+$")
 _TYPED_RULE = re.compile(r"[-_=─━—]{5,}")
 _LEADER = re.compile(r"(?:[.·] ?){4,}$|…{2,}\.*$")
 
@@ -56,9 +60,10 @@ def find_phrases(page: Page) -> tuple[Phrases, Borders]:
     boxes, sizes, is_raised = boxes[kept], sizes[kept], is_raised[kept]
     gaps = (words.starts[kept][1:] - words.stops[kept][:-1]) / sizes[1:]
     is_joined = (gaps > -_OVERLAP) & (gaps < _widest_spaces(texts))
+    is_joined &= ~(words.is_detached[kept][1:] & (gaps > _NO_SPACE))
+    is_joined |= _is_one_amount(texts, gaps)
     is_joined &= np.abs(np.diff(baselines[kept])) < _SAME_LINE * sizes[1:]
     is_joined &= (np.diff(words.turns[kept]) == 0) & ~has_leader[kept][:-1]
-    is_joined &= ~(words.is_detached[kept][1:] & (gaps > _NO_SPACE))
     is_joined &= ~_is_ruled_off(boxes, is_joined & (gaps > _NO_SPACE), borders)
     firsts = np.flatnonzero(np.append(True, ~is_joined)[: len(kept)])
     lasts = np.append(firsts[1:], len(kept))[: len(firsts)] - 1
@@ -156,6 +161,12 @@ def _widest_spaces(texts: list[str]) -> Floats:
     is_lower = np.array([text[0].islower() for text in texts], bool)
     ends = np.array([text[-1] in "0123456789%)" for text in texts], bool)
     return np.where(is_lower[1:], _WIDE_SPACE, np.where(ends[:-1], _NO_SPACE, _SPACE))
+
+
+def _is_one_amount(texts: list[str], gaps: Floats) -> Bools:
+    """Find the currency signs that statements set at the left of a cell, far from their amount."""
+    pairs = [sign in _CURRENCIES and bool(_AMOUNT.match(text)) for sign, text in pairwise(texts)]
+    return np.array(pairs, bool) & (gaps > 0) & (gaps < _WIDEST_AMOUNT)
 
 
 def _is_ruled_off(boxes: Floats, is_asked: Bools, borders: Borders) -> Bools:

@@ -15,10 +15,13 @@ from cellsense.readers.pdf.page import Page, centres, hull
 from cellsense.readers.pdf.passages import Joiner, Passage
 from cellsense.readers.pdf.phrases import find_phrases
 from cellsense.readers.pdf.slot_graph import slot_graph
+from cellsense.text.cues import Cue, cues_of
 
 _SURE_LINK = 0.98
+_NEXT_LINE = 2.2  # in heights of a line; a link that reaches farther is never sure
 _SURE_TABLE = 0.75  # the least mean chance of a table's phrases
 _FARTHEST_CAPTION = 4  # in ems, from its table or from the caption before it
+_FARTHEST_HEADING = 2.5
 
 
 class Paragraph(NamedTuple):
@@ -60,12 +63,19 @@ def find_regions(page: Page) -> Regions:
     labels = components(len(phrases), np.nonzero(is_linked)[0], graph.neighbours[is_linked])
     roles = chances.classes * (np.array(said.ROLES) != said.TABLE)
     paragraphs = [
-        Paragraph(joiner.join(group.tolist()), int(roles[group].sum(0).argmax()))
+        _paragraph(joiner.join(group.tolist()), roles[group].sum(0))
         for group in members(labels)
         if is_free[group[0]]
     ]
     tables = sorted(tables, key=lambda one: (sum(t.ys[-1] <= one.ys[0] for t in tables), one.xs[0]))
     return Regions(tables, _attach_captions(tables, paragraphs))
+
+
+def _paragraph(passage: Passage, votes: Floats) -> Paragraph:
+    """Give a text its role. The network cannot see a table from a note that is not under it."""
+    role = int(votes.argmax())
+    is_note = role == said.TEXT and cues_of(passage.text[:20]) & Cue.NOTE
+    return Paragraph(passage, said.NOTE if is_note else role)
 
 
 def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[Ints]:
@@ -77,7 +87,9 @@ def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[In
     )
     ones, others = np.nonzero(is_pair)[0], neighbours[is_pair]
     links = chances.links[..., said.SAME_BLOCK][is_pair]
-    labels = components(len(boxes), ones[links > _SURE_LINK], others[links > _SURE_LINK])
+    rises = np.abs(boxes[ones, 3] - boxes[others, 3]) / (boxes[ones, 3] - boxes[ones, 1])
+    is_sure = (links > _SURE_LINK) & (rises < _NEXT_LINE)
+    labels = components(len(boxes), ones[is_sure], others[is_sure])
     # The other links vote, so that a single wrong one does not fuse two tables.
     while (is_open := labels[ones] != labels[others]).any():
         ends = np.sort([labels[ones[is_open]], labels[others[is_open]]], axis=0)
@@ -134,6 +146,24 @@ def _attach_captions(tables: list[PageTable], paragraphs: list[Paragraph]) -> li
         for passages in (table.titles, table.notes):
             passages.sort(key=lambda passage: (round(passage.box[1] / 3), passage.start))
     return [each for each in paragraphs if each not in taken]
+
+
+def adopt_heading(table: PageTable, paragraphs: list[Paragraph]) -> None:
+    """Make the heading just above a table its title, if it has none, or only a line of units."""
+    if any(not cues_of(title.text) & Cue.UNIT for title in table.titles):
+        return
+    top = min([table.ys[0], *(title.box[1] for title in table.titles)])
+    above = [
+        each
+        for each in paragraphs
+        if each.passage.box[3] < top + 1 and each.passage.start < table.xs[-1]
+    ]
+    if nearest := max(above, key=lambda each: each.passage.box[3], default=None):
+        text, size, box = nearest.passage.text, nearest.passage.size, nearest.passage.box
+        is_heading = box[3] - box[1] < 1.5 * size and text[-1] not in ".。"
+        if is_heading and nearest.role == said.TEXT and top - box[3] < _FARTHEST_HEADING * size:
+            paragraphs.remove(nearest)
+            table.titles.insert(0, nearest.passage)
 
 
 def _distance(

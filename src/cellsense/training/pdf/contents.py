@@ -38,7 +38,11 @@ def make_content(dice: Dice, corpus: Corpus, most_columns: int) -> Content:
         content = dice.choice(corpus.tables)
         if content.shape[1] <= most_columns:
             return content
-    kind = dice.pick({"numbers": 6, "mixed": 2, "prose": 2})
+    kind = dice.pick({"numbers": 6, "mixed": 2, "prose": 2, "statement": 1.2, "data": 1})
+    if kind == "statement":
+        return _statement(dice, corpus, min(dice.randint(3, 6), most_columns))
+    if kind == "data":
+        return _data(dice, corpus, dice.randint(2, most_columns))
     width = (
         dice.randint(2, 4)
         if kind == "prose"
@@ -76,6 +80,52 @@ def without_header(content: Content) -> Content:
     indents = {row - top: level for row, level in content.indents.items()}
     sections = {row - top for row in content.sections}
     return replace(content, cells=cells, header_rows=0, sections=sections, indents=indents)
+
+
+def _statement(dice: Dice, corpus: Corpus, width: int) -> Content:
+    """Make a financial statement: short sections, with currency signs on a few rows."""
+    content = make_header(dice, corpus, width, 1)
+    sign, colon, size = (
+        dice.choice(("$ ", "$ ", "$", "€ ", "")),
+        dice.choice((":", "")),
+        dice.scale(100, 1e6),
+    )
+    row, has_notes = content.header_rows, width > 3 and dice.chance(0.3)
+    for _ in range(dice.count(1, 7)):
+        count = dice.count(1, 7)
+        for line in range(-dice.chance(0.85), count):
+            texts = [dice.choice(corpus.labels) + colon * (line < 0)] + [""] * (width - 1)
+            is_signed = dice.chance(0.5 if line in (0, count - 1) else 0.02)
+            for column in range(1 + has_notes, width) if line >= 0 else ():
+                amount = dice.pick({"{:,.0f}": 7, "({:,.0f})": 2, "—": 1}).format(
+                    size * dice.scale(0.01, 9)
+                )
+                texts[column] = sign * is_signed + amount
+            if has_notes and line >= 0 and dice.chance(0.4):
+                texts[1] = str(dice.randint(1, 30))
+            content.cells |= {Range(row, c, row + 1, c + 1): text for c, text in enumerate(texts)}
+            content.indents[row] = line >= 0
+            content.sections |= {row} if line < 0 else set()
+            row += 1
+    content.cells = dict(sorted(content.cells.items()))
+    return content
+
+
+def _data(dice: Dice, corpus: Corpus, width: int) -> Content:
+    """Make a plain list of measurements, under very short names."""
+    longest, numbers = dice.count(1, 9), _numbers(dice)
+    names = [
+        dice.choice(corpus.headers).split()[0][:longest] + dice.choice(("", "", str(i)))
+        for i in range(width)
+    ]
+    columns = [numbers := _numbers(dice) if dice.chance(0.3) else numbers for _ in names]
+    rows = [names] + [
+        [str(row), *(make() for make in columns[1:])] for row in range(dice.count(3, 50))
+    ]
+    cells = {
+        Range(r, c, r + 1, c + 1): text for r, row in enumerate(rows) for c, text in enumerate(row)
+    }
+    return Content(cells, 1)
 
 
 def _add_body(

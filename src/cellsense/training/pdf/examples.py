@@ -1,6 +1,7 @@
 """Turn a typeset page into the inputs and labels of both networks."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,9 +67,29 @@ def _roughen(canvas: Canvas) -> None:
             words[index] = word._replace(
                 start=word.start + x, stop=word.stop + x, baseline=word.baseline + y
             )
+    if dice.chance(0.3):
+        _decorate(canvas)
     if dice.chance(0.2):
         places = [dice.random() for _ in canvas.parts]
         words.sort(key=lambda word: places[canvas.parts[word.part].block])
+
+
+def _decorate(canvas: Canvas) -> None:
+    """Add images and curves that say nothing: a backdrop in strips, a watermark, logos, icons."""
+    dice, width, height = canvas.dice, canvas.width, canvas.height
+    kind = dice.pick({"strips": 1, "patches": 2, "icons": 1, "panels": 1})
+    if kind == "strips":
+        edges = np.linspace(0, height, dice.randint(3, 12)).tolist()
+        canvas.figures += [(0, top, width, bottom) for top, bottom in pairwise(edges)]
+    elif kind == "panels":
+        canvas.figures += [
+            (t.xs[0], t.ys[0], t.xs[-1], dice.choice(t.ys[1:])) for t in canvas.tables
+        ]
+    else:
+        for _ in range(dice.count(1, 30 if kind == "icons" else 4)):
+            x, y = dice.uniform(0, width), dice.uniform(0, height)
+            reach = dice.uniform(2, 8) if kind == "icons" else dice.uniform(20, 220)
+            canvas.figures.append((x - reach, y - reach, x + reach, y + reach))
 
 
 def _slot_labels(lattice: Lattice, table: PrintedTable, parts: Ints) -> tuple[Ints, Ints, Ints]:

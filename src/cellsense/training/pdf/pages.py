@@ -79,7 +79,7 @@ class _Page:
             )
         elif dice.chance(0.25):
             area = area._replace(bottom=dice.uniform(area.top + 120, area.bottom))
-        if dice.chance(0.12):
+        if dice.chance(0.18):
             area = area.below(self._table(area, is_first=True) + 1.5 * self._em)
         if dice.chance(0.25):
             if dice.chance(0.4):
@@ -106,6 +106,8 @@ class _Page:
         if dice.chance(0.25):
             writer.furniture(area, area.top - dice.uniform(10, 20))
         rest = area.below(writer.heading(area) + self._em) if dice.chance(0.12) else area
+        if dice.chance(0.08):
+            rest = rest.below(self._twins(rest, dice.uniform(0.6, 4) * self._em) + 2 * self._em)
         for index in range(dice.pick({1: 7, 2: 2, 3: 1})):
             rest = rest.below(self._table(rest, is_first=not index) + dice.uniform(1, 4) * self._em)
         if dice.chance(0.4) or not canvas.words:
@@ -125,8 +127,8 @@ class _Page:
         area = area._replace(bottom=min(area.bottom, area.top + dice.uniform(150, 450)))
         sides = [area._replace(right=middle - gap / 2), area._replace(left=middle + gap / 2)]
         dice.shuffle(sides)
-        if dice.chance(0.15):
-            return self._twins(sides)
+        if dice.chance(0.3):
+            return self._twins(area, dice.uniform(0.6, 2.5) * self._em)
         first = dice.pick({self._table: 3, self._figure: 1})
         bottom = first(sides[0])
         if dice.chance(0.5):
@@ -136,20 +138,16 @@ class _Page:
             beside = beside.below(self._writer.paragraph(beside) + self._em / 2)
         return bottom
 
-    def _twins(self, sides: list[Area]) -> float:
-        """Put two framed tables side by side, with their rows in line."""
-        dice, writer = self._dice, self._writer
-        style = replace(
-            choose_style(dice, writer.font, needs_grid=True),
-            has_sides=True,
-            has_ends=True,
-            rule_shade=0,
-        )
-        content, bottoms = make_content(dice, writer.corpus, 3), []
-        for side in sides:
-            setter = TableSetter(self._canvas, content, style, min(each.width for each in sides))
-            left = side.right - setter.width if side == min(sides) else side.left
-            bottoms.append(setter.draw(left, side.top, side.bottom))
+    def _twins(self, area: Area, gap: float) -> float:
+        """Put framed tables side by side, with their rows in line."""
+        dice, writer, count = self._dice, self._writer, self._dice.randint(2, 3)
+        style = self._styles(dice, writer.font, needs_grid=True)
+        style = replace(style, has_sides=True, has_ends=True, rule_shade=0)
+        content, bottoms, left = make_content(dice, writer.corpus, 5 - count), [], area.left
+        for _ in range(count):
+            setter = TableSetter(self._canvas, content, style, (area.width + gap) / count - gap)
+            bottoms.append(setter.draw(left, area.top, area.bottom))
+            left += setter.width + gap
         return max(bottoms)
 
     def _figure(self, area: Area) -> float:

@@ -253,8 +253,9 @@ class Writer:
                 if dice.chance(0.4)
                 else self.corpus.phrase(dice, dice.count(2, 12)) + "."
             )
-            if dice.chance(0.05):
-                text = f"n = {dice.randint(9, 999)}, p = {dice.random():.3f}"
+            if dice.chance(0.06):
+                statistics = dice.random(), dice.randint(9, 999), dice.random()
+                mark, text = "", "χ ^2 = {:.2f}, n = {}, p = {:.3f}".format(*statistics)
             if hang and mark:
                 top = self._item(
                     mark, text, area.below(top), font, max(hang, font.width(mark) + 3), role
