@@ -26,7 +26,7 @@ def test_it_prints_figures_and_saves_every_item(tmp_path):
     assert done.exit_code == 0
     assert "range_f1   50.0  of 4" in done.stdout
     summary = json.loads((tmp_path / "out/mine-dev/figures.json").read_text())
-    assert summary["figures"]["range_f1"] == {"percent": 50, "count": 4}
+    assert summary["figures"]["range_f1"] == {"percent": 50, "denominator": 4}
     lines = (tmp_path / "out/mine-dev/items.jsonl").read_text().splitlines()
     assert [(r["item"], r["counts"]["range_f1"], r["details"]) for r in map(json.loads, lines)] == [
         ("right", [2, 2], []),

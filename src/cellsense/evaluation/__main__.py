@@ -80,12 +80,12 @@ def _print(name: str, items: int, figures: Mapping[str, Figure]) -> None:
 
 def _save(
     folder: Path,
-    about: dict[str, object],
+    about: Mapping[str, object],
     figures: Mapping[str, Figure],
     results: Sequence[Result],
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    summary = about | {"figures": {name: figure._asdict() for name, figure in figures.items()}}
+    summary = {**about, "figures": {name: figure._asdict() for name, figure in figures.items()}}
     (folder / "figures.json").write_text(_json(summary, indent=2), "utf-8")
     (folder / "items.jsonl").write_text("".join(_json(asdict(r)) for r in results), "utf-8")
 

@@ -36,7 +36,7 @@ class Figure(NamedTuple):
     """A percentage, with its denominator unless it is made from other figures."""
 
     percent: float
-    count: int | None = None
+    denominator: int | None = None
 
 
 def figures_of(results: Iterable[Result]) -> dict[str, Figure]:
