@@ -46,7 +46,7 @@ def _is_right(answer: Answer, question: Mapping[str, Any]) -> bool:
 
 def _has_each_group(answer: Answer, question: Mapping[str, Any]) -> bool:
     """Say whether each gold value stands beside its label, and no other value is given."""
-    groups = list(zip(getattr(answer, "labels", ()), answer.values, strict=False))
+    groups = list(zip(answer.labels, answer.values, strict=False))
     return len(answer.values) == len(question["values"]) and all(
         any(
             same_answer(value, gold) and any(_names(name, label) for name in names)
