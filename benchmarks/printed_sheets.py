@@ -21,6 +21,7 @@ import cellsense
 
 MOST_ROWS, MOST_COLUMNS, MOST_BYTES = 150, 20, 150_000
 MOST_OF_A_FOLDER = 4
+Facts = list[tuple[tuple[str, ...], cellsense.Fact]]
 
 
 def copy_sheets(folder: Path, out: Path, count: int, seed: int) -> None:
@@ -85,19 +86,27 @@ def is_same(stored: cellsense.Fact, printed: cellsense.Fact) -> bool:
     )
 
 
-def compare(workbook: Path) -> tuple[int, int, int]:
-    """Count the facts of a workbook, those of its PDF, and those in both."""
-    unmatched, stored = defaultdict(list), list(facts(workbook))
-    try:
-        printed = list(facts(workbook.with_suffix(".pdf")))
-    except cellsense.CellsenseError:
-        printed = []
+def overlap(stored: Facts, printed: Facts) -> float:
+    """Give the F1 of the facts that a PDF gives, against those of its workbook."""
+    unmatched = defaultdict(list)
     for headers, fact in printed:
         unmatched[headers].append(fact)
     for headers, fact in stored:
         if match := next((other for other in unmatched[headers] if is_same(fact, other)), None):
             unmatched[headers].remove(match)
-    return len(stored), len(printed), len(printed) - sum(map(len, unmatched.values()))
+    both = len(printed) - sum(map(len, unmatched.values()))
+    return 2 * both / max(len(stored) + len(printed), 1)
+
+
+def compare(workbook: Path) -> tuple[float, float]:
+    """Give the overlap of the facts, and that of their values alone."""
+    stored = list(facts(workbook))
+    try:
+        printed = list(facts(workbook.with_suffix(".pdf")))
+    except cellsense.CellsenseError:
+        printed = []
+    bare = ([((), fact) for _, fact in each] for each in (stored, printed))
+    return overlap(stored, printed), overlap(*bare)
 
 
 def main() -> None:
@@ -110,11 +119,10 @@ def main() -> None:
     options = parser.parse_args()
     if not options.out.exists():
         copy_sheets(options.folder, options.out.resolve(), options.count, options.seed)
-    counts = [compare(path) for path in sorted(options.out.glob("*.xlsx"))]
-    overlaps = [2 * both / max(stored + printed, 1) for stored, printed, both in counts]
-    print(f"{len(counts)} sheets: {overlaps.count(1)} give the same facts,", end=" ")
-    print(f"{sum(overlap >= 0.9 for overlap in overlaps)} have an F1 of 0.9 or more,", end=" ")
-    print(f"and the mean F1 is {sum(overlaps) / len(overlaps):.2f}")
+    results = [compare(path) for path in sorted(options.out.glob("*.xlsx"))]
+    for name, scores in zip(("facts", "values"), zip(*results, strict=True), strict=True):
+        mean = sum(scores) / len(scores)
+        print(f"{scores.count(1)} of {len(scores)} sheets give the same {name}; mean F1 {mean:.2f}")
 
 
 if __name__ == "__main__":

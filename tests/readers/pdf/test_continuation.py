@@ -1,5 +1,8 @@
+import io
+
 import pytest
 from pdf_files import CAPTION, GRID, paragraph, report, table, texts
+from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import PageBreak
 
 import cellsense
@@ -43,6 +46,20 @@ def test_tables_that_only_look_alike_stay_apart(rows, between, header):
     caption = [paragraph(between, CAPTION)] if between else []
     data = report(farms(FARMS[:rows]), PageBreak(), *caption, farms(FARMS[50:60], header))
     assert [found.range.height for found in cellsense.read(data).tables] == [rows + 1, 11]
+
+
+def test_a_running_head_close_above_a_table_stays_out_of_it():
+    file = io.BytesIO()
+    canvas = Canvas(file, pagesize=(600, 800))
+    for top, rows in ((200, [HEADER, *FARMS[:10]]), (765, FARMS[10:20])):
+        canvas.setFont("Helvetica", 9)
+        canvas.drawString(30, 778, "Printed on Monday")
+        for line, row in enumerate(rows):
+            for column, text in enumerate(row):
+                canvas.drawString(30 + 150 * column, top - 14 * line, text)
+        canvas.showPage()
+    canvas.save()
+    assert list(map(texts, cellsense.read(file.getvalue()).tables)) == [[HEADER, *FARMS[:20]]]
 
 
 def test_pages_that_are_not_neighbours_are_not_joined():

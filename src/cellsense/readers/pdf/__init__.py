@@ -17,7 +17,7 @@ from cellsense.readers.pdf.opening import scan_pages
 from cellsense.readers.pdf.page import Page
 from cellsense.readers.pdf.page_graph import FURNITURE
 from cellsense.readers.pdf.passages import Passage
-from cellsense.readers.pdf.regions import Paragraph, find_regions
+from cellsense.readers.pdf.regions import Paragraph, Regions, find_regions
 from cellsense.readers.pdf.scan import Scan
 from cellsense.readers.pdf.sheets import once, table_sheet, text_sheet
 
@@ -37,14 +37,14 @@ def read_pdf(data: bytes, pages: Pages | None = None) -> Workbook:
         if fault := _fault(scan.page) if scan else _DAMAGED:
             faults[fault].append(number)
         if scan and fault != _UNMAPPED:
-            read.append(_read_page(scan))
+            read.append(_read_page(scan, read[-1].regions if read else None))
             has_text |= not fault and bool(scan.page.words.texts or scan.slanted)
     warnings = [f"{name_pages(each)} cannot be read: {fault}" for fault, each in faults.items()]
     mark_furniture(read)
     tables = follow_tables(read)
     sheets = [table_sheet(f"Table {number}", parts) for number, parts in enumerate(tables, 1)]
     if not (has_text or sheets):
-        raise ReadError(warnings[0] if warnings else "the pages are blank")
+        raise ReadError(warnings[0] if warnings else "the pages are blank, or damaged")
     lines = [(each, page.frame) for page in read for each in page.regions.paragraphs]
     prose = [(each.passage, frame) for each, frame in lines if each.role != FURNITURE]
     prose += once((each.passage, frame) for each, frame in lines if each.role == FURNITURE)
@@ -53,8 +53,8 @@ def read_pdf(data: bytes, pages: Pages | None = None) -> Workbook:
     return Workbook(tuple(sheets), warnings=tuple(warnings))
 
 
-def _read_page(scan: Scan) -> ReadPage:
-    regions = find_regions(scan.page)
+def _read_page(scan: Scan, before: Regions | None) -> ReadPage:
+    regions = find_regions(scan.page, before)
     if scan.slanted:
         whole = 0, 0, scan.page.width, scan.page.height
         slanted = Passage(scan.slanted, (), whole, start=0, size=1, bold=False, italic=False)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsense.core.arrays import Floats
+from cellsense.core.arrays import Floats, Ints
 from cellsense.readers.pdf.page import is_thin
 
 _MOST_PIXELS = 1_500  # along the page; below that, a pixel is a point
@@ -32,10 +32,11 @@ class Borders:
         height, width = self.pixels.shape
         rows = np.clip(ys * self.scale, 0, height - 1).astype(np.intp)
         columns = np.clip(xs * self.scale, 0, width - 1).astype(np.intp)
-        return 1 - self.pixels[rows, columns] / 255
+        darkness: Floats = 1 - self.pixels[rows, columns] / 255
+        return darkness
 
 
-def find_borders(patches: Floats, shades: Floats, width: float, height: float) -> Borders:
+def find_borders(patches: Floats, shades: Ints, width: float, height: float) -> Borders:
     """Paint patches on a white page, and trace where the shade changes."""
     if not len(patches):
         return Borders(np.zeros((0, 3)), np.zeros((0, 3)), np.full((1, 1), 255, np.uint8), 1)

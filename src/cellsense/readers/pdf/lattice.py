@@ -70,7 +70,7 @@ def _column_edges(
     gaps[:, 0] = np.minimum(gaps[:, 0], gaps[:, 1] - 0.5)
     is_gap = joins < 0.5
     wanted = np.vstack([gaps[is_gap], rules[:, None] + [-0.25, 0.25]])
-    weights = np.append(1 - joins[is_gap], rule_lengths)
+    weights = np.append(1 - joins[is_gap], rule_lengths).astype(float)
     solid = np.vstack([boxes[:, ::2], gaps[~is_gap]])
     ends = np.unique(np.append(wanted, solid).round(2))
     places = (ends[1:] + ends[:-1]) / 2

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from cellsense.core.sheet import PageBox
+from cellsense.core.cells import PageBox
 from cellsense.readers.pdf.phrases import Phrases, Runs
 from cellsense.readers.pdf.wording import CHINESE
 

@@ -166,7 +166,8 @@ def _widest_spaces(texts: list[str]) -> Floats:
 def _is_one_amount(texts: list[str], gaps: Floats) -> Bools:
     """Find the currency signs that statements set at the left of a cell, far from their amount."""
     pairs = [sign in _CURRENCIES and bool(_AMOUNT.match(text)) for sign, text in pairwise(texts)]
-    return np.array(pairs, bool) & (gaps > 0) & (gaps < _WIDEST_AMOUNT)
+    is_amount: Bools = np.array(pairs, bool) & (gaps > 0) & (gaps < _WIDEST_AMOUNT)
+    return is_amount
 
 
 def _is_ruled_off(boxes: Floats, is_asked: Bools, borders: Borders) -> Bools:

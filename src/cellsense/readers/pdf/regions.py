@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Floats, Ints
+from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.readers.pdf import page_graph as said
 from cellsense.readers.pdf.cells import PageTable, merge_slots
 from cellsense.readers.pdf.graph import RIGHT, components, members
@@ -21,6 +21,7 @@ _SURE_LINK = 0.98
 _NEXT_LINE = 2.2  # in heights of a line; a link that reaches farther is never sure
 _SURE_TABLE = 0.75  # the least mean chance of a table's phrases
 _FARTHEST_CAPTION = 4  # in ems, from its table or from the caption before it
+_EDGE = 0.05  # of a page's height
 _FARTHEST_HEADING = 2.5
 
 
@@ -39,13 +40,17 @@ class Regions:
     paragraphs: list[Paragraph]
 
 
-def find_regions(page: Page) -> Regions:
-    """Read a page."""
+def find_regions(page: Page, before: Regions | None = None) -> Regions:
+    """Read a page, knowing what the one before it held."""
     phrases, borders = find_phrases(page)
     if not len(phrases):
         return Regions([], [])
     graph, joiner = said.page_graph(page, phrases, borders), Joiner(phrases)
     chances = predict("page", graph)
+    if before:
+        chances.classes[_is_running(phrases.boxes, before, page.height)] = np.equal(
+            said.ROLES, said.FURNITURE
+        )
     rights, joins = graph.neighbours[:, RIGHT], chances.links[:, RIGHT, said.SAME_CELL]
     tables, is_free = [], np.ones(len(phrases), bool)
     for inside in _table_phrases(phrases.boxes, graph.neighbours, chances):
@@ -69,6 +74,17 @@ def find_regions(page: Page) -> Regions:
     ]
     tables = sorted(tables, key=lambda one: (sum(t.ys[-1] <= one.ys[0] for t in tables), one.xs[0]))
     return Regions(tables, _attach_captions(tables, paragraphs))
+
+
+def _is_running(boxes: Floats, before: Regions, height: float) -> Bools:
+    """Find the phrases at a page's very edge that lie where the last page had its furniture."""
+    ys = centres(boxes)[:, 1]
+    is_running = np.zeros(len(boxes), bool)
+    for passage, role in before.paragraphs:
+        if role == said.FURNITURE and passage.box[3] - passage.box[1] < _EDGE * height:
+            is_running |= (ys > passage.box[1]) & (ys < passage.box[3])
+    is_running &= np.minimum(ys, height - ys) < _EDGE * height
+    return is_running
 
 
 def _paragraph(passage: Passage, votes: Floats) -> Paragraph:
@@ -100,7 +116,8 @@ def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[In
         first, second = divmod(pairs[votes.argmax()], len(boxes))
         labels[labels == second] = first
     groups = [group for group in members(labels) if is_cell[group[0]] and len(group) > 1]
-    middles, is_free, found = centres(boxes), np.ones(len(boxes), bool), []
+    middles, is_free = centres(boxes), np.ones(len(boxes), bool)
+    found: list[Ints] = []
     for area in _without_overlaps([hull(boxes[group]) for group in groups]):
         inside = np.flatnonzero(is_free & ((middles > area[:2]) & (middles < area[2:])).all(1))
         if len(inside) > 3 and in_table[inside].mean() > _SURE_TABLE:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cellsense.core.arrays import Floats
+from cellsense.core.arrays import Floats, Ints
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Alignment, Places, Sheet, Style
 from cellsense.readers.builder import SheetBuilder
@@ -123,7 +123,7 @@ def _looks(parts: Sequence[Part]) -> dict[Passage, tuple[int, Alignment]]:
         for area, passage in part.table.cells.items():
             if area.top >= top and area.width == 1:
                 columns[part.columns.item(area.left)].append((passage, part.shift))
-    looks = {}
+    looks: dict[Passage, tuple[int, Alignment]] = {}
     for cells in columns.values():
         passages, shifts = zip(*cells, strict=True)
         starts, rights, sizes = np.array([(p.start, p.box[2], p.size) for p in passages]).T
@@ -145,12 +145,12 @@ def _looks(parts: Sequence[Part]) -> dict[Passage, tuple[int, Alignment]]:
     return looks
 
 
-def _levels(positions: Floats) -> Floats:
+def _levels(positions: Floats) -> Ints:
     """Number the distinct positions from the left."""
     ordered = np.sort(positions)
     starts = [ordered[0]]
     for position in ordered.tolist():
         if position - starts[-1] > _LEAST_INDENT:
             starts.append(position)
-    levels: Floats = np.searchsorted(starts, positions, "right") - 1
+    levels: Ints = np.searchsorted(starts, positions, "right") - 1
     return levels

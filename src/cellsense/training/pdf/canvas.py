@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -236,5 +236,6 @@ class Canvas:
         patches = np.array(self.patches).reshape(-1, 5)
         figures = np.array(self.figures).reshape(-1, 4)
         drawing = Drawing(patches[:, :4], patches[:, 4].astype(np.intp), figures)
-        words = Words(list(texts), *map(np.array, fields), self._detached(np.array(parts)))
+        arrays: list[Any] = [*map(np.array, fields), self._detached(np.array(parts))]
+        words = Words(list(texts), *arrays)
         return Page(self.width, self.height, words, drawing), np.array(parts)

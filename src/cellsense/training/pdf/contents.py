@@ -26,6 +26,7 @@ _MISSING = (
     "(X)",
     "0",
 )
+_CASES: dict[Callable[[str], str], float] = {str: 12, str.lower: 1, str.upper: 0.7}
 _WORDS = (("Yes", "No"), ("X", ""), ("✓", ""), ("High", "Low", "Medium"), ("yes", "no", "n.a."))
 _FORMS = {"{}": 14, "{}%": 3, "{} %": 0.5, "${}": 1.2, "$ {}": 1.2, "({})": 1, "{} ({})": 1}
 _FORMS |= {"({}–{})": 0.5, "{} - {}": 0.4, "{} ± {}": 0.3, "{} ({}%)": 0.4, "{} million": 0.2}
@@ -176,7 +177,7 @@ def _sparse(dice: Dice, make: Callable[[], str]) -> Callable[[], str]:
 def _stub(dice: Dice, corpus: Corpus) -> Callable[[], str]:
     kind = dice.pick({"labels": 7, "long": 2, "years": 1, "ages": 0.6, "serial": 1, "items": 0.4})
     start, state = dice.randrange(len(corpus.labels)), iter(range(1, 1000))
-    year, case = dice.randint(1950, 2005), dice.pick({str: 12, str.lower: 1, str.upper: 0.7})
+    year, case = dice.randint(1950, 2005), dice.pick(_CASES)
     dash, unit = " - " if year % 2 else "–", " years" * (year % 3 == 0)
 
     def make() -> str:

@@ -123,4 +123,8 @@ def _slot_labels(lattice: Lattice, table: PrintedTable, parts: Ints) -> tuple[In
         )
     cells[lattice.lines, lattice.columns] = parts
     groups = np.where(is_between, -1 - before, rows)
-    return cells.ravel(), groups.repeat(width), (rows < table.header_rows).repeat(width)
+    return (
+        cells.ravel(),
+        groups.repeat(width),
+        (rows < table.header_rows).repeat(width).astype(np.intp),
+    )

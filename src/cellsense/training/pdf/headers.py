@@ -1,5 +1,6 @@
 """Make up the headers of a table: up to three levels, with groups of columns."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from cellsense.core.ranges import Range
@@ -8,6 +9,7 @@ from cellsense.training.pdf.dice import Dice
 
 _UNITS = ("(%)", "%", "(n)", "($)", "(in thousands)", "(EUR million)", "(000)", "(years)", "2009")
 _SHORT = ("%", "N", "n", "No.", "Total", "Number", "Percent", "Mean", "SE", "(95% CI)", "$")
+_CASES: dict[Callable[[str], str], float] = {str: 8, str.title: 2, str.upper: 0.5, str.lower: 1}
 _PERIODS = ("{0}", "{0}", "FY {0}", "{0}–{1:02}", "Q{2} {0}", "{2}", "June 30, {0}")
 
 
@@ -29,7 +31,7 @@ class _Header:
     def __init__(self, dice: Dice, corpus: Corpus, levels: int) -> None:
         self.cells: dict[Range, str] = {}
         self.levels, self._dice, self._corpus = levels, dice, corpus
-        self._case = dice.pick({str: 8, str.title: 2, str.upper: 0.5, str.lower: 1})
+        self._case = dice.pick(_CASES)
         self._wordiness = dice.pick({0: 3, 0.3: 2, 0.8: 1})
         self._is_tall = dice.chance(0.8)  # a column with no group is merged over the levels
 

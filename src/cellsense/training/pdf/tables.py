@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Floats
+from cellsense.core.arrays import Bools, Floats
 from cellsense.core.ranges import Range
 from cellsense.readers.pdf.page_graph import TABLE
 from cellsense.training.pdf.canvas import Area, Canvas, Font, PrintedTable
@@ -109,12 +109,13 @@ class TableSetter:
         canvas.tables.append(PrintedTable(block, xs, ys, parts, content.header_rows))
         return float(ys[-1])
 
-    def _wordy_columns(self) -> Floats:
+    def _wordy_columns(self) -> Bools:
         counts = np.zeros((self._content.shape[1], 2))
         for area, text in self._content.cells.items():
             if text and area.top >= self._content.header_rows and area.width == 1:
                 counts[area.left, int(bool(_WORDY.search(text)) and not text[0].isdigit())] += 1
-        return counts.argmax(1)
+        is_wordy: Bools = counts[:, 1] > counts[:, 0]
+        return is_wordy
 
     def _font(self, area: Range) -> Font:
         font = self._style.section_font if area.top in self._content.sections else self._style.font
