@@ -55,6 +55,7 @@ _CHANGES = (
 )
 _GRAINS = frozenset((*MONTHS_IN, "day"))
 _SPREAD = Aggregate.AVERAGE, Aggregate.MEDIAN, Aggregate.MINIMUM, Aggregate.MAXIMUM
+_HEADLESS = 0.45  # "order" says less than this of "Order Date", and so names the rows
 _LONGEST_VERDICT = 4  # units, as in "not approved"
 # By operation, as an answer names it: the cues that it carries out.
 CUES_OF = {
@@ -141,6 +142,8 @@ def _unanswered(frame: Frame, clauses: Clauses, draft: Draft) -> Iterator[Phrase
 def _goes_without_saying(phrase: Phrase, clauses: Clauses, draft: Draft) -> bool:
     """Say whether a cue asks for nothing more, as "month" does in "the month of May"."""
     grains, aggregate = phrase.cues & _GRAINS, draft.plan.queries[0].aggregate
+    if "split" in phrase.cues:
+        return bool(draft.plan.by)
     if not grains:
         return not phrase.cues.isdisjoint(SOFT_CUES)
     timeline, size = clauses.timeline, MONTHS_IN.get(min(grains), 0)
@@ -193,7 +196,7 @@ def _may_be_left(frame: Frame, clauses: Clauses, dimension: Dimension, draft: Dr
         )
     # A lookup or a ranking that leaves out a column named may have left out what was asked for.
     is_plain = aggregate is not Aggregate.LIST and plan.rank is None
-    is_record = phrase.cover < 0.9 or (dimension.field.is_key and not plan.shown)
+    is_record = phrase.cover < _HEADLESS or (dimension.field.is_key and not plan.shown)
     return is_plain or is_record or clauses.phrases.before(phrase, "all") is not None
 
 

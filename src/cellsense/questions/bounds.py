@@ -10,6 +10,8 @@ from cellsense.questions.link import Link, Phrase
 from cellsense.questions.parse import Number
 from cellsense.questions.phrases import Phrases
 from cellsense.questions.plans import Test
+from cellsense.questions.timeline import MONTHS_IN
+from cellsense.text.lexicon import is_numeral
 
 RELATIONS = "more", "less", "at_least", "at_most", "equal"
 _WORDS = {
@@ -105,7 +107,12 @@ def _bound(phrases: Phrases, phrase: Phrase, number: Number) -> Bound | None:
     is_place = number.scale == 1 and number.digits <= _MOST_PLACES and number.digits.is_integer()
     if is_place and phrases.first("high", "low", "late", "early"):
         return None
-    if phrases.is_year_or_code(phrase):
+    is_size = phrases.before(phrase, "all") or phrases.after(phrase, *MONTHS_IN)
+    if (
+        is_size
+        or phrases.is_year_or_code(phrase)
+        or not is_numeral(phrases.parse.units[phrase.start])
+    ):
         return None
     beside = phrases.before(phrase), phrases.after(phrase)
     if phrases.parse.asks_whether or any(p is not None and p.link is Link.HEADER for p in beside):

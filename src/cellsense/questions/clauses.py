@@ -15,7 +15,7 @@ from cellsense.questions.bounds import Bound, take_bounds
 from cellsense.questions.frame import COLUMNS, ROWS, Field, Frame
 from cellsense.questions.link import Link, Linking, Phrase
 from cellsense.questions.measures import Measures
-from cellsense.questions.parse import Parse
+from cellsense.questions.parse import FILLER, Parse, load_grammar
 from cellsense.questions.periods import (
     Asked,
     asked_periods,
@@ -111,7 +111,16 @@ def _take_values(frame: Frame, clauses: Clauses) -> None:
         text = " or ".join(names) + " or …" * (len(phrase.members) > _NAMES_SHOWN)
         cell = int(own.cells[phrase.members[0]]) if len(phrase.members) == 1 else -1
         rows = own.holding(phrase.members)
-        condition = Condition("value", own.name, f"is {text}", phrase.start, rows, None, own, cell)
+        condition = Condition(
+            "value",
+            "" if own.name.startswith("(") else own.name,
+            f"is {text}",
+            phrase.start,
+            rows,
+            None,
+            own,
+            cell,
+        )
         joint = phrases.before(phrase, "and", "or")
         goes_on = (phrases.before(joint) if joint else phrases.before(phrase)) in excluded
         if phrases.take_negation(phrase) or (goes_on and any(p.field is own for p in excluded)):
@@ -158,15 +167,18 @@ def _place(
     level = condition.field or condition.subject
     group = next((g for g in fitting if (g[0][1].field or g[0][1].subject) == level), fitting[-1])
     last, parse = group[-1][0], clauses.phrases.parse
-    # "Ann Smith" is neither Ann Lee nor Bob Smith.
-    if (
-        last.end == phrase.start
-        and not parse.gaps[phrase.start].strip()
-        and min(last.cover, phrase.cover) < 0.9
-    ):
-        clauses.unmatched += [last, phrase] if axis == ROWS else [phrase]
-        return
-    group.append((phrase, condition))
+    between = [*parse.units[last.end : phrase.start], *parse.gaps[last.end : phrase.start + 1]]
+    if "".join(between).strip() not in (("", "的", "总") if axis == COLUMNS else ("",)):
+        group.append((phrase, condition))
+    elif axis == COLUMNS:  # "debit amount" is the debit, though another column is the amount
+        is_general = FILLER in load_grammar().names_of(
+            tuple(parse.units[phrase.start : phrase.end])
+        )
+        clauses.unused += [] if is_general else [phrase]
+    elif min(last.cover, phrase.cover) < 0.9:  # "Ann Smith" is neither Ann Lee nor Bob Smith
+        clauses.unmatched += [last, phrase]
+    else:
+        group.append((phrase, condition))
 
 
 def _options(clauses: Clauses, group: list[tuple[Phrase, Condition]]) -> list[Condition]:

@@ -174,7 +174,7 @@ class Expressions:
         return (ROWS,) if is_plain or not has_totals else (ROWS, COLUMNS)
 
     def _distinct(self, conditions: Conditions) -> Iterator[Expression]:
-        if self.names_a_measure:
+        if self.names_a_measure or self.says("tally"):
             return
         for phrase, counted, role, is_picked in self.clauses.dimensions:
             if is_picked or (

@@ -17,6 +17,7 @@ from cellsense.questions.timeline import Interval, Timeline
 from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
 from cellsense.text.cues import Cue, cues_of
+from cellsense.text.lexicon import is_han
 from cellsense.text.measures import Measure
 from cellsense.text.vocabulary import load_vocabulary
 
@@ -323,7 +324,7 @@ class Frame:
         texts = self.source.texts(cells)
         if len(set(texts)) < len(texts):  # "Q1" alone does not tell the years apart
             cells[:], texts = -1, [""] * len(texts)
-        is_chinese = not timeline.name.isascii()
+        is_chinese = any(map(is_han, "".join(self.header_names)))
         labels = [t or _period_name(p, is_chinese) for t, p in zip(texts, periods, strict=True)]
         return Field(timeline.axis, grain, codes, labels, cells, grain=grain)
 
@@ -345,7 +346,14 @@ class _Texts(Sequence[str]):
 
 
 def _period_name(period: Interval | str, is_chinese: bool) -> str:
-    if not is_chinese or isinstance(period, str) or period.months != 1 or period[0] == period[1]:
+    if (
+        not is_chinese
+        or isinstance(period, str)
+        or period.months not in (1, 3)
+        or period[0] == period[1]
+    ):
         return str(period)
     year, month = divmod(period.first // 100, 100)
-    return f"{year}年" * bool(year) + f"{month}月"
+    return f"{year}年" * bool(year) + (
+        f"{month}月" if period.months == 1 else f"第{'一二三四'[month // 3]}季度"
+    )

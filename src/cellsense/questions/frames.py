@@ -208,6 +208,10 @@ def _columns(source: Cells, piece: _Piece, kinds: Ints, counting: _Counting) -> 
     _, _, measure_of_cell, names = counting.of(piece.table)
     filled = piece.cells[np.arange(len(kinds)), (piece.cells >= 0).argmax(1)]
     measures = [names[number] for number in measure_of_cell[filled].tolist()]
+    if any(
+        len(set(found) - {-1}) > 1 for found in measure_of_cell[piece.cells[:, :_SAMPLE]].tolist()
+    ):
+        measures = [name and "value" for name in measures]  # its rows are the measures
     texts = source.layouts[piece.table].values.texts(filled)
     columns = []
     for at, (path, measure) in enumerate(zip(piece.paths, measures, strict=True)):

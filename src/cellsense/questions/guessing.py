@@ -27,6 +27,7 @@ from cellsense.questions.network.words import senses
 from cellsense.questions.parse import Parse
 from cellsense.questions.timeline import MONTHS_IN
 from cellsense.structure.layout import Layout
+from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import is_han
 
 _TABLES_READ, _LEAST_WEIGHT = 4, 0.01  # for one question
@@ -107,7 +108,7 @@ class Guesser:
                 yield Candidate(
                     key_of(values) if len(values) <= FEW else object(),
                     False,
-                    _doubts(parse, linking, guess, ground, shaky),
+                    _doubts(parse, linking, guess, ground, shaky, context.has_places),
                     asked,
                     (guess.public_name, *value_tags(values if len(values) <= FEW else [])),
                     about
@@ -127,7 +128,12 @@ class Guesser:
 
 
 def _doubts(
-    parse: Parse, linking: Linking, guess: Guess, ground: Grounds, shaky: frozenset[int]
+    parse: Parse,
+    linking: Linking,
+    guess: Guess,
+    ground: Grounds,
+    shaky: frozenset[int],
+    has_places: bool,
 ) -> Doubts:
     done = set(CUES_OF.get(guess.public_name, ()))
     values, cues = guess.result.values[:FEW], set[str]()
@@ -149,6 +155,8 @@ def _doubts(
             unused |= {
                 at for at in left if ground.is_present[at] and not ground.is_one_record
             } - dated
+    if parse.units[0] == "where" and not ground.is_explained[0] and has_places:
+        unused.add(0)
     stray = _whole_words(parse, unmatched | unused, ground)
     missing = [run for run in stray if not unmatched.isdisjoint(run)]
     return Doubts(
@@ -167,8 +175,12 @@ def _is_done(cues: frozenset[str], done: set[str]) -> bool:
 
 def _whole_words(parse: Parse, places: set[int], ground: Grounds) -> list[range]:
     """Widen stray Chinese characters to words. One that makes no word is only a turn of phrase."""
-    found = []
+    found, under = [], load_concepts().under
+    measures = [
+        range(start, end) for start, end, names in parse.concepts if not names.isdisjoint(under)
+    ]
     for at in sorted(places):
+        found += [span for span in measures if at in span and not ground.is_explained[span].any()]
         pairs = [range(start, start + 2) for start in (at - 1, at) if 0 <= start < len(parse) - 1]
         if (
             not is_han(parse.units[at])

@@ -91,6 +91,7 @@ class Context:
         units = [singular(unit) for label in (text, *labels) for unit in (*split(label), ".")]
         found = chain(concepts.same.find(units), concepts.topic.find(units))
         self.topics = {name for _, _, names in found for name in names}
+        self.has_places = not self.topics.isdisjoint(concepts.hints.names_of(("where",)))
 
     @staticmethod
     def _stands_alone(parse: Parse, at: int) -> bool:

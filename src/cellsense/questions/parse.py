@@ -78,7 +78,7 @@ class Parse:
             )
         self.mended += self.typed[ends[-1] :]
         concepts = load_concepts()
-        self.cues = list(load_grammar().find(self.units))
+        self.cues = self._cues()
         self.concepts = list(concepts.same.find(self.singulars))
         self.hints = list(concepts.hints.find(self.units))
         self.numbers = list(self._numbers())
@@ -106,6 +106,21 @@ class Parse:
             for at in starts
         )
         return opens and asking.isdisjoint(starts)
+
+    def _cues(self) -> list[tuple[int, int, frozenset[str]]]:
+        """Find the cues, but for a Chinese character inside a longer one: 多少 is not 多 and 少."""
+        found = list(load_grammar().find(self.units))
+        inside = {
+            at
+            for start, end, names in found
+            if end > start + 1 and "much" in names
+            for at in range(start, end)
+        }
+        return [
+            cue
+            for cue in found
+            if cue[1] > cue[0] + 1 or cue[0] not in inside or not is_han(self.units[cue[0]])
+        ]
 
     def _numbers(self) -> Iterator[tuple[int, int, Number]]:
         for at, unit in enumerate(self.units):

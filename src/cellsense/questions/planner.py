@@ -114,14 +114,16 @@ class Planner:
 
     def _may_rank(self, expression: Expression) -> bool:
         """Say whether a measure may be what a word such as "oldest" or "heaviest" ranks by."""
-        cue = self._phrases.first("high", "low")
+        if (cue := self._phrases.first("high", "low")) is None:  # "which is higher?"
+            return len(expression.queries) == 1 and not any(
+                c.options and c.kind == "header" and self._frame.is_list and self._named_groupings
+                for c in self._clauses.conditions
+            )
         is_unhinted = (
             any(t.startswith("guess") for t in expression.tags)
             and "guess: hinted" not in expression.tags
         )
-        return not (
-            cue and cue.cues & {"early", "late"} and is_unhinted and self._frame.is_dated.any()
-        )
+        return not (cue.cues & {"early", "late"} and is_unhinted and self._frame.is_dated.any())
 
     def _draft(
         self,
@@ -335,7 +337,7 @@ class Planner:
             aggregate is Aggregate.VALUE and self._says("average") and len(expression.queries) == 1
         ):
             yield self._draft(expression, Grouping(()))
-        is_grouped = self._says("each", "respectively") or bool(self._named_groupings)
+        is_grouped = self._says("each", "respectively")
         groupings = (
             self._groupings(expression, self._says("each"))
             if is_grouped

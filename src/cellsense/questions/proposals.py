@@ -179,6 +179,14 @@ def _question_tags(
             tags += [f"{cue} then {kind}", *[f"{cue} then plural"] * is_plural]
     kinds = [_kind(frame, clauses, phrase) for phrase in clauses.phrases.linked]
     tags += [f"{a} before {b}" for a, b in pairwise(kinds) if "measure" in (a, b)]
+    for cue in (phrase for phrase in clauses.phrases if phrase.cues & {"high", "low"}):
+        beside = [p for p in (clauses.phrases.before(cue), clauses.phrases.after(cue)) if p]
+        degree = (
+            "most"
+            if parse.units[cue.end - 1] in ("most", "fewest", "least", "多", "少")
+            else "best"
+        )
+        tags += [f"{degree} beside {_kind(frame, clauses, phrase)}" for phrase in beside]
     choices = sum(bool(condition.options) for condition in clauses.conditions)
     tags += [
         f"choices {min(choices, 2)}",
@@ -193,6 +201,8 @@ def _kind(frame: Frame, clauses: Clauses, phrase: Phrase) -> str:
     if phrase.columns is not None and frame.is_measure[phrase.columns].any():
         return "measure" if phrase.quality > 0.7 else "hint"
     if any(d.phrase is phrase and d.field.is_key for d in clauses.dimensions):
+        return "key"
+    if "record" in phrase.cues:
         return "key"
     return "grain" if phrase.cues.intersection(GRAINS) else phrase.link
 

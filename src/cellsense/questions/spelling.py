@@ -17,7 +17,7 @@ _SAFE_FROM = {"swap": 4, "gap": 5, "wrong": 7}
 def respell(question: str, is_in_tables: Callable[[str], bool]) -> tuple[Parse, frozenset[int]]:
     """Parse a question with its slips mended, and give the places of those too close to call."""
     parse, concepts = Parse(question), load_concepts()
-    books = load_grammar().units, concepts.same.units, concepts.hints.units, MONTHS
+    books = load_grammar().units, concepts.same.units, MONTHS
 
     def is_known(word: str) -> bool:
         return is_in_tables(word) or any(word in book for book in books)
@@ -26,7 +26,12 @@ def respell(question: str, is_in_tables: Callable[[str], bool]) -> tuple[Parse, 
     for at, unit in enumerate(parse.units):
         if len(unit) < _SHORTEST or not (unit.isascii() and unit.isalpha()):
             continue
-        if is_known(unit) or is_known(singular(unit)) or _is_a_word(unit):
+        if (
+            is_known(unit)
+            or is_known(singular(unit))
+            or unit in concepts.hints.units
+            or _is_a_word(unit)
+        ):
             continue
         for slip, word in _neighbours(unit):
             if len(word) > 3 and (is_known(word) or (word[-1] == "s" and is_known(singular(word)))):
@@ -47,5 +52,5 @@ def _neighbours(word: str) -> Iterator[tuple[str, str]]:
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     yield from (("swap", a + b[1] + b[0] + b[2:]) for a, b in cuts if len(b) > 1)
     yield from (("gap", a + c + b) for a, b in cuts for c in string.ascii_lowercase)
-    yield from (("gap", a + b[1:]) for a, b in cuts if b)
+    yield from (("gap", a + b[1:]) for a, b in cuts if len(b) > 1 or a[-1:] == b)
     yield from (("wrong", a + c + b[1:]) for a, b in cuts if b for c in string.ascii_lowercase)

@@ -39,6 +39,7 @@ class Posed:
     linked: tuple[Position, ...] = ()  # the headers that the question refers to
     operands: tuple[str, ...] = ()  # the numbers it is computed from, as written
     operation: Operation | None = None  # LOOKUP, HIGHEST or LOWEST where the source says so
+    is_percent: bool = False  # its answers are percentages, written without the sign
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,4 +148,9 @@ def _tatqa_question(record: Mapping[str, Any]) -> Posed:
     # The divisor of an average, and the 1 or 100 of a percentage, stand in no cell.
     derivation = re.sub(r"\) ?/ ?[2-5]\b(?![.,])|- ?1 ?$|\* ?100", "", derivation.strip())
     operands = tuple(dict.fromkeys(re.findall(lexicon.NUMERAL, derivation)))
-    return Posed(record["question"], tuple(filter(None, map(str, answers))), operands=operands)
+    return Posed(
+        record["question"],
+        tuple(filter(None, map(str, answers))),
+        operands=operands,
+        is_percent=record["scale"] == "percent",
+    )

@@ -63,7 +63,13 @@ def load_public(source: str, data: Path, split: Split) -> Iterator[tuple[Documen
         if table.questions and len(table.sheet.cells_in(table.area)):
             layout = analyse_table(table.sheet, table.area, load_model())
             golds = [
-                Gold(posed.text, posed.answers)
+                Gold(
+                    posed.text,
+                    tuple(
+                        text.rstrip("%") + "%" if posed.is_percent else text
+                        for text in posed.answers
+                    ),
+                )
                 if posed.answers
                 else Gold(posed.text, refs=frozenset(layout.cell(*at).ref for at in posed.cells))
                 for posed in table.questions
