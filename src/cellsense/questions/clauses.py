@@ -26,6 +26,7 @@ from cellsense.questions.periods import (
 from cellsense.questions.phrases import Phrases
 from cellsense.questions.plans import Condition, Test
 from cellsense.questions.timeline import MONTHS_IN, YEAR, Interval, Timeline
+from cellsense.text.cues import Cue, cues_of
 from cellsense.text.measures import Measure
 
 CONTRASTS = "difference", "change", "rise", "fall", "growth", "than", "ratio"
@@ -394,7 +395,11 @@ def _take_headers(frame: Frame, clauses: Clauses) -> None:
         is_grouping = is_trait and role == "each" and not phrases.first("high", "low")
         if is_grouping or all(frame.is_label[column] for column in columns):
             for own in [phrase.field] if phrase.field else map(frame.field_of, columns[:4]):
-                picking = [c for c in clauses.conditions if _is_about(c, own)]
+                picking = [
+                    c
+                    for c in clauses.conditions
+                    if _is_about(c, own) and not (role == "each" and _is_total(c))
+                ]
                 clauses.dimensions.append(Dimension(phrase, own, role, bool(picking)))
                 tags = list(_naming_tags(clauses, phrase, own))
                 clauses.tags += tags
@@ -442,6 +447,10 @@ def _spare_options(clauses: Clauses) -> None:
                 clauses.tags.append("spared option")
 
 
+def _is_total(condition: Condition) -> bool:
+    return bool(cues_of(condition.label) & Cue.TOTAL_ALONE)
+
+
 def _is_about(condition: Condition, own: Field) -> bool:
     if condition.timeline is not None:
         return own.column in condition.timeline.columns
@@ -469,19 +478,22 @@ def _naming_tags(clauses: Clauses, phrase: Phrase, own: Field) -> Iterator[str]:
 
 def _role(phrases: Phrases, phrase: Phrase) -> str:
     before = phrases.before(phrase)
-    while before is not None and (
+    if before and phrases.is_chinese and before.end == phrase.start and "much" in before.cues:
+        return "count"  # 多少合同
+    while before and (
         before.link in (Link.NUMBER, Link.VALUE) or before.cues & {"distinct", "high", "low"}
     ):
         before = phrases.before(before)
-    roles = ("each", "count", "which") if before is not None else ()
-    return next((role for role in roles if before is not None and role in before.cues), "")
+    return next((role for role in ("each", "count", "which") if before and role in before.cues), "")
 
 
 def _take_blank(frame: Frame, clauses: Clauses, phrase: Phrase, column: int) -> bool:
     """Read "no receipt", "a blank date" and "email is missing"."""
     phrases = clauses.phrases
     cue = phrases.before(phrase, "blank", "not") or phrases.after(phrase, "blank")
-    if cue is None and not phrase.is_negated:
+    if (cue is None and not phrase.is_negated) or (
+        cue and "blank" not in cue.cues and phrase.cover < 0.3
+    ):
         return False
     is_blank = frame.cells[column] < 0
     if not is_blank.any() and frame.is_numeric[column] and not (cue and "blank" in cue.cues):

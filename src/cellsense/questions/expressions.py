@@ -54,6 +54,7 @@ class Expressions:
         self.frame, self.clauses, self._measures, self._runner = frame, clauses, measures, runner
         self.conditions: Conditions = tuple(clauses.conditions)
         self.cues = frozenset(cue for phrase in clauses.phrases for cue in phrase.cues)
+        self.cues |= {d.role for d in clauses.dimensions if d.role == "count"}
         self.names_a_measure = any(c.kind == "header" and not c.is_spent for c in self.conditions)
 
     def says(self, *cues: str) -> bool:

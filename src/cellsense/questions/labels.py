@@ -69,7 +69,7 @@ def _words(label: str) -> tuple[_Word, ...]:
             end - start > 1
             or len(units[start]) > 1
             or len(units) == 1
-            or not units[start].isalpha()
+            or not (units[start].isascii() and units[start].isalpha())
         ):
             for found in keys[start:end]:
                 found.update(f"@{name}" for name in names)

@@ -119,8 +119,13 @@ class Context:
                 self.topics & names & {"person", "order", "product"}
             ):
                 yield Phrase(Link.CONTEXT, start, end, 0.6)
+        asking = {
+            (start, end)
+            for start, end, cues in parse.cues
+            if cues & {"who", "where", "much", "count"}
+        }
         for start, end, names in parse.hints:
-            if names & self.topics:
+            if names & self.topics and (start, end) not in asking:
                 yield Phrase(Link.CONTEXT, start, end, 0.6)
         for start, end, period in parse.periods:
             asked = Interval.of(period)
@@ -413,6 +418,8 @@ class Linker:
                         and typed.isascii()
                     )
                     quality = 0.3 if is_short or len(typed) == 1 == is_han(typed) else quality
+                elif hit.cover < 0.9 and all(key[0] == "@" for key in hit.keys):
+                    quality = 0.5  # "spend" is not the row "Interest expense"
                 elif hit.cover < 0.9 and (
                     hit.quality < 0.87 or all(map(is_numeral, parse.units[hit.start : hit.end]))
                 ):

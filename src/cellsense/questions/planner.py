@@ -71,6 +71,8 @@ class Planner:
         names = plan.show in (Show.LABELS, Show.BOTH) or any(
             self._frame.is_label[c] for c in plan.shown
         )
+        if plan.rank is not None and (head := self._ranked_noun):
+            return names == (head == "name")
         if self._asks_for_a_name:
             return names or bool(plan.by and plan.rank is None and plan.test is None)
         return (
@@ -80,6 +82,24 @@ class Planner:
             or self._phrases.is_chinese
             or bool(plan.shown and plan.rank is None)
         )
+
+    @cached_property
+    def _ranked_noun(self) -> str:
+        """Say what "the best month" and "the longest trip distance" ask for: a name, or a number."""
+        phrases, cue = self._phrases, self._phrases.first("high", "low")
+        noun = (
+            phrases.after(cue)
+            if cue and not self._says("who") and not self._asks_for_a_name
+            else None
+        )
+        if cue is None or noun is None or noun.start != cue.end or phrases.is_chinese:
+            return ""
+        last = phrases.after(noun)
+        is_last = last is None or last.start > noun.end or last.columns is None
+        if is_last:
+            return "name" if noun.cues.intersection(GRAINS) and "each" not in noun.cues else ""
+        is_described = any(d.phrase is noun for d in self._clauses.dimensions)
+        return "number" if is_described and self._frame.is_measure[last.columns].all() else ""
 
     @cached_property
     def _asks_for_a_name(self) -> bool:
@@ -147,7 +167,8 @@ class Planner:
         for targets in self._targets:
             conditions = tuple(c for c in expressions.conditions if c.columns is None)
             plan = Plan((Query(Aggregate.LIST, conditions),), shown=targets.columns)
-            yield Draft(plan, targets.tags, targets.used)
+            if not self._passes_over_a_measure:
+                yield Draft(plan, targets.tags, targets.used)
         for conditions, tags in expressions.selections:
             columns = tuple(
                 indices(self._runner.mask(conditions, COLUMNS) & frame.is_numeric).tolist()
@@ -170,6 +191,18 @@ class Planner:
                 (Query(Aggregate.LIST, expressions.conditions),), shown=tuple(texts.tolist())
             )
             yield Draft(plan, ("texts under a header",), ())
+
+    @cached_property
+    def _passes_over_a_measure(self) -> bool:
+        """Whether it ends in an unlinked verb that asks for a number: "what does her boss earn"."""
+        parse, linked = self._phrases.parse, self._phrases.linked
+        is_open = (
+            bool(linked)
+            and linked[-1].end < len(parse)
+            and parse.units[0] == "what"
+            and parse.units[1] in ("do", "does", "did")
+        )
+        return is_open and self._measures.is_pointed_at(range(len(parse) - 1, len(parse)))
 
     @cached_property
     def _lists_things(self) -> bool:
