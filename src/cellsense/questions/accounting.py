@@ -112,7 +112,7 @@ def _cues_done(frame: Frame, draft: Draft) -> set[str]:
     for condition in query.conditions if query.aggregate is not Aggregate.COUNT else ():
         if (
             condition.kind == "header"
-            and frame.columns[condition.columns.argmax()].nature is Measure.RATE
+            and frame.columns[condition.under.argmax()].nature is Measure.RATE
         ):
             done.add("percent")
     return done

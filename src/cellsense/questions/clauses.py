@@ -66,8 +66,11 @@ class Clauses:
 
     def copy(self) -> Clauses:
         """Give a copy, to be filled in another way."""
-        lists = {name: list(value) for name, value in vars(self).items() if isinstance(value, list)}
-        return replace(self, phrases=self.phrases.copy(), **lists)
+        other = replace(self, phrases=self.phrases.copy())
+        vars(other).update(
+            {name: list(own) for name, own in vars(self).items() if isinstance(own, list)}
+        )
+        return other
 
 
 def read_clauses(
@@ -157,7 +160,7 @@ def _place(
         is_rival = other is condition.field or bool(
             other and condition.field and other.is_nested and condition.field.is_nested
         )
-        shared = [np.count_nonzero(mask & c.mask(axis)) for _, c in group] if is_rival else [1]
+        shared = [np.count_nonzero(mask[c.mask(axis)]) for _, c in group] if is_rival else [1]
         if is_rival and any(np.array_equal(mask, c.mask(axis)) for _, c in group):  # type: ignore[arg-type]
             return
         if not any(shared):
@@ -236,7 +239,7 @@ def _with_periods(frame: Frame, start: Clauses) -> Iterator[Clauses]:
 def _take_periods(frame: Frame, clauses: Clauses, asked: list[Asked]) -> None:
     timeline, groups = clauses.timeline, dict[object, dict[Interval, Condition]]()
     for one in asked:
-        condition = timeline and period_condition(frame, timeline, one)
+        condition = period_condition(frame, timeline, one) if timeline else None
         if condition is None or one.is_guessed:
             clauses.unmatched.append(one.phrase)
         if condition is None and timeline and one.interval.has_year and not one.interval.is_years:
@@ -413,7 +416,7 @@ def _take_headers(frame: Frame, clauses: Clauses) -> None:
     ]
     spent = [c for c in clauses.conditions if c.is_spent]
     for condition in spent:  # a bound's column is the measure only if the question names no other
-        if len(spent) > 1 or any(not (condition.columns & c.columns).any() for c in choices):
+        if len(spent) > 1 or any(not (condition.under & c.under).any() for c in choices):
             clauses.conditions.remove(condition)
     clauses.conditions += choices
     _spare_options(clauses)
@@ -440,9 +443,9 @@ def _spare_options(clauses: Clauses) -> None:
     across = [c for c in clauses.conditions if c.columns is not None]
     for choice, other in product([c for c in across if c.options], across):
         if other is not choice and other in clauses.conditions and choice.kind == "header":
-            spared = [o.columns for o in choice.options if not (o.columns & other.columns).any()]
+            spared = [o.under for o in choice.options if not (o.under & other.under).any()]
             if 0 < len(spared) < len(choice.options) and not other.options:
-                wider = replace(other, columns=np.any([other.columns, *spared], 0))
+                wider = replace(other, columns=np.any([other.under, *spared], 0))
                 clauses.conditions[clauses.conditions.index(other)] = wider
                 clauses.tags.append("spared option")
 
@@ -521,7 +524,7 @@ def _take_sizes(frame: Frame, clauses: Clauses) -> None:
         grains = [grain for grain in (after.cues if after else ()) if grain in MONTHS_IN]
         fields = [d.field for d in clauses.dimensions if d.phrase is after]
         fields += [f for grain in grains if timeline and (f := frame.by_grain(timeline, grain))]
-        sizes = {len(f.labels) - int(f.is_total.sum()) for f in fields}
+        sizes: set[float] = {len(f.labels) - int(f.is_total.sum()) for f in fields}
         sizes |= {len(c.options) for c in clauses.conditions if c.options}
         sizes |= {
             c.interval.months / MONTHS_IN[g]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, indices
+from cellsense.core.arrays import Bools, Ints, indices
 from cellsense.questions.bounds import make_test
 from cellsense.questions.clauses import CONTRASTS, Clauses
 from cellsense.questions.frame import COLUMNS, ROWS, Frame
@@ -168,7 +168,7 @@ class Expressions:
             self._measures.is_pointed_at(span) for span in named if span.start not in linked
         )
 
-    def _axes(self, aggregate: Aggregate, columns: Sequence[int]) -> tuple[int, ...]:
+    def _axes(self, aggregate: Aggregate, columns: Ints) -> tuple[int, ...]:
         """Give the axes that an aggregate may run over, where it matters."""
         is_plain = aggregate is Aggregate.VALUE or len(columns) < 2 or self.frame.is_ledger
         has_totals = any(lines.is_general.any() for lines in self.frame.lines)
@@ -323,9 +323,12 @@ class Expressions:
         if periods:
             own = min(periods, key=lambda c: c.interval.months if c.interval else 0)
             assert own.interval is not None
-            interval, years = own.interval, [c for c in periods if c is not own and c.interval]
+            interval, years = (
+                own.interval,
+                [c.interval for c in periods if c is not own and c.interval],
+            )
             if years and not interval.has_year:
-                interval = interval.in_year(years[0].interval.last // YEAR)
+                interval = interval.in_year(years[0].last // YEAR)
             if interval.first <= 0 or interval.months > 1200:
                 return
             rest = tuple(c for c in query.conditions if c not in periods)
@@ -336,13 +339,11 @@ class Expressions:
         else:
             grain = next((g for g, size in MONTHS_IN.items() if size == timeline.step), "year")
             grouped = timeline.grouped("year" if self.says("year_on_year") else grain)
-            if grouped is None or len(grouped[1]) < 2:
+            known = [span for span in (grouped[1] if grouped else ()) if isinstance(span, Interval)]
+            if len(known) < 2:
                 return
-            rest, spans = (
-                query.conditions,
-                [grouped[1][-1], grouped[1][-2 if self.says(*_SHIFTS) else 0]],
-            )  # type: ignore[list-item]
-            tag = "pair: the only two" if len(grouped[1]) == 2 else "pair: the ends"
+            rest, spans = query.conditions, [known[-1], known[-2 if self.says(*_SHIFTS) else 0]]
+            tag = "pair: the only two" if len(known) == 2 else "pair: the ends"
         ends = [period_condition(self.frame, timeline, Asked(span, anchor)) for span in spans]
         if ends[0] and ends[1]:
             pair = tuple(query._replace(conditions=(*rest, end)) for end in ends if end)
@@ -354,10 +355,10 @@ class Expressions:
         for named in [c for c in self.conditions if c.kind == "header" and not c.is_spent][-1:]:
             others = self._runner.mask([c for c in query.conditions if c is not named], COLUMNS)
             for mask, name, tags in self._measures.likely(
-                others & ~named.columns & self.frame.is_measure
+                others & ~named.under & self.frame.is_measure
             ):
                 partner = self._runner.guessed(
-                    mask & ~named.columns, self._name(mask & others & ~named.columns, name)
+                    mask & ~named.under, self._name(mask & others & ~named.under, name)
                 )
                 pair = _swapped(query, named, partner), query
                 yield quantity._replace(queries=pair, tags=("pair: a partner", *tags))

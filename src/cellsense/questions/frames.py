@@ -108,7 +108,7 @@ def _halves(layout: Layout, block: Block) -> list[Block]:
 def _piece(table: int, layout: Layout, block: Block) -> _Piece:
     rows, columns = layout.row_paths, layout.column_paths
     labels = rows.cells[rows.ids[block.rows, block.columns[0]], : len(block.stubs)]
-    is_used = (labels >= 0).any(0)
+    is_used = np.asarray((labels >= 0).any(0))
     stubs = tuple(stub for stub, used in zip(block.stubs, is_used, strict=False) if used)
     headers = columns.cells[columns.ids[block.rows[0], [*stubs, *block.columns.tolist()]]]
     headers[: len(stubs)][np.array(stubs, int) < 0] = -1
@@ -180,7 +180,10 @@ def _typed(layout: Layout, cells: Ints) -> tuple[Ints, Floats]:
 def _repeats(cells: Ints, is_once: Bools, is_counted: Bools) -> Bools | None:
     if not is_once.any():
         return None
-    return is_once & np.array([is_repeat(np.where(is_counted, column, -1)) for column in cells])
+    repeats: Bools = is_once & np.array(
+        [is_repeat(np.where(is_counted, column, -1)) for column in cells]
+    )
+    return repeats
 
 
 def _rows(layout: Layout, piece: _Piece, is_counted: Bools) -> Lines:
@@ -222,7 +225,7 @@ def _columns(source: Cells, piece: _Piece, kinds: Ints, counting: _Counting) -> 
         nature = Measure.RATE if "%" in texts[at] else measure_of(_without_periods(name))
         cells = tuple(source.number(piece.table, piece.headers[at]).tolist())
         is_stub = at < len(piece.block.stubs)
-        columns.append(Column(path, cells, Kind(counts.argmax()), is_stub, measure, nature))
+        columns.append(Column(path, cells, Kind(int(counts.argmax())), is_stub, measure, nature))
     return columns
 
 

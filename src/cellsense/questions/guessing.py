@@ -207,6 +207,7 @@ def _finding(layout: Layout, guess: Guess) -> Finding:
     more = len(compared if len(compared) else slots) - len(names)
     listed = "; ".join(names) + f"; and {more:,} more" * (more > 0)
     reading = listed if is_lookup else f"{guess.public_name.replace('_', ' ')} of {listed}"
+    is_fraction = all(isinstance(value, float) and abs(value) < 1 for value in values[:1])
     is_as_shown = is_lookup and len(values) in (1, len(slots))
     return Finding(
         values,
@@ -217,5 +218,5 @@ def _finding(layout: Layout, guess: Guess) -> Finding:
         lambda: proof.headers()[: len(values)] if is_as_shown else [()] * len(values),
         proof.texts(min(len(values), FEW)) if is_as_shown else None,
         guess.operation in (Operation.PERCENT_CHANGE, Operation.PERCENT_FALL)
-        or (guess.operation == Operation.RATIO and abs(values[0]) < 1),  # type: ignore[arg-type]
+        or (guess.operation == Operation.RATIO and is_fraction),
     )

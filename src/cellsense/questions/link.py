@@ -275,7 +275,7 @@ class Linker:
         for start, term in chain(self._pointers(parse), self._near_meanings(parse, terms)):
             terms[start].append(term)
         for hit in index.hits(parse.units, terms):
-            columns = under[list(hit.labels)].any(0)
+            columns = np.asarray(under[list(hit.labels)].any(0))
             phrase = _phrase(Link.HEADER, hit, columns=columns)
             # A word that several unlike columns share means one of them, or else all.
             is_shared = 1 < len(hit.labels) <= 4 and columns.sum() == len(hit.labels)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.questions.frame import Frame
+from cellsense.core.arrays import Bools
+from cellsense.questions.frame import COLUMNS, ROWS, Frame
 from cellsense.questions.link import Link, Phrase
 from cellsense.questions.phrases import Phrases
 from cellsense.questions.plans import Condition
-from cellsense.questions.timeline import FOREVER, MONTHS_IN, YEAR, Interval, Timeline
+from cellsense.questions.timeline import FOREVER, MONTHS_IN, WHOLE_YEAR, YEAR, Interval, Timeline
 
 _OPENINGS = "since", "after", "before", "until"
 
@@ -206,37 +207,34 @@ def _relative(phrases: Phrases, phrase: Phrase, timeline: Timeline, asked: list[
 
 def period_condition(frame: Frame, timeline: Timeline, asked: Asked) -> Condition | None:
     """Pick the lines in a period; None if the table has none, or cannot tell."""
-    interval, masks = asked.interval, [None, None]
-    partner = partner_of(frame, timeline)
-    wanted = [(timeline, interval)]
-    if partner is not None:
-        years, parts = sorted((timeline, partner), key=lambda line: not line.has_years)
-        wanted = [(years if interval.has_year else parts, interval)]
-        if interval.has_year and not interval.is_years:
-            if interval.first // YEAR != interval.last // YEAR:
-                return None
-            whole = Interval(101, 1231).in_year(interval.last // YEAR)
-            wanted = [
-                (years, whole),
-                (parts, Interval(interval.first % YEAR, interval.last % YEAR)),
-            ]
-    for line, span in wanted:
+    interval, masks, cell = asked.interval, dict[int, Bools](), -1
+    for line, span in _spans(frame, timeline, interval):
         if span.first == 0 == span.last or (inside := line.inside(span)) is None:
             return None
-        masks[line.axis] = line.is_set & ~inside if asked.is_negated else inside  # type: ignore[call-overload]
-    line, inside = wanted[-1][0], masks[wanted[-1][0].axis]
-    is_whole = inside & (line.lasts - line.firsts >= interval.last - interval.first - 3)
-    cell = int(line.cells[is_whole.argmax()]) if is_whole.any() else -1
-    is_fiscal = (
-        cell >= 0
-        and asked.phrase.period is not None
-        and asked.phrase.period.fiscal
-        and interval.months == 12
-    )
+        masks[line.axis] = line.is_set & ~inside if asked.is_negated else inside
+        if not line.is_dates or span.first == span.last:
+            is_whole = inside & (line.lasts - line.firsts >= span.last - span.first - 3)
+            cell = int(line.cells[is_whole.argmax()]) if is_whole.any() else -1
+    period = asked.phrase.period
+    is_fiscal = cell >= 0 and period is not None and period.fiscal and interval.months == 12
     name = frame.source.texts(np.array([cell]))[0] if is_fiscal else interval
     text = f"{'outside' if asked.is_negated else 'in'} {name}"
-    condition = Condition("period", timeline.name or "period", text, asked.phrase.start, *masks)
-    return replace(condition, cell=cell, timeline=timeline, interval=interval)
+    subject, start = timeline.name or "period", asked.phrase.start
+    condition = Condition("period", subject, text, start, masks.get(ROWS), masks.get(COLUMNS))
+    return replace(condition, cell=cell, timeline=timeline, interval=interval) if masks else None
+
+
+def _spans(frame: Frame, timeline: Timeline, interval: Interval) -> list[tuple[Timeline, Interval]]:
+    """Share a period out between the axes, where one has the years and the other their parts."""
+    if (partner := partner_of(frame, timeline)) is None:
+        return [(timeline, interval)]
+    years, parts = sorted((timeline, partner), key=lambda line: not line.has_years)
+    if not interval.has_year or interval.is_years:
+        return [(years if interval.has_year else parts, interval)]
+    (year, first), (last_year, last) = (divmod(day, YEAR) for day in interval)
+    return [(years, Interval(*WHOLE_YEAR).in_year(year)), (parts, Interval(first, last))] * (
+        year == last_year
+    )
 
 
 def partner_of(frame: Frame, timeline: Timeline) -> Timeline | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ class Planner:
 
     @cached_property
     def _ranked_noun(self) -> str:
-        """Say what "the best month" and "the longest trip distance" ask for: a name, or a number."""
+        """What "the best month" and "the longest trip distance" ask for: a name, or a number."""
         phrases, cue = self._phrases, self._phrases.first("high", "low")
         noun = (
             phrases.after(cue)
@@ -95,8 +95,7 @@ class Planner:
         if cue is None or noun is None or noun.start != cue.end or phrases.is_chinese:
             return ""
         last = phrases.after(noun)
-        is_last = last is None or last.start > noun.end or last.columns is None
-        if is_last:
+        if last is None or last.start > noun.end or last.columns is None:
             return "name" if noun.cues.intersection(GRAINS) and "each" not in noun.cues else ""
         is_described = any(d.phrase is noun for d in self._clauses.dimensions)
         return "number" if is_described and self._frame.is_measure[last.columns].all() else ""
@@ -151,7 +150,7 @@ class Planner:
         grouping: Grouping | Targets,
         tags: Sequence[str] = (),
         used: Sequence[Phrase] = (),
-        **parts: object,
+        **parts: Any,
     ) -> Draft:
         fields = grouping.fields if isinstance(grouping, Grouping) else (self._frame.each(ROWS),)
         plan = Plan(expression.queries, expression.combine, fields)._replace(**parts)
@@ -502,7 +501,7 @@ class Planner:
                 column
                 for c in named
                 if c is not order
-                for column in indices(c.columns & ~order.columns).tolist()
+                for column in indices(c.under & ~order.under).tolist()
             )
             ranked = expression._replace(queries=(query._replace(conditions=(*rest, order)),))
             for targets in [Targets(()), *(t for t in self._targets if t.used)] if shown else ():
@@ -520,9 +519,7 @@ class Planner:
         cue = self._phrases.first("late", "early")
         assert cue is not None
         rank, used = Rank("late" in cue.cues, *self._places[0]), (cue, *self._places[1])
-        named = [
-            c.columns for c in self._clauses.conditions if c.kind == "header" and not c.is_spent
-        ]
+        named = [c.under for c in self._clauses.conditions if c.kind == "header" and not c.is_spent]
         measures = (
             [Targets(tuple(indices(np.all(named, 0)).tolist()), ("ranked by another",))]
             if named

@@ -105,6 +105,12 @@ class Condition:
         """What it picks, in a word."""
         return self.text.partition(" ")[2]
 
+    @property
+    def under(self) -> Bools:
+        """The columns that it picks, where it is known to pick some."""
+        assert self.columns is not None
+        return self.columns
+
     def mask(self, axis: int) -> Bools | None:
         """Give the rows or the columns that it picks; None if it leaves them all."""
         return self.columns if axis else self.rows
@@ -152,7 +158,7 @@ class Rank(NamedTuple):
     """Keeps the groups in some places of an order."""
 
     is_descending: bool
-    count: int = 1
+    places: int = 1
     skipped: int = 0
 
 

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import count, islice, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from cellsense.core.arrays import Ints
 from cellsense.core.cells import Value
 from cellsense.questions.accounting import is_wrong_type, spelled, unused_phrases
@@ -134,6 +136,8 @@ def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
 
 
 def _proofs(frame: Frame, cells: Ints) -> list[Proof]:
+    if not (cells[1:] > cells[:-1]).all():  # a share's part is in its whole too
+        cells = cells[np.sort(np.unique(cells, return_index=True)[1])]
     tables = frame.source.by_table(cells)
     return [Proof(layout, slots_of(layout, own)) for layout, _, own in tables if len(own)]
 
@@ -179,11 +183,11 @@ def _question_tags(
             tags += [f"{cue} then {kind}", *[f"{cue} then plural"] * is_plural]
     kinds = [_kind(frame, clauses, phrase) for phrase in clauses.phrases.linked]
     tags += [f"{a} before {b}" for a, b in pairwise(kinds) if "measure" in (a, b)]
-    for cue in (phrase for phrase in clauses.phrases if phrase.cues & {"high", "low"}):
-        beside = [p for p in (clauses.phrases.before(cue), clauses.phrases.after(cue)) if p]
+    for end in (phrase for phrase in clauses.phrases if phrase.cues & {"high", "low"}):
+        beside = [p for p in (clauses.phrases.before(end), clauses.phrases.after(end)) if p]
         degree = (
             "most"
-            if parse.units[cue.end - 1] in ("most", "fewest", "least", "多", "少")
+            if parse.units[end.end - 1] in ("most", "fewest", "least", "多", "少")
             else "best"
         )
         tags += [f"{degree} beside {_kind(frame, clauses, phrase)}" for phrase in beside]

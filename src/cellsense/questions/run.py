@@ -63,13 +63,14 @@ class Runner:
 
     def mask(self, conditions: Sequence[Condition], axis: int) -> Bools:
         """Mark the rows or the columns that all of some conditions pick."""
-        own = tuple(c for c in conditions if c.mask(axis) is not None)
-        if axis == COLUMNS or not own:
-            everything = np.ones(self.frame.cells.shape[1 - axis], bool)
-            return reduce(np.logical_and, (c.mask(axis) for c in own), everything)  # type: ignore[arg-type]
-        if own not in self._masks:
-            self._masks[own] = reduce(np.logical_and, (c.rows for c in own))  # type: ignore[arg-type]
-        return self._masks[own]
+        masks = {c: mask for c in conditions if (mask := c.mask(axis)) is not None}
+        if axis == COLUMNS or not masks:
+            return reduce(
+                np.logical_and, masks.values(), np.ones(self.frame.cells.shape[1 - axis], bool)
+            )
+        if (key := tuple(masks)) not in self._masks:
+            self._masks[key] = reduce(np.logical_and, masks.values())
+        return self._masks[key]
 
     def varies(self, field: Field, conditions: Sequence[Condition]) -> bool:
         """Say whether the lines that some conditions pick have two members of a field, or more."""
@@ -361,7 +362,8 @@ class Runner:
                     lines, codes, own = lines[is_member], codes[is_member], own[is_member]
                 codes += own * step
             step *= len(field.labels)
-        is_counted, is_general, depth = (array[lines] for array in self.frame.lines[axis])
+        every = self.frame.lines[axis]
+        is_counted, is_general = every.is_counted[lines], every.is_general[lines]
         if is_counted.all() and not is_general.any():
             return lines, codes
         keep = np.ones(len(lines), bool)
@@ -369,10 +371,10 @@ class Runner:
             keep = _any_in_group(~is_general, codes)
         parts = codes
         for choice in query.conditions if keeps_named else ():
-            if choice.options and (field := self.field_of(choice)) and field.axis == axis:
-                parts = parts * len(field.labels) + field.codes[lines]
+            if choice.options and (named := self.field_of(choice)) and named.axis == axis:
+                parts = parts * len(named.labels) + named.codes[lines]
                 is_stated |= query.aggregate is not Aggregate.SUM and not self.frame.is_ledger
-        keep &= _apart(parts, is_counted, is_general, depth, is_stated)
+        keep &= _apart(parts, is_counted, is_general, every.depth[lines], is_stated)
         return lines[keep], codes[keep]
 
 
@@ -431,13 +433,13 @@ def _reduced(
 def _ranked(numbers: Floats, kept: Ints, rank: Rank, facts: set[str]) -> Ints:
     """Keep the places asked for. A single place is shared by all that tie for it."""
     keys = -numbers[kept] if rank.is_descending else numbers[kept]
-    stop = rank.skipped + rank.count
+    stop = rank.skipped + rank.places
     if len(kept) < max(stop, 2):
         return kept[:0]
     near = indices(keys <= np.partition(keys, stop - 1)[stop - 1])
     order = near[np.argsort(keys[near], stable=True)]
     chosen = order[rank.skipped : stop]
     tied = order[keys[order] == keys[chosen[-1]]]
-    if len(order) > stop or (rank.count == 1 and len(tied) > 1):
+    if len(order) > stop or (rank.places == 1 and len(tied) > 1):
         facts.add("tie")
-    return kept[tied if rank.count == 1 else chosen]
+    return kept[tied if rank.places == 1 else chosen]

@@ -137,7 +137,7 @@ def _write(
     book: xlsxwriter.Workbook, sheet: Mapping[str, Any], columns: list[Column], drawn: list[Record]
 ) -> None:
     """Write the records on one sheet, or on one for each value of the `split` column."""
-    split = sheet.get("split")
+    split = sheet.get("split", "")
     columns = [column for column in columns if column.key != split]
     for name in dict.fromkeys(record.get(split, sheet["name"]) for record in drawn):
         records = [record for record in drawn if record.get(split, name) == name]
@@ -166,7 +166,7 @@ def _lay_out(
     sheet: Mapping[str, Any], columns: list[Column], records: list[Record]
 ) -> tuple[list[tuple[Any, ...]], list[tuple[list[tuple[Any, str]], bool]]]:
     """Give each column's header path, and each row's cells and whether they are bold."""
-    across, section = sheet.get("across", []), sheet.get("sections")
+    across, section = sheet.get("across", []), sheet.get("sections", "")
     shown = [column for column in columns if column.key not in (*across, section)]
     measures = [c for c in shown if across and c.recipe.startswith(("number", "="))]
     stubs = [column for column in shown if column not in measures]
