@@ -18,7 +18,7 @@ from cellsense.questions.measures import Measures
 from cellsense.questions.periods import Asked, period_condition
 from cellsense.questions.plans import Aggregate, Combine, Condition, Query, Test
 from cellsense.questions.run import Runner
-from cellsense.questions.timeline import MONTHS_IN, YEAR
+from cellsense.questions.timeline import MONTHS_IN, YEAR, Interval
 from cellsense.text.measures import Measure
 
 _SHIFTS = "year_on_year", "period_on_period"

@@ -471,6 +471,9 @@ def best_linkings(parse: Parse, phrases: Iterable[Phrase]) -> list[Linking]:
             phrase.start in inside and phrase.end - phrase.start == 1 and phrase.end not in inside
         ):
             starting[phrase.start].append(phrase)
+    for found in starting:  # a cue is a cue, and cannot be passed over as unknown
+        if any(p.link is Link.CUE and p.end == p.start + 1 for p in found):
+            del found[0]
     # Linkings that differ only in the words that they pass over are one.
     beams: list[dict[tuple[Phrase, ...], Linking]] = [{} for _ in range(len(parse) + 1)]
     beams[0][()] = Linking((), 0.0)
