@@ -36,7 +36,7 @@ LAYERS = """
     document
     stacking
     exports
-    batch serve mcp
+    batch serve mcp evaluation.matching
     training
     papers.reproduce
     evaluation

@@ -7,7 +7,6 @@ pytest.importorskip("sklearn")
 from cellsense.questions.model import DEFAULT, CellNetwork
 from cellsense.questions.ranker import Ranker
 from cellsense.training.answers import calibration
-from cellsense.training.answers.judging import are_same
 from cellsense.training.answers.trials import try_out
 from cellsense.training.answers.workbooks import OFFICE, load_workbooks
 
@@ -22,8 +21,3 @@ def test_a_ranker_learns_from_invented_workbooks_and_is_stored_whole(tmp_path):
     assert [outcome[2] for outcome in outcomes] == [ranker.best(found)[1] for _, found in judged]
     figures = calibration.summarise(outcomes, 0.8)["office"]
     assert figures["accuracy"] > 80 and figures["unanswerable_unsure"] == 100
-
-
-def test_a_rounded_gold_percentage_matches_its_fraction():
-    assert are_same([0.18504, "North"], ["north", "18.5%"])
-    assert not are_same([0.186], ["18.5%"])

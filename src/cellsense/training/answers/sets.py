@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from cellsense.core.cells import Value
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Sheet
 from cellsense.questions.network import words
@@ -49,6 +50,19 @@ class PosedTable:
     sheet: Sheet
     area: Range
     questions: list[Posed]
+
+
+class Gold(NamedTuple):
+    """A question with its values or the addresses of its cells; with neither, it has no answer."""
+
+    text: str
+    values: tuple[Value, ...] = ()
+    refs: frozenset[str] = frozenset()
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether the table answers it."""
+        return bool(self.values or self.refs)
 
 
 def load_questions(source: str, data: Path, split: Split) -> Iterator[PosedTable]:

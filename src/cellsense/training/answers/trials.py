@@ -10,14 +10,14 @@ from typing import NamedTuple
 from cellsense.core.sheet import Workbook
 from cellsense.document import Document, from_grid
 from cellsense.errors import CellsenseError
+from cellsense.evaluation.matching import same_answers
 from cellsense.questions.answer import Finding
 from cellsense.questions.answerer import Answerer
 from cellsense.questions.candidates import FEW, Candidate
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.words import checksum
 from cellsense.structure import analyse_table, load_model
-from cellsense.training.answers.judging import Gold, are_same
-from cellsense.training.answers.sets import SOURCES, load_questions
+from cellsense.training.answers.sets import SOURCES, Gold, load_questions
 from cellsense.training.answers.workbooks import load_workbooks
 from cellsense.training.sources.imtqa import Split
 
@@ -111,4 +111,6 @@ def is_right(finding: Finding, gold: Gold) -> bool:
     """Compare the cells where the gold answer gives cells, and otherwise the values."""
     if gold.refs:
         return {cell.ref for proof in finding.proofs for cell in proof.cells(FEW)} == gold.refs
-    return are_same(finding.values, gold.values) or are_same(finding.texts or (), gold.values)
+    return same_answers(finding.values, gold.values) or same_answers(
+        finding.texts or (), gold.values
+    )

@@ -23,7 +23,7 @@ import pyarrow as pa
 import xlsxwriter
 
 from cellsense.document import Document, read
-from cellsense.training.answers.judging import Gold
+from cellsense.training.answers.sets import Gold
 
 OFFICE = Path(__file__).parent / "office"
 _BLANK_SHARE = 0.2
