@@ -97,6 +97,15 @@ def test_a_currency_sign_at_the_left_of_a_cell_stays_with_its_amount():
     assert [fact.value for fact in found.facts()] == [79669, 67306, -412, 5412, 79257, 72718]
 
 
+def test_a_wide_list_of_numbers_keeps_its_short_names():
+    rows = [["Week", "L", "M", "S", *(f"P{n}" for n in range(5, 75, 5))]]
+    rows += [[str(week), *(f"{2 + week / 5 + n / 3:.1f}" for n in range(17))] for week in range(14)]
+    looks = [("FONT", (0, 0), (-1, -1), "Helvetica", 6), ("ALIGN", (0, 0), (-1, 0), "LEFT")]
+    looks += [("ALIGN", (0, 1), (0, -1), "RIGHT"), ("RIGHTPADDING", (0, 0), (-1, -1), 1)]
+    drawn = table(rows, looks, colWidths=27, rowHeights=8)
+    assert texts(cellsense.read(report(drawn, furniture=False)).tables[0]) == rows
+
+
 def test_bold_indentation_and_superscripts_reach_the_sheet():
     rows = [["Item", "2023", "2024"], ["Fruit", "", ""], ["Apples", "12", "14"]]
     rows += [[paragraph("Pears<super>1</super>", CELL), "7", "9"], ["Nuts", "3", "4"]]

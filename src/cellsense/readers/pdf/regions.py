@@ -9,7 +9,7 @@ from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.readers.pdf import page_graph as said
 from cellsense.readers.pdf.cells import PageTable, merge_slots
 from cellsense.readers.pdf.graph import RIGHT, components, members
-from cellsense.readers.pdf.lattice import cut_lattice
+from cellsense.readers.pdf.lattice import Lattice, cut_lattice
 from cellsense.readers.pdf.model import Chances, predict
 from cellsense.readers.pdf.page import Page, centres, hull
 from cellsense.readers.pdf.passages import Joiner, Passage
@@ -53,8 +53,13 @@ def find_regions(page: Page, before: Regions | None = None) -> Regions:
         )
     rights, joins = graph.neighbours[:, RIGHT], chances.links[:, RIGHT, said.SAME_CELL]
     tables, is_free = [], np.ones(len(phrases), bool)
-    for inside in _table_phrases(phrases.boxes, graph.neighbours, chances):
+    groups, is_spare = _table_phrases(phrases.boxes, graph.neighbours, chances)
+    for inside in groups:
         lattice = cut_lattice(phrases, borders, inside, rights, joins)
+        if len(header := _missed_header(lattice, phrases.boxes, is_spare, joins)):
+            inside = np.append(inside, header)
+            is_spare[header] = False
+            lattice = cut_lattice(phrases, borders, inside, rights, joins)
         if min(lattice.shape) > 1:
             table = merge_slots(
                 lattice, predict("table", slot_graph(lattice, phrases, borders)), joiner
@@ -94,8 +99,8 @@ def _paragraph(passage: Passage, votes: Floats) -> Paragraph:
     return Paragraph(passage, said.NOTE if is_note else role)
 
 
-def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[Ints]:
-    """Group the phrases of each table. A table is a rectangle, and takes all that lies in it."""
+def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> tuple[list[Ints], Bools]:
+    """Group the phrases of each table, and flag the rest. A table takes all in its rectangle."""
     in_table = chances.classes[:, said.TABLE]
     is_cell = in_table > 0.5
     is_pair = (
@@ -120,10 +125,25 @@ def _table_phrases(boxes: Floats, neighbours: Ints, chances: Chances) -> list[In
     found: list[Ints] = []
     for area in _without_overlaps([hull(boxes[group]) for group in groups]):
         inside = np.flatnonzero(is_free & ((middles > area[:2]) & (middles < area[2:])).all(1))
-        if len(inside) > 3 and in_table[inside].mean() > _SURE_TABLE:
+        has_lines = len(inside) > 3 and middles[inside, 1].max() > boxes[inside, 3].min()
+        if has_lines and in_table[inside].mean() > _SURE_TABLE:
             is_free[inside] = False
             found.append(inside)
-    return found
+    return found, is_free
+
+
+def _missed_header(lattice: Lattice, boxes: Floats, is_spare: Bools, joins: Floats) -> Ints:
+    """Find a line just above a table that has a text of its own for nearly every column.
+
+    Short names at the left of their columns, over numbers at the right, have no neighbours below.
+    """
+    top, height = lattice.tops[0], lattice.bottoms[0] - lattice.tops[0]
+    is_above = (boxes[:, 3] < top + height / 2) & (boxes[:, 3] > top - height)
+    is_above &= (boxes[:, 0] > lattice.xs[0] - 6 * height) & (
+        boxes[:, 2] < lattice.xs[-1] + 6 * height
+    )
+    line = np.flatnonzero(is_spare & is_above)
+    return line if (joins[line] < 0.5).sum() >= max(4, 0.8 * lattice.shape[1]) else line[:0]
 
 
 def _without_overlaps(areas: list[Floats]) -> list[Floats]:
