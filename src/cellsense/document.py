@@ -151,6 +151,7 @@ class Document:
             for layout in layouts[sheet]:
                 is_loose[sheet.cells_in(layout.range)] = False
                 is_loose[[*layout.title_cells, *layout.unit_cells, *layout.note_cells]] = False
+                is_loose[list(layout.empty_headers)] = False
             if is_loose.any():
                 values = layouts[sheet][0].values if layouts[sheet] else Values.guess(sheet)
                 loose.append((values, np.flatnonzero(is_loose)))
@@ -279,7 +280,7 @@ def _overridden(
         right=min(area.right, max(bounds.right, area.left + 1)),
     )
     layouts = analyse(sheets[0], model, [Hint(area, header_rows, header_columns)])
-    return [layout for layout in layouts if layout.range == area]
+    return [layout for layout in layouts if layout.range[:3] == area[:3]]
 
 
 def _table_names(layouts: Sequence[Layout]) -> list[str]:

@@ -11,7 +11,8 @@ import pyarrow as pa
 from cellsense.core.cells import Cell, Fact, TableKind
 from cellsense.core.frames import as_pandas, as_polars
 from cellsense.core.ranges import Range
-from cellsense.flatten import Shape, flatten
+from cellsense.flatten import Flat, Shape, flatten
+from cellsense.flatten.checks import Assessment, assess
 from cellsense.flatten.periods import with_periods
 from cellsense.flatten.units import in_stated_scale, table_unit
 from cellsense.model_choice import choose_answer_model
@@ -54,7 +55,8 @@ class Table:
     @property
     def range(self) -> Range:
         """Its headers and body, without title and notes. ``str()`` gives the A1 form."""
-        return self.layout.range
+        area, last = self.layout.range, self.layout.empty_headers[-1:]
+        return area._replace(right=self.layout.sheet.columns.item(*last) + 1) if last else area
 
     @property
     def kind(self) -> TableKind:
@@ -79,13 +81,26 @@ class Table:
 
     @property
     def confidence(self) -> float:
-        """From 0 to 1: how sure the model is of its bounds, headers and sections together."""
-        return self.layout.confidence
+        """From 0 to 1: the chance that its tidy table is right."""
+        return self._assessment.confidence
 
     @property
     def is_doubtful(self) -> bool:
         """Whether its structure deserves a look."""
         return self.confidence < DOUBTFUL_BELOW
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Why it is doubtful, in short sentences with addresses; empty if it is not."""
+        return self._assessment.doubts if self.is_doubtful else ()
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        return assess(self.layout, self._tidy)
+
+    @cached_property
+    def _tidy(self) -> Flat:
+        return flatten(self.layout)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -117,7 +132,7 @@ class Table:
             periods: Add `period_start` and `period_end`: dates, both inclusive.
             fiscal_start: The month in which fiscal years start, from 1. It implies `periods`.
         """
-        flat = flatten(self.layout, shape)
+        flat = self._tidy if shape == "tidy" else flatten(self.layout, shape)
         if periods or fiscal_start is not None:
             flat = with_periods(self.layout, flat, fiscal_start=fiscal_start, file=self.file)
         return flat.with_sources() if sources else flat.table

@@ -5,37 +5,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from cellsense.core.cells import TableKind
 from cellsense.core.ranges import parse_ref
 from cellsense.core.sheet import Kind
 from cellsense.flatten import flatten
-from cellsense.structure.network.model import HEADS, Scores
-
-
-class Oracle:
-    """A structure model that knows a sheet's labels, so that the decoding alone is on trial."""
-
-    name = "oracle"
-
-    def __init__(self, generated):
-        example = generated.example
-        kinds = np.zeros((*example.zones.shape, len(TableKind)))
-        edges = np.zeros((*example.zones.shape, 4))
-        for table in generated.tables:
-            top, left, bottom, right = table.range
-            kinds[top:bottom, left:right, HEADS["kinds"].index(table.kind or "vertical")] = 1
-            box = edges[top:bottom, left:right]
-            box[0, :, 0] = box[:, 0, 1] = box[-1, :, 2] = box[:, -1, 3] = 1
-        self._heads = [
-            np.eye(len(HEADS[task]))[np.maximum(getattr(example, task), 0)]
-            for task in ("zones", "header_types", "field_roles")
-        ]
-        totals = np.dstack([example.total_rows, example.total_columns])
-        self._heads += [kinds, edges, np.where(totals < 0, 0.5, totals)]
-
-    def predict(self, values, window):
-        shown = np.ix_(window.rows.shown, window.columns.shown)
-        return Scores(*((0.002 + 0.98 * head[shown]).astype(np.float32) for head in self._heads))
+from cellsense.structure.hints import LabelKind
 
 
 def _letters(text):
@@ -60,6 +33,14 @@ def fact_faults(layout, truth, example):
     # Whether a grand total heads the rows below it is a matter of taste.
     first = truth.facts[0]
     roots = set(map(_letters, first.row_path)) if first.is_total else set()
+    # Units, and rows that only describe a series, may or may not be in a column's path.
+    aside = {
+        _letters(_as_written(layout, cell))
+        for area, kind in truth.hint.labels
+        if kind in (LabelKind.UNIT, LabelKind.IGNORED)
+        for cell in layout.sheet.cells_in(area)
+    }
+    averages = {area.top for area, _ in truth.hint.summaries if area.height == 1}
     seen = Counter()
     for fact in truth.facts:
         row, column = parse_ref(fact.ref)
@@ -71,12 +52,13 @@ def fact_faults(layout, truth, example):
         # A unit, a line number or a translation may be taken for a header or for a value.
         beside = fact.row_path[-1:] if "column beside the labels" in truth.traits else ()
         optional_rows = roots | set(map(_letters, beside))
-        for name, optional in (("row_path", optional_rows), ("column_path", set())):
+        for name, optional in (("row_path", optional_rows), ("column_path", aside)):
             found = [_as_written(layout, cell) for cell in getattr(layout, name + "s").at(*slot)]
             if not _same_headers(found, getattr(fact, name), optional):
                 yield name, fact.ref, found, getattr(fact, name)
         value = layout.values.value(layout.grid[slot])
-        if layout.is_total[slot] != fact.is_total and example.total_rows[row, column] >= 0:
+        is_total = fact.is_total or row in averages
+        if layout.is_total[slot] != is_total and example.total_rows[row, column] >= 0:
             yield (
                 "missed total" if fact.is_total else "false total",
                 fact.ref,

@@ -3,11 +3,12 @@
 from itertools import combinations
 
 import pytest
-from training.round_trip import Oracle, fact_faults, tidy_faults
+from training.round_trip import fact_faults, tidy_faults
 
 from cellsense.core.sheet import Workbook
 from cellsense.document import Document
 from cellsense.structure import analyse, load_model
+from cellsense.structure.pipeline import stated_layouts
 from cellsense.training.generator import generate
 
 PLAIN_TRAITS = {
@@ -33,7 +34,9 @@ def decoded():
     return [
         outcome
         for generated in map(generate, range(200))
-        for outcome in first_faults(generated, analyse(generated.example.sheet, Oracle(generated)))
+        for outcome in first_faults(
+            generated, stated_layouts(generated.example.sheet, generated.hints)
+        )
     ]
 
 

@@ -45,7 +45,8 @@ def name_doubtful(tables: Iterable[Table]) -> None:
     """Name the tables whose structure may be wrong."""
     messages = [
         f"Warning: the structure of {table.name!r} ({table.range}) is doubtful, at "
-        f"confidence {table.confidence:.2f}; check it with `cellsense inspect`"
+        f"confidence {table.confidence:.2f}. {' '.join(f'{doubt}.' for doubt in table.doubts[:1])} "
+        "Check it with `cellsense inspect`"
         for table in tables
         if table.is_doubtful
     ]

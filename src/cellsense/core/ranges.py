@@ -63,6 +63,10 @@ class Range(NamedTuple):
         """Say whether a position lies inside."""
         return self.top <= row < self.bottom and self.left <= column < self.right
 
+    def encloses(self, other: Range) -> bool:
+        """Say whether another rectangle lies wholly inside."""
+        return self.holds(*other[:2]) and self.holds(other.bottom - 1, other.right - 1)
+
     def overlaps(self, other: Range) -> bool:
         """Say whether the two rectangles share a position."""
         rows = self.top < other.bottom and other.top < self.bottom

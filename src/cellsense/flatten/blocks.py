@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsense.core.arrays import Bools, Ints
-from cellsense.core.cells import INDEX, VALUE_NAME, TableKind
 from cellsense.core.ranges import column_letters
-from cellsense.flatten.naming import MOST_NAME_LEVELS, Namer, as_name, joined_name, time_name
-from cellsense.flatten.pivot import Pivot, is_placeholder, pivot, unpivoted
+from cellsense.core.sheet import Kind
+from cellsense.flatten.naming import MOST_NAME_LEVELS, Namer, as_name, joined_name
+from cellsense.flatten.pivot import Pivot, is_placeholder, kinds_of, pivot, unpivoted
 from cellsense.flatten.records import Part, Records
 from cellsense.structure.layout import MOST_FIELDS, Block, Layout
+from cellsense.structure.relations.decisions import MEASURE
 
 _SAMPLE = 50
 
@@ -28,8 +29,8 @@ def block_paths(layout: Layout, block: Block) -> tuple[Ints, Ints]:
 def names_values(layout: Layout, labels: Ints) -> bool:
     """Say whether the innermost row labels name measures, and not the members of an index."""
     cells = labels.max(1, initial=-1)
-    roles = layout.field_roles[layout.slots(cells[cells >= 0])]
-    return bool((roles == VALUE_NAME).sum() > 0.6 * len(roles))
+    kinds = kinds_of(layout, cells[cells >= 0])
+    return bool((kinds == MEASURE).sum() > 0.6 * len(kinds))
 
 
 def _without_sole_root(labels: Ints, block: Block) -> tuple[Ints, Block]:
@@ -58,14 +59,12 @@ class BlockReader:
             return self.wide(block)
         if self._is_horizontal(block, labels, headers):
             return self._upright(block, labels, headers)
-        sums = {total.line for total in layout.totals if total.axis == 1}
-        body = layout.grid[block.rows[:: len(block.rows) // _SAMPLE + 1]][:, block.columns]
-        plan = pivot(layout, headers, body, [column in sums for column in block.columns.tolist()])
+        plan = pivot(layout, headers)
         corner = self._corner(block, block.stubs[-1] if block.stubs else -1)
         # Where each header row has a label in the corner, those above the last name index sets.
         taken = [level for level in plan.levels if corner[level] and any(corner[level + 1 :])]
         members = np.array([group.members for group in plan.groups], np.int32)
-        times = list(map(self._namer.for_labels, members.T))
+        times = [self._namer.for_labels(cells, plan.texts) for cells in members.T]
         taken += [
             level for level, time in zip(plan.levels, times, strict=True) if time == corner[level]
         ]
@@ -73,9 +72,10 @@ class BlockReader:
         index_sets = zip(plan.levels, plan.index_names, times, members.T, strict=True)
         for level, name, time, cells in index_sets:
             name = name or time or corner[level] * (level in taken)
-            records.add(
-                Part.INDEX, name or self._namer.word("Category"), np.tile(cells, len(labels))
-            )
+            name = name or self._namer.for_members(cells, plan.texts)
+            key = records.add(Part.INDEX, name, np.tile(cells, len(labels)))
+            if not plan.texts.keys().isdisjoint(cells.tolist()):
+                records.texts[key] = plan.texts
         return self._without_blanks(records, block, plan)
 
     def wide(self, block: Block) -> Records:
@@ -84,31 +84,26 @@ class BlockReader:
         return self._by_rows(block, labels, unpivoted(self._layout, headers), [])
 
     def _is_horizontal(self, block: Block, labels: Ints, headers: Ints) -> bool:
+        """Say whether the rows are measures, and every column can be a record of them."""
         layout = self._layout
         if not layout.is_regular or len(layout.blocks) > 1 or len(block.rows) > MOST_FIELDS:
             return False
-        is_called_so = layout.kind == TableKind.HORIZONTAL
-        is_nested = (labels >= 0).any(0).sum() > 1 or any(t.axis == 0 for t in layout.totals)
-        if not (labels >= 0).any(1).all() or (is_nested and not is_called_so):
+        if not (labels >= 0).any(1).all() or not names_values(layout, labels):
             return False
-        leaves = headers.max(1, initial=-1)
-        if not (leaves >= 0).any():
-            return is_called_so or names_values(layout, labels)
-        if not names_values(layout, labels):
-            return False
-        is_index = layout.field_roles[layout.slots(leaves)] == INDEX
-        is_index |= [
-            bool(time_name(layout.values, cell)) for cell in leaves[:MOST_FIELDS].tolist()
-        ] + [True] * (len(leaves) - MOST_FIELDS)
-        is_index |= layout.is_total[block.rows][:, block.columns].all(0)
-        return bool(is_index.mean() > 0.85)
+        # A column of units or remarks beside the numbers would turn every measure into text.
+        cells = layout.grid[block.rows][:, block.columns[:: len(block.columns) // _SAMPLE + 1]]
+        kinds = np.where(cells >= 0, layout.values.kinds[cells], Kind.MISSING.value)
+        is_text, is_number = kinds == Kind.TEXT.value, kinds == Kind.NUMBER.value
+        is_remark = is_text.any(0) & ~is_number.any(0) & is_number.any()
+        is_field = (kinds_of(layout, headers.max(1, initial=-1)) == MEASURE).mean() > 0.3
+        return not is_remark.any() and not is_field
 
     def _upright(self, block: Block, labels: Ints, headers: Ints) -> Records:
         records = self._measures(block, unpivoted(self._layout, labels, with_units=True), axis=1)
         corner = self._corner(block, block.stubs[-1])
         for cells, name in zip(headers.T, corner, strict=True):
             if (cells >= 0).any():
-                name = self._namer.for_labels(cells) or name or self._namer.word("Category")
+                name = self._namer.for_labels(cells) or name or self._namer.for_members(cells)
                 records.add(Part.LABEL, name, cells)
         return records
 
@@ -171,11 +166,14 @@ class BlockReader:
         return np.array([column in stacked for column in measure_of])
 
     def _without_blanks(self, records: Records, block: Block, plan: Pivot) -> Records:
-        """Drop the records that pivoting makes of blank cells. Every row keeps at least one."""
+        """Drop the records that pivoting makes of blank cells. Every row keeps at least one.
+
+        In a plain table that is mostly full, a blank is a missing value, and keeps its record.
+        """
         if len(plan.groups) == 1:
             return records
         filled = self._layout.is_data[block.rows][:, block.columns]
-        if filled.all():
+        if filled.all() or (self._layout.is_plain and filled.mean() > 0.5):
             return records
         kept = np.stack([filled[:, list(group.own.values())].any(1) for group in plan.groups], 1)
         kept[~kept.any(1), 0] = True

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from cellsense.core.cells import SECTION, TableKind
+from cellsense.core.cells import SECTION
 from cellsense.core.names import unique_names
 from cellsense.flatten.blocks import block_paths, names_values
 from cellsense.flatten.naming import Namer, as_name
@@ -23,8 +23,7 @@ def is_form(layout: Layout, block: Block) -> bool:
         return False
     cells = layout.grid[block.rows][:, block.columns]
     is_single = ((cells < 0) | (cells == cells.max(1, keepdims=True))).all()
-    is_list = layout.kind == TableKind.VERTICAL and len(layout.blocks) == 1
-    return bool(is_single) and (not is_list or names_values(layout, block_paths(layout, block)[0]))
+    return bool(is_single) and names_values(layout, block_paths(layout, block)[0])
 
 
 def form_fields(layout: Layout, blocks: Sequence[Block], namer: Namer) -> dict[str, int]:

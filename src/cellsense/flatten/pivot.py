@@ -1,24 +1,22 @@
-"""Decides which column headers are members of an index set, and which name a measure.
+"""Plans how data columns become records: members go into columns, and measures keep theirs.
 
-This is TabularNet's Figure 1. The network gives each header cell a role; the cells of one level
-then vote, since an index set is never one cell alone.
+This is TabularNet's Figure 1. Which headers are members was decided with the table's structure.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from cellsense.core.arrays import Ints, indices
-from cellsense.core.cells import AGGREGATION, INDEX, INDEX_NAME
+from cellsense.core.arrays import Bools, Ints, indices
 from cellsense.core.names import unique_names
-from cellsense.core.sheet import Kind
-from cellsense.flatten.naming import MOST_NAME_LEVELS, joined_name, time_name
+from cellsense.flatten.naming import joined_name
 from cellsense.structure.layout import Layout
-from cellsense.text.cues import Cue, cues_of
+from cellsense.structure.relations.decisions import COMPOUND, DIMENSION, MEMBER, UNIT
+from cellsense.text.compounds import Split, split_compounds, split_members
 
-_LEAST_DENSITY = 0.6
+_LEAST_DENSITY = 0.3
 
 
 @dataclass
@@ -39,6 +37,7 @@ class Pivot:
     levels: list[int]  # the header level of each index set
     measures: list[str]  # by column
     units: dict[str, str]
+    texts: Mapping[int, str] = field(default_factory=dict)  # the member in a header that says more
 
 
 def is_placeholder(measure: str) -> bool:
@@ -52,106 +51,84 @@ def unpivoted(layout: Layout, headers: Ints, *, with_units: bool = False) -> Piv
     names = [joined_name(path) for path in labels]
     units: dict[str, str] = {}
     if with_units and labels:
-        names, units = _measure_names(labels, [()] * len(labels))
+        is_unit = (kinds_of(layout, headers) == UNIT).tolist()
+        names, units = _measure_names(labels, is_unit, [()] * len(labels))
     names = [name and unique for name, unique in zip(names, unique_names(names), strict=True)]
     own = {name or f"\0{place}": place for place, name in enumerate(names)}
     return Pivot([Group((), own)], [], [], list(own), units)
 
 
-def pivot(layout: Layout, headers: Ints, body: Ints, is_sum: Sequence[bool]) -> Pivot:
-    """Find the index sets among `headers`. `body` has some cells of each column."""
+def kinds_of(layout: Layout, cells: Ints) -> Ints:
+    """Give each header's kind of label, and -1 for a blank."""
+    return np.where(cells >= 0, layout.label_kinds[layout.slots(cells)], -1)
+
+
+def pivot(layout: Layout, headers: Ints) -> Pivot:
+    """Group the columns by their members. `headers` are cells [columns, levels].
+
+    Where those would make a table of mostly blanks, or leave columns alike, it stays wide.
+    """
+    kinds = kinds_of(layout, headers)
+    if not ((kinds == MEMBER) | (kinds == COMPOUND)).any():
+        return unpivoted(layout, headers, with_units=True)
     labels = layout.values.label_rows(headers)
-    roles = _field_roles(layout, headers)
-    kinds = layout.values.kinds[body]
-    is_numeric = ((kinds == Kind.TEXT.value) & (body >= 0)).sum(0) <= 0.5 * (body >= 0).sum(0)
-    is_member = np.array(
-        [
-            _members(layout, headers, labels, roles[:, level], level, is_numeric, is_sum)
-            for level in range(headers.shape[1])
-        ]
-    ).T.reshape(headers.shape)
+    splits = _splits(labels, kinds)
+    is_member = kinds == MEMBER
+    for slot in splits:
+        is_member[slot] = True
+    for level, flags in enumerate(is_member.T):  # one member alone is no dimension
+        flags &= (
+            len({labels[place][level] for place in indices(flags)}) > 1 or len(layout.blocks) > 1
+        )
     levels = indices(is_member.any(0)).tolist()
     # Members that recur with nothing to tell them apart are a list folded into several runs.
     named = [tuple(path) for path, flags in zip(labels, is_member, strict=True) if flags.any()]
     if not levels or 2 * len(set(named)) <= len(named):
         return unpivoted(layout, headers, with_units=True)
-    index_names = [_index_name(labels, roles, is_member, level) for level in levels]
+    index_names = _index_names(labels, kinds, is_member, levels)
     members = np.where(is_member, headers, -1)
     _adopt_neighbours(labels, members, levels)
-    keys = [tuple(key) for key in layout.values.label_rows(members[:, levels])]
-    paths = [
-        [
-            text
-            for text, member in zip(path, flags, strict=True)
-            if not member and text not in index_names
-        ]
-        for path, flags in zip(labels, is_member, strict=True)
+    texts = {int(headers[slot]): split.member for slot, split in splits.items()}
+    cells = members[:, levels]
+    keys = [
+        tuple(map(texts.get, own, names))
+        for own, names in zip(cells.tolist(), layout.values.label_rows(cells), strict=True)
     ]
-    measures, units = _measure_names(paths, keys)
-    groups = _groups(keys, members[:, levels].tolist(), measures)
+    paths = [[text * (text not in index_names) for text in path] for path in labels]
+    for place, level in np.argwhere(is_member).tolist():
+        paths[place][level] = splits.get((place, level), Split("", "")).measure
+    measures, units = _measure_names(paths, (kinds == UNIT).tolist(), keys)
+    groups = _groups(keys, cells.tolist(), measures)
     filled = sum(len(group.own) + len(group.shared) for group in groups)
     if filled < _LEAST_DENSITY * len(groups) * len(set(measures)):
         return unpivoted(layout, headers, with_units=True)
-    return Pivot(groups, index_names, levels, measures, units)
+    return Pivot(groups, index_names, levels, measures, units, texts)
 
 
-def _field_roles(layout: Layout, cells: Ints) -> Ints:
-    rows, columns = layout.slots(cells)
-    return np.where(cells >= 0, layout.field_roles[rows, columns], -1)
+def _splits(labels: list[list[str]], kinds: Ints) -> dict[tuple[int, int], Split]:
+    """Split the headers that hold a measure besides a member, by column and level."""
+    found: dict[tuple[int, int], Split] = {}
+    for level, own in enumerate(kinds.T):
+        is_compound = (own == COMPOUND).any()
+        places = indices((own == COMPOUND) | (own == MEMBER)).tolist()
+        split = split_compounds if is_compound else split_members
+        splits = split([labels[place][level] for place in places])
+        found |= {
+            (p, level): splits[labels[p][level]] for p in places if labels[p][level] in splits
+        }
+    return found
 
 
-def _members(
-    layout: Layout,
-    headers: Ints,
-    labels: list[list[str]],
-    roles: Ints,
-    level: int,
-    is_numeric: Sequence[bool],
-    is_sum: Sequence[bool],
-) -> list[bool]:
-    """Say which columns have a member of an index set at one level."""
-    places: dict[str, list[int]] = defaultdict(list)
-    for place, path in enumerate(labels):
-        if path[level] and (roles[place] == INDEX or not cues_of(path[level]) & Cue.UNIT):
-            places[path[level]].append(place)
-    members = {t for t, at in places.items() if time_name(layout.values, headers[at[0], level])}
-    has_inner = any(any(path[level + 1 :]) for path in labels)
-    if len(members) < 2 and not (members and has_inner and len(places) == 1):
-        numeric = {t: at for t, at in places.items() if any(is_numeric[place] for place in at)}
-        votes = {t: Counter(roles[at].tolist()).most_common(1)[0][0] for t, at in numeric.items()}
-        members = {text for text, role in votes.items() if role == INDEX}
-        # A share or a change beside the members, or a label after each, is no vote against them.
-        recurs = max(map(len, map(places.__getitem__, members)), default=0)
-        rivals = [
-            text
-            for text, role in votes.items()
-            if role not in (INDEX, AGGREGATION)
-            and len(places[text]) <= recurs
-            and not (cues_of(text) & (Cue.SUMMARY | Cue.UNIT) or "%" in text)
-        ]
-        if len(members) < max(2, 3 * len(rivals)):
-            return [False] * len(labels)
-        span = [place for text in members for place in places[text]]
-        # Between members stand more of them, even over a column of nothing but marks.
-        between = [text for text in places if text in rivals or text not in numeric]
-        members |= {text for text in between if min(span) < places[text][0] < max(span)}
-    inner = {text: [labels[place][level + 1 :] for place in at] for text, at in places.items()}
-    like_members = [inner[text] for text in members if any(map(any, inner[text]))][:8]
-    for text, at in places.items():
-        is_total = cues_of(text) & Cue.TOTAL_ALONE or all(is_sum[place] for place in at)
-        if is_total or (inner[text] in like_members and not cues_of(text) & Cue.SUMMARY):
-            members.add(text)
-    return [path[level] in members for path in labels]
-
-
-def _index_name(labels: list[list[str]], roles: Ints, is_member: Ints, level: int) -> str:
-    """Find the one label right above an index set that the network takes for its name."""
-    places = indices(is_member[:, level])
-    if not level or is_member[places, level - 1].any():
-        return ""
-    names = {labels[place][level - 1] for place in places} - {""}
-    is_name = (roles[places, level - 1] == INDEX_NAME).mean() > 0.4
-    return names.pop() if len(names) == 1 and is_name else ""
+def _index_names(
+    labels: list[list[str]], kinds: Ints, is_member: Bools, levels: list[int]
+) -> list[str]:
+    """Name each index set by the one dimension's name that stands over it, if there is one."""
+    names = []
+    for start, level in zip([0, *levels], levels, strict=False):
+        is_name = (kinds[:, start:level] == DIMENSION) & is_member[:, level, None]
+        found = {labels[place][start + above] for place, above in np.argwhere(is_name).tolist()}
+        names.append(found.pop() if len(found) == 1 else "")
+    return names
 
 
 def _adopt_neighbours(labels: list[list[str]], members: Ints, levels: list[int]) -> None:
@@ -169,24 +146,17 @@ def _adopt_neighbours(labels: list[list[str]], members: Ints, levels: list[int])
                 members[list(owned), level] = members[list(owned.values()), level]
 
 
-def _is_unit(text: str) -> bool:
-    return bool(cues_of(text) & Cue.UNIT) or (text[0] in "(（[" and text[-1] in ")）]")
-
-
 def _measure_names(
-    paths: list[list[str]], keys: Sequence[tuple[str, ...]]
+    paths: list[list[str]], is_unit: list[list[bool]], keys: Sequence[tuple[str, ...]]
 ) -> tuple[list[str], dict[str, str]]:
     """Name each column's measure, distinctly within its group, and set its unit apart."""
-    paths = [[text for text in path if text.strip("-–—")] for path in paths]
-    if len(paths[0]) > MOST_NAME_LEVELS and len({tuple(path[:1]) for path in paths}) == len(paths):
-        paths = [path[:1] for path in paths]  # the rest describe a series: unit, frequency, code
-    common = min(paths, key=len)
-    if any(map(any, keys)) and all(path[: len(common)] == common for path in paths):
-        paths = [path[len(common) :] or common for path in paths]
-    units = [path[-1] if len(path) > 1 and _is_unit(path[-1]) else "" for path in paths]
-    names = [
-        joined_name(path[:-1] if unit else path) for path, unit in zip(paths, units, strict=True)
-    ]
+    paths = [[text * bool(text.strip("-–—")) for text in path] for path in paths]
+    names, units = [], []
+    for path, flags, key in zip(paths, is_unit, keys, strict=True):
+        name = joined_name(text for text, flag in zip(path, flags, strict=True) if not flag)
+        unit = joined_name(text for text, flag in zip(path, flags, strict=True) if flag)
+        names.append(name if name or any(key) else unit)
+        units.append(unit if name or any(key) else "")
     clashes = Counter(name for name, _ in set(zip(names, units, strict=True)))
     for place, path in enumerate(paths):
         if clashes[names[place]] > 1:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -44,6 +44,7 @@ class Records:
     cells: dict[Key, Ints] = field(default_factory=dict)
     set_aside: dict[Key, Bools] = field(default_factory=dict)
     units: dict[Key, str] = field(default_factory=dict)
+    texts: dict[Key, Mapping[int, str]] = field(default_factory=dict)  # in place of some labels
 
     def add(self, part: Part, name: str, cells: Ints) -> Key:
         """Add a column, numbering its name if that is taken."""
@@ -62,6 +63,7 @@ class Records:
             {key: cells[kept] for key, cells in self.cells.items()},
             {key: aside[kept] for key, aside in self.set_aside.items()},
             self.units,
+            self.texts,
         )
 
 
@@ -90,7 +92,9 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
     for name, (key, column) in zip(names, cells.items(), strict=True):
         is_label = key.part in (Part.LABEL, Part.INDEX)
         if is_label and not is_plain:
-            sources[name], columns[name] = column, label_array(layout.values, column)
+            texts = {c: text for part in parts for c, text in part.texts.get(key, {}).items()}
+            values = layout.values.with_texts(texts)
+            sources[name], columns[name] = column, label_array(values, column)
             continue
         own, *beside = typed_columns(layout.values, column, is_plain=is_plain)
         sources[name], columns[name] = own.cells, own.array
@@ -104,6 +108,12 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
             sources[title], columns[title] = extra.cells, extra.array
             if extra.holds == NOTE:
                 set_aside[title] = np.zeros(len(lines), bool)
+    if layout.empty_headers:
+        blank = np.broadcast_to(np.int32(-1), len(lines))
+        empty = [layout.column_names.get(n, n) for n in layout.values.labels(layout.empty_headers)]
+        empty = unique_names([*flag, *columns, *empty])[-len(empty) :]
+        columns |= dict.fromkeys(empty, layout.values.to_arrow(blank))
+        sources |= dict.fromkeys(empty, blank)
     columns |= dict.fromkeys(flag, from_numpy(is_total))
     table = pa.Table.from_arrays(list(columns.values()), list(columns))
     return Flat(table, layout.sheet, sources, tuple(set_aside), set_aside, units)

@@ -40,6 +40,7 @@ def _table(table: Table) -> dict[str, Any]:
         "range": str(table.range),
         "kind": str(table.kind),
         "confidence": table.confidence,
+        "doubts": list(table.doubts),
         "title": table.title,
         "unit": table.unit,
         "notes": list(table.notes),

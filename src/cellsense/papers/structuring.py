@@ -29,6 +29,7 @@ class PaperStructureModel:
     def __init__(self, folder: Path) -> None:
         self._classifier = Classifier.load(folder)
         self.name = self._classifier.settings.encoder
+        self.relations = load_model().relations
 
     def predict(self, values: Values, window: Window) -> Scores:
         """Score each slot."""

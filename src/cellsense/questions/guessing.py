@@ -96,7 +96,7 @@ class Guesser:
                 "unanswerable": unanswerable,
                 "table share": float(share),
                 "units": len(parse),
-                "structure": layout.confidence,
+                "structure": layout.role_confidence,
                 "form": not layout.is_regular,
             }
             for guess, ground in zip(

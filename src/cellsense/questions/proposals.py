@@ -94,7 +94,7 @@ def _candidate(
     measures = {
         "link score": linking.score,
         "link quality": min(linked, default=0.5),
-        "structure": frame.layouts[0].confidence,
+        "structure": frame.layouts[0].role_confidence,
     }
     key = (
         key_of(values) if values else (outcome.size, draft.plan.show, outcome.cells[:99].tobytes())

@@ -11,6 +11,7 @@ from cellsense.core.cells import ROLES, Role
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet, Style
 from cellsense.core.widths import text_width
+from cellsense.flatten.checks import assess
 from cellsense.structure.layout import Layout
 from cellsense.values import Values
 
@@ -72,7 +73,7 @@ class Tile:
 
 def summary(layout: Layout) -> str:
     """Describe a table in one line."""
-    return f"{layout.range}: a {layout.kind} table, confidence {layout.confidence:.0%}"
+    return f"{layout.range}: a {layout.kind} table, confidence {assess(layout).confidence:.0%}"
 
 
 class SheetView:

@@ -1,55 +1,59 @@
 """Completes a table whose roles are decided: its paths, its totals and its blocks of records."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Ints, beside, is_new
-from cellsense.core.cells import DATA
+from cellsense.core.arrays import Bools, Ints
+from cellsense.core.cells import ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.structure.doubts import Odds, Topic, least_sure
 from cellsense.structure.draft import Draft
-from cellsense.structure.headers.columns import Panel, find_panels
-from cellsense.structure.headers.forms import form_paths
-from cellsense.structure.headers.rows import Stub
-from cellsense.structure.headers.spans import is_per_row
+from cellsense.structure.headers.columns import Panel, find_panels, header_cells, under
+from cellsense.structure.headers.forms import form_lines, form_paths
+from cellsense.structure.headers.rows import RowTree
 from cellsense.structure.hints import Hint
-from cellsense.structure.layout import Block, Layout, Paths, Relations
+from cellsense.structure.layout import Block, Layout, Paths, Total
+from cellsense.structure.overrides import state_relations
 from cellsense.structure.ranges.captions import Captions
+from cellsense.structure.relations.decisions import MEASURE, MEMBER, PLAIN, SUMMARY, UNIT, Decisions
+from cellsense.structure.relations.lines import LabelledLines, column_lines, row_lines
+from cellsense.structure.relations.model import RelationModel
 from cellsense.structure.totals.double_counting import Accounts
-from cellsense.structure.totals.finder import SummedLines, TotalFinder
-from cellsense.structure.wording import label_cues, label_keys
+from cellsense.structure.totals.finder import TotalFinder, find_sums
 from cellsense.values import Values
+
+_TOPICS = {
+    "spans": (Topic.ROW_SPANS, Topic.COLUMN_SPANS),
+    "kinds": (Topic.ROW_KINDS, Topic.COLUMN_KINDS),
+    "totals": (Topic.ROW_TOTALS, Topic.COLUMN_TOTALS),
+    "run_ons": (Topic.RUN_ONS,),
+    "parents": (Topic.PARENTS,),
+}
 
 
 def assemble(
-    values: Values, draft: Draft, hint: Hint, captions: Captions, confidence: float
+    values: Values, draft: Draft, hint: Hint, captions: Captions, model: RelationModel | None
 ) -> Layout:
-    """Build the layout of one table. `values` have been judged by its columns."""
+    """Build the layout of one table. `values` have been judged by its columns.
+
+    A complete hint needs no model.
+    """
+    table = _Assembly(values, draft, hint, model)
+    row_paths, column_paths, blocks = table.regular() if draft.is_regular else table.form()
+    accounts = table.accounts
     return Layout(
         sheet=values.sheet,
-        values=values,
+        values=values.with_texts({cell: _joined(values, run) for cell, run in table.joins.items()}),
         range=draft.range,
         kind=draft.kind,
         grid=draft.grid,
-        roles=draft.roles,
+        roles=table.roles,
         header_types=draft.header_types,
         field_roles=draft.field_roles,
+        label_kinds=table.label_kinds,
         cell_confidence=draft.cell_confidence,
         is_regular=draft.is_regular,
-        relate=partial(_relate, values, draft, hint),
-        confidence=round(confidence * draft.confidence, 3),
-        title_cells=tuple(captions.titles),
-        unit_cells=tuple(captions.units),
-        note_cells=tuple(captions.notes),
-        column_names=hint.column_names,
-    )
-
-
-def _relate(values: Values, draft: Draft, hint: Hint) -> Relations:
-    assembly = _Assembly(values, draft, hint)
-    row_paths, column_paths, blocks = assembly.regular() if draft.is_regular else assembly.form()
-    accounts = assembly.accounts
-    return Relations(
+        is_plain=draft.is_plain,
         row_paths=row_paths,
         column_paths=column_paths,
         blocks=tuple(blocks),
@@ -58,130 +62,152 @@ def _relate(values: Values, draft: Draft, hint: Hint) -> Relations:
         set_aside=tuple(accounts.set_aside),
         unmet=accounts.unmet,
         warnings=tuple(accounts.warnings),
+        is_stated=hint.is_complete,
+        odds=(*draft.odds, *table.odds),
+        decided=tuple(table.decided),
+        title_cells=tuple(captions.titles),
+        unit_cells=tuple(captions.units),
+        note_cells=tuple(captions.notes),
+        column_names=hint.column_names,
+        empty_headers=tuple(
+            values.sheet.cells_in(hint.range._replace(left=draft.range.right)).tolist()
+        ),
     )
 
 
 class _Assembly:
-    def __init__(self, values: Values, draft: Draft, hint: Hint) -> None:
-        self.values, self.draft, self.hint = values, draft, hint
+    def __init__(
+        self, values: Values, draft: Draft, hint: Hint, model: RelationModel | None
+    ) -> None:
+        self.values, self.draft, self.hint, self.model = values, draft, hint, model
+        self.roles = draft.roles.copy()
+        self.label_kinds = np.full(draft.grid.shape, MEASURE, np.int8)
         self.accounts = Accounts(values, draft.grid, draft.roles)
-        # A merged value counts once in a sum.
-        self.data = np.where(draft.roles == DATA, draft.grid, -1)
-        if len(values.sheet.merges):
-            self.data[1:][draft.grid[1:] == draft.grid[:-1]] = -1
-            self.data[:, 1:][draft.grid[:, 1:] == draft.grid[:, :-1]] = -1
+        self.odds: list[Odds] = []
+        self.joins: dict[int, list[int]] = {}
+        self.decided: list[tuple[LabelledLines, Decisions]] = []
 
     def regular(self) -> tuple[Paths, Paths, list[Block]]:
         """Cross each run of stub columns with each header."""
         draft, (height, width) = self.draft, self.draft.grid.shape
         panels = find_panels(self.values, draft)
+        headers = [_corners(draft, panel) for panel in panels]
         row_cells: list[Ints] = [np.empty((1, 0), np.int32)]
         row_ids, blocks = [], []
         for stubs, columns in draft.segments:
-            stub = Stub(self.values, draft, stubs, columns)
-            cells, levels = self._rows(stub, columns)
+            rows, cells, levels = self._rows(row_lines(self.values, draft, stubs, columns))
             ids = np.zeros(height, np.int32)
-            ids[stub.rows] = sum(map(len, row_cells)) + np.arange(len(cells))
+            ids[rows] = sum(map(len, row_cells)) + np.arange(len(cells))
             row_ids.append(np.broadcast_to(ids[:, None], (height, len(stubs) + len(columns))))
             row_cells.append(cells)
-            for panel in panels:
-                rows = stub.rows[slice(*stub.rows.searchsorted([panel.start, panel.stop]))]
-                used = _used_columns(draft.grid[rows], panel.cells, columns)
-                blocks.append(Block(rows, used, levels))
-                self._find_totals(1, used, rows, panel.cells[used])
-        row_paths = Paths(
-            np.hstack(row_ids) if len(row_ids) > 1 else row_ids[0], _stacked(row_cells)
-        )
-        return row_paths, _column_paths(panels, height, width), blocks
+            for panel, header in zip(panels, headers, strict=True):
+                own = rows[slice(*rows.searchsorted([panel.start, panel.stop]))]
+                lines = column_lines(self.values, draft, panel.header, own, stubs, columns)
+                blocks.append(Block(own, self._columns(lines, header), levels))
+        headers[1:] = [self._under(headers[0], header) for header in headers[1:]]
+        row_paths = Paths(np.hstack(row_ids) if row_ids[1:] else row_ids[0], _stacked(row_cells))
+        ids = np.arange(width, dtype=np.int32)[None]
+        if len(panels) > 1:
+            sizes = [panel.stop - panel.start for panel in panels]
+            ids = ids + width * np.repeat(np.arange(len(panels), dtype=np.int32), sizes)[:, None]
+        return row_paths, Paths(np.broadcast_to(ids, (height, width)), _stacked(headers)), blocks
 
     def form(self) -> tuple[Paths, Paths, list[Block]]:
         """Read each cell's headers; totals are looked for among the rows of each inner table."""
         row_paths, column_paths, blocks = form_paths(self.draft)
-        headed = [block for block in blocks if column_paths.at(block.rows[0], block.columns[0])]
-        tables: dict[int, list[Block]] = {}
-        for block in headed:
-            top = max(self.values.sheet.rows[column_paths.at(block.rows[0], block.columns[0])])
-            tables.setdefault(top, []).append(block)
-        for parts in tables.values():
-            rows, columns = (
-                np.unique(np.concatenate(side))
-                for side in zip(*(b[:2] for b in parts), strict=True)
-            )
-            self._find_totals(0, rows, columns, row_paths.cells[row_paths.ids[rows, columns[-1]]])
+        self.label_kinds[(self.roles == ROW_HEADER) & (self.draft.field_roles != VALUE_NAME)] = (
+            MEMBER
+        )
+        for lines in form_lines(self.values, self.draft, row_paths, column_paths, blocks):
+            sums, decisions = self._decide(lines, ("totals",))
+            self._enter(lines, sums, decisions, np.zeros(len(lines), int), {})
         return row_paths, column_paths, blocks
 
-    def _rows(self, stub: Stub, columns: Ints) -> tuple[Ints, tuple[int, ...]]:
-        """Find totals, which shape the hierarchy, then the parents that are totals too."""
-        if not len(stub.rows):
-            return stub.cells, tuple(stub.stubs.tolist())
-        labels = beside(stub.section_totals(), stub.cells)
-        finder = self._finder(0, stub.rows, columns, labels, stub.groups)
-        parents = stub.parents(finder.totals())
-        families = stub.families(parents)
-        finder.check_parents(families)
-        self._enter(finder, columns, families)
-        return stub.paths(parents, finder.totals())
+    def _rows(self, lines: LabelledLines) -> tuple[Ints, Ints, tuple[int, ...]]:
+        """Give the rows that are records, their paths, and the column of each level of those."""
+        if not len(lines):
+            return lines.places, lines.labels[:, : len(lines.levels)], tuple(lines.levels.tolist())
+        sums, decisions = self._decide(lines, tuple(_TOPICS))
+        tree = RowTree(lines, decisions)
+        span = np.concatenate([lines.levels, lines.across])
+        self.roles[np.ix_(lines.places[tree.is_section], span)] = SECTION
+        self.roles[np.ix_(lines.places[decisions.run_ons != 0], span)] = ROW_HEADER
+        self.joins |= tree.joins()
+        self._mark_kinds(lines, decisions, ~lines.is_header)
+        totals = self._enter(lines, sums, decisions, tree.scopes(), tree.families())
+        return lines.places[tree.is_record], *tree.paths(totals)
 
-    def _find_totals(self, axis: int, places: Ints, across: Ints, labels: Ints) -> None:
-        if len(places) > 1 and len(across):
-            labels = beside(np.full(len(places), -1), labels)
-            self._enter(self._finder(axis, places, across, labels, 0 * places), across, {})
+    def _columns(self, lines: LabelledLines, header: Ints) -> Ints:
+        """Write the columns' paths into `header`, and give the columns in use."""
+        if not len(lines):
+            return lines.places
+        sums, decisions = self._decide(lines, ("spans", "kinds", "totals"))
+        header[lines.places], is_used = header_cells(lines, decisions)
+        self._mark_kinds(lines, decisions, np.ones(len(lines), bool))
+        # An average that keeps a column of its own overlaps nothing.
+        is_member = ((decisions.kinds == MEMBER) & lines.is_written).any(1)
+        decisions.totals[(decisions.totals == SUMMARY) & ~is_member] = PLAIN
+        self._enter(lines, sums, decisions, np.zeros(len(lines), int), {})
+        return lines.places[is_used]
 
-    def _finder(
-        self, axis: int, places: Ints, across: Ints, labels: Ints, groups: Ints
-    ) -> TotalFinder:
-        """Look for totals among some lines. The first level of `labels` is for their sections."""
-        values, sheet = self.values, self.values.sheet
-        innermost = labels.shape[1] - 1 - (labels[:, ::-1] >= 0).argmax(1)
-        leaves = labels[np.arange(len(places)), innermost]
-        is_bold = np.array([style.bold for style in sheet.styles])[sheet.style_ids[leaves]]
-        is_blank = leaves < 0
-        for outer in labels.T[1:-1]:
-            if not is_per_row(values, outer):
-                groups = groups + is_new(label_keys(values, outer)).cumsum()
-        lines = SummedLines(
-            axis=axis,
-            places=places,
-            cells=(self.data.T if axis else self.data)[places][:, across],
-            cues=np.bitwise_or.reduce(label_cues(values, labels), 1),
-            chances=self.draft.total_chances[axis][places],
-            stands_out=_if_rare(is_bold, 0.5) | _if_rare(is_blank, 0.3),
-            groups=groups,
-            leaves=label_keys(values, leaves),
-        )
-        finder = TotalFinder(values, lines)
-        finder.find()
-        return finder
+    def _decide(self, lines: LabelledLines, asked: Sequence[str]) -> tuple[TotalFinder, Decisions]:
+        """Add up, ask the model, and let the user's statements win."""
+        sums = find_sums(lines)
+        if self.model is None or self.hint.is_complete:
+            decisions = Decisions.blank(lines)
+        else:
+            decisions = self.model.decide(lines, sums)
+        state_relations(decisions, lines, self.hint)
+        self.odds += _odds(lines, decisions, asked)
+        self.decided.append((lines, decisions))
+        return sums, decisions
 
-    def _enter(self, finder: TotalFinder, across: Ints, families: dict[int, Ints]) -> None:
-        axis, origin = finder.lines.axis, self.draft.range
-        for area, is_total in self.hint.totals:
-            if (area.height > area.width) == axis:
-                for place in range(area[axis], area[axis + 2]):
-                    finder.override(place - origin[axis], is_total)
-        places = finder.lines.places
-        children = {int(places[head]): places[lines] for head, lines in families.items()}
-        others = [places[lines] for lines in finder.other_breakdowns]
-        self.accounts.enter(axis, across, finder.totals(), children, others)
+    def _mark_kinds(self, lines: LabelledLines, decisions: Decisions, chosen: Bools) -> None:
+        if len(lines.levels):
+            kinds = self.label_kinds.T if lines.axis else self.label_kinds
+            kinds[np.ix_(lines.places[chosen], lines.levels)] = decisions.kinds[chosen]
 
+    def _enter(
+        self,
+        lines: LabelledLines,
+        sums: TotalFinder,
+        decisions: Decisions,
+        scopes: Ints,
+        families: dict[int, Ints],
+    ) -> list[Total]:
+        totals, places = sums.settle(decisions, scopes, families), lines.places
+        children = {int(places[head]): places[rows] for head, rows in families.items()}
+        others = [places[rows] for rows in sums.other_breakdowns]
+        self.accounts.enter(lines.axis, lines.across, totals, children, others)
+        return totals
 
-def _if_rare(flags: Bools, share: float) -> Bools:
-    return flags & (np.count_nonzero(flags) < share * len(flags))
+    def _under(self, first: Ints, later: Ints) -> Ints:
+        def are_units(cells: Ints) -> bool:
+            cells, sheet, origin = cells[~self.draft.is_stub], self.values.sheet, self.draft.range
+            cells = cells[cells >= 0]
+            slots = sheet.rows[cells] - origin.top, sheet.columns[cells] - origin.left
+            return bool(len(cells) and (self.label_kinds[slots] == UNIT).mean() > 0.5)
 
-
-def _used_columns(body: Ints, headers: Ints, columns: Ints) -> Ints:
-    """Leave out the spacer columns, and those that only widen the merged cells before them."""
-    cells = np.concatenate([headers.T, body])
-    used: Ints = columns[((cells >= 0) & is_new(cells))[:, columns].any(0)]
-    return used
+        return under(first, later, (are_units(first[:, -1:]), are_units(later)))
 
 
-def _column_paths(panels: Sequence[Panel], height: int, width: int) -> Paths:
-    ids = np.arange(width, dtype=np.int32)[None]
-    if len(panels) > 1:
-        sizes = [panel.stop - panel.start for panel in panels]
-        ids = ids + width * np.repeat(np.arange(len(panels), dtype=np.int32), sizes)[:, None]
-    return Paths(np.broadcast_to(ids, (height, width)), _stacked([panel.cells for panel in panels]))
+def _joined(values: Values, cells: list[int]) -> str:
+    return " ".join(values.labels(sorted(cells)))
+
+
+def _odds(lines: LabelledLines, decisions: Decisions, asked: Sequence[str]) -> Iterator[Odds]:
+    levels = lines.levels if len(lines.levels) else np.zeros(1, int)
+    for question in asked:
+        chances = decisions.chances[question]
+        where = (lines.places[:, None], levels) if chances.ndim > 1 else (lines.places, levels[-1])
+        yield least_sure(_TOPICS[question][lines.axis], chances, *where[:: 1 - 2 * lines.axis])
+
+
+def _corners(draft: Draft, panel: Panel) -> Ints:
+    """Start a panel's paths [columns, levels] with each column's own cells, a merged one once."""
+    cells = draft.grid[panel.header].T
+    cells[:, 1:][cells[:, 1:] == cells[:, :-1]] = -1
+    return cells
 
 
 def _stacked(matrices: Sequence[Ints]) -> Ints:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -14,6 +15,9 @@ from cellsense.core.arrays import Bools, Floats, Ints, distinct
 from cellsense.core.cells import DATA, FIELD_ROLES, HEADER_TYPES, ROLES, Cell, Fact, TableKind
 from cellsense.core.ranges import Range, format_ref
 from cellsense.core.sheet import Sheet
+from cellsense.structure.doubts import Odds, Topic
+from cellsense.structure.relations.decisions import Decisions
+from cellsense.structure.relations.lines import LabelledLines
 from cellsense.values import Values
 
 MOST_FIELDS = 200  # more rows than this are records, whatever they look like
@@ -51,20 +55,6 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Relations:
-    """How the cells of a table describe and sum one another."""
-
-    row_paths: Paths
-    column_paths: Paths
-    blocks: tuple[Block, ...]
-    totals: tuple[Total, ...]
-    is_total: Bools
-    set_aside: tuple[Bools, ...]
-    unmet: Mapping[int, float]
-    warnings: tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
 class Layout:
     """One table of a sheet.
 
@@ -80,66 +70,37 @@ class Layout:
     roles: Ints
     header_types: Ints
     field_roles: Ints
+    label_kinds: Ints  # of headers, as positions in `LabelKind`
     cell_confidence: Floats
     is_regular: bool  # its roles run in whole rows and columns, unlike a form's
-    # Called on first use: a table that is only listed, or asked for its cells, needs none.
-    relate: Callable[[], Relations]
-    confidence: float = 1.0
+    is_plain: bool  # alone on its sheet, under one row of names
+    row_paths: Paths
+    column_paths: Paths
+    blocks: tuple[Block, ...]  # the parts of the body that give records
+    totals: tuple[Total, ...]
+    is_total: Bools  # the slots in those rows and columns
+    # For a sum down the rows, and one across the columns: the values that others count. These are
+    # the totals whose parts are shown, averages, "of which" rows, and all but one of the breakdowns
+    # of a total.
+    set_aside: tuple[Bools, ...]
+    # The cells of totals that differ from their shown parts, with the sum of those parts. It is NaN
+    # for a total row whose parts were not found.
+    unmet: Mapping[int, float]
+    warnings: tuple[str, ...]  # the stated totals that their parts do not add up to
+    is_stated: bool  # a complete hint left nothing to the models
+    odds: tuple[Odds, ...]
+    decided: tuple[tuple[LabelledLines, Decisions], ...]  # what the paths and totals were made from
     title_cells: tuple[int, ...] = ()
     unit_cells: tuple[int, ...] = ()  # lines such as "Unit: tonnes", above or inside the table
     note_cells: tuple[int, ...] = ()
     column_names: Mapping[str, str] = field(default_factory=dict)  # the user's renamings
-
-    @cached_property
-    def _relations(self) -> Relations:
-        return self.relate()
+    empty_headers: tuple[int, ...] = ()  # of a big table's last columns, left out of `range`
 
     @property
-    def row_paths(self) -> Paths:
-        """The row headers of each slot."""
-        return self._relations.row_paths
-
-    @property
-    def column_paths(self) -> Paths:
-        """The column headers of each slot."""
-        return self._relations.column_paths
-
-    @property
-    def blocks(self) -> tuple[Block, ...]:
-        """The parts of the body that give records."""
-        return self._relations.blocks
-
-    @property
-    def totals(self) -> tuple[Total, ...]:
-        """The rows and columns that sum others."""
-        return self._relations.totals
-
-    @property
-    def is_total(self) -> Bools:
-        """The slots in those rows and columns."""
-        return self._relations.is_total
-
-    @property
-    def set_aside(self) -> tuple[Bools, ...]:
-        """For a sum down the rows, and one across the columns: the lines that overlap others.
-
-        These are the totals whose parts are shown, averages, "of which" rows, and all but one of
-        the breakdowns of a total.
-        """
-        return self._relations.set_aside
-
-    @property
-    def unmet(self) -> Mapping[int, float]:
-        """The cells of totals that differ from their shown parts, with the sum of those parts.
-
-        It is NaN for a total row whose parts were not found.
-        """
-        return self._relations.unmet
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """The stated totals that their parts do not add up to."""
-        return self._relations.warnings
+    def role_confidence(self) -> float:
+        """The chance that its bounds and header rows are right."""
+        topics = Topic.BOUNDS, Topic.HEADER_ROWS, Topic.FORM
+        return math.prod(odds.chance for odds in self.odds if odds.topic in topics)
 
     @property
     def title(self) -> str | None:

@@ -9,15 +9,12 @@ import pyarrow.compute as pc
 from cellsense.core.arrays import Ints, indices
 from cellsense.core.arrow import from_numpy, pick_strings, to_numpy
 from cellsense.core.sheet import Kind, Sheet
-from cellsense.text.cues import Cue, cues_of, leading_spaces
+from cellsense.text.cues import Cue, cues_of, leading_spaces, loose_pattern
 from cellsense.values import Values
 
 _KEPT = Cue.TOTAL_WORD | Cue.TOTAL_ALONE | Cue.ALL | Cue.OF_WHICH | Cue.BULLET
 # A big sheet has few texts with one of those cues or an indent, and only they need a closer look.
-_WORTH_A_LOOK = (
-    r"(?i)tot|sum|i alt|yhte|altog|gesamt|zusam|ensem|ого|его|[计計总総]"
-    r"|^(?:[^\pL\pN]|all|both|over|to[ud]|全|of |o/|incl|there|dont|daru|其)"
-)
+_WORTH_A_LOOK = rf"^[^\pL\pN]|{loose_pattern(_KEPT)}"
 _FEW = 500
 
 

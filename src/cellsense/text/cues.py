@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from cellsense.text.periods import MONTH, YEAR
+
 
 class Cue:
     """The kinds of wording, as bits. Plain integers, since flags of an enum are slow to test."""
@@ -33,7 +35,6 @@ _MEASURE = (
     r"usd|eur|gbp|rmb|cny|tonnes?|tons?|kg|km|mw|gwh|persons|hours|'?000s?|1,000|mn|bn|"
     r"[百千万亿]*(?:元|美元|吨|人|户|公顷|千瓦时|平方米)"
 )
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _PATTERNS = {
     Cue.TOTAL_WORD: _TOTAL,
     Cue.TOTAL_ALONE: (
@@ -54,9 +55,9 @@ _PATTERNS = {
     Cue.NOTE: (
         r"^\W*(?:notes?|sources?|quelle|fuente|footnotes?|备? *注|说明|资料来源|数据来源)\W|^[*†]"
     ),
-    Cue.YEAR: r"^(?:[fc]y ?)?(?:1[89]|20)\d\d(?:[-–/](?:\d\d){1,2})?(?: ?年度?| ?\(?[a-z*]\)?)?$",
+    Cue.YEAR: rf"^(?:[fc]y ?)?{YEAR}(?:[-–/](?:\d\d){{1,2}})?(?: ?年度?| ?\(?[a-z*]\)?)?$",
     Cue.MONTH: (
-        rf"^(?:{_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\W*\d*$"
+        rf"^{MONTH}\b\W*\d*$"
         r"|^[\d一二三四五六七八九十]{1,2} ?月份?$"
     ),
     Cue.QUARTER: r"^(?:\d{4}\W?)?(?:q[1-4]|[1-4]q)(?:\W?\d{2,4})?$|^第?[一二三四1-4]季度$",
@@ -72,6 +73,16 @@ def cues_of(text: str) -> int:
     """Give the `Cue` bits of a text."""
     text = " ".join(text[: 2 * _LONGEST_READ].lower().split())[:_LONGEST_READ]
     return sum(cue for cue, search in _SEARCHES if search(text))
+
+
+def loose_pattern(cues: int) -> str:
+    """Give a pattern for RE2 that finds at least the texts, as typed, with one of some cues.
+
+    RE2 knows word boundaries in ASCII only, so those are left out.
+    """
+    patterns = "|".join(pattern for cue, pattern in _PATTERNS.items() if cue & cues)
+    loose = patterns.replace(r"\b", "").replace("$", " *$").replace(" ", r"(?:[\s\pZ]+)")
+    return f"(?i:{loose})"
 
 
 def leading_spaces(text: str) -> int:

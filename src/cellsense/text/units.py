@@ -118,6 +118,12 @@ def unit_in(text: str) -> Unit | None:
     return next(filter(None, map(unit_in, _BRACKETED.findall(text))), None)
 
 
+def is_unit(text: str) -> bool:
+    """Say whether a text gives a unit and little else, as "Bushels per acre" does."""
+    unit = unit_in(text) or _whole(_folded(text).strip("()[]【】 "))
+    return unit is not None and 2 * len(unit.text) > len(text.strip())
+
+
 @lru_cache(maxsize=1 << 10)
 def unit_around_number(affix: str) -> Unit | None:
     """Read what is written around a number, by its format or by hand: "$", "kg", "€ m"."""

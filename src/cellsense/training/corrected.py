@@ -81,5 +81,12 @@ def as_example(name: str, sheet: Sheet, layouts: Sequence[Layout]) -> Example:
             marks.swapaxes(0, total.axis)[total.line] = 1
     ranges = tuple(layout.range for layout in layouts)
     return Example(
-        "corrected", name, sheet, ranges, zones, total_rows=totals[0], total_columns=totals[1]
+        "corrected",
+        name,
+        sheet,
+        ranges,
+        zones,
+        total_rows=totals[0],
+        total_columns=totals[1],
+        layouts=tuple(layouts),
     )

@@ -79,6 +79,33 @@ class RelationalLayer(nn.Module):
         return combined
 
 
+class MixingLayer(nn.Module):
+    """Mixes each slot with its neighbours, its row and its column."""
+
+    def __init__(self, width: int, hidden: int, axes: tuple[int, ...]) -> None:
+        """Run a Bi-GRU of `hidden` channels each way along each of `axes`."""
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.neighbours = RelationalLayer(width, width)
+        self.pools = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(2))
+        self.lines = nn.ModuleList(LineGRU(width, hidden, axis=axis) for axis in axes)
+        self.from_lines = nn.ModuleList(nn.Linear(2 * hidden, width) for _ in axes)
+        self.output = nn.Linear(width, width)
+
+    def forward(self, state: Tensor, mask: Tensor, filled: Tensor) -> Tensor:
+        """Add this layer's findings to the state."""
+        grid = self.norm(state) * mask
+        mixed = self.neighbours(grid, grid_neighbours(grid))
+        for axis, pool in enumerate(self.pools, 1):
+            line = line_mean(grid, filled, axis)
+            whole = line_mean(line, mask.amax(axis, keepdim=True), 3 - axis)
+            mixed = mixed + pool(torch.cat([line, whole.expand_as(line)], -1))
+        for encode, project in zip(self.lines, self.from_lines, strict=True):
+            mixed = mixed + project(encode(grid, mask))
+        updated: Tensor = state + self.output(functional.relu(mixed))
+        return updated
+
+
 def graph_neighbours(nodes: Tensor, adjacency: Tensor) -> Tensor:
     """Sum each node's neighbours, weighted by its row of a sparse [nodes, nodes] matrix."""
     with torch.autocast(nodes.device.type, enabled=False):  # sparse products need full precision

@@ -7,6 +7,7 @@ import numpy as np
 
 from cellsense.core.cells import OUTSIDE, ROLES
 from cellsense.structure import StructureModel, analyse
+from cellsense.training.agreement import meanings
 from cellsense.training.corrected import as_example
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.metrics import class_f1, macro_f1
@@ -17,7 +18,7 @@ class Score:
     """Percentages over all sheets together. None where there is nothing to score."""
 
     sheets: int
-    sheets_right: float  # every range, role and total
+    sheets_right: float  # every range, role and total, and the tidy tables where they are known
     range_f1: float | None  # a table counts only with its exact range
     role_f1: float  # the mean over the roles, of filled cells; lying in no table is a role too
     total_f1: float | None  # of the filled cells in total rows and columns
@@ -37,7 +38,8 @@ def evaluate(model: StructureModel, examples: Iterable[Example]) -> Score:
         roles.append(pair[0])
         totals.append(pair[1])
         gold, predicted = pair.swapaxes(0, 1)
-        if ranges[0] != ranges[1] or ((gold != predicted) & (gold != UNKNOWN)).any():
+        differs = ranges[0] != ranges[1] or ((gold != predicted) & (gold != UNKNOWN)).any()
+        if differs or (example.layouts and meanings(example.layouts) != meanings(found.layouts)):
             wrong.append(f"{example.name}: {sheet.name}")
     gold_roles, found_roles = np.hstack(roles)
     gold_totals, found_totals = np.hstack(totals)

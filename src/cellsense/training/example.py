@@ -6,6 +6,7 @@ from cellsense.core.arrays import Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, HEADER_TYPES, OUTSIDE, ROW_HEADER, TableKind
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Sheet
+from cellsense.structure.layout import Layout
 
 UNKNOWN = -1
 # Some sources only narrow a slot's zone down to a few.
@@ -34,3 +35,4 @@ class Example:
     total_rows: Ints | None = None  # 1 on the label and values of a row that sums other rows
     total_columns: Ints | None = None  # 1 on the header and values of a column that sums others
     kind: TableKind | None = None  # where the sheet has one table
+    layouts: tuple[Layout, ...] = ()  # where the whole structure is known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.core.arrays import Bools, Floats, Ints, indices
-from cellsense.core.arrow import from_numpy, pick_strings, string_array, take
+from cellsense.core.arrow import from_numpy, pick_strings, string_array, take, to_numpy
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.values.currencies import currencies_of
@@ -35,6 +35,7 @@ _DATES = "day and month are ambiguous in dates such as {text!r}, so they were ke
 _POINTS = "the point in {text!r} may mark decimals or thousands, and it was read as {value}"
 _CURRENCIES = "{text!r} is in another currency than the amounts before it, so do not add them up"
 _MISSING = np.int8(Kind.MISSING)
+_WHOLE = re.compile("[1-9][0-9]{0,14}")
 _PADDED_YEAR = re.compile(r"(1)[, ]?(9[0-9]{2})(?:\.0+)?|(2)[, ]?(0[0-9]{2})(?:\.0+)?")
 
 
@@ -73,6 +74,19 @@ class Values:
         ]
         return replace(judged, warnings=tuple(warnings))
 
+    def with_texts(self, texts: Mapping[int, str]) -> Values:
+        """Give some cells another label and value. What the sheet shows in them stays."""
+        if not texts:
+            return self
+        cells, guess = list(texts), self._guess
+        ids, kinds, numbers = guess.string_ids.copy(), self.kinds.copy(), self.numbers.copy()
+        ids[cells] = len(guess.strings) + np.arange(len(cells))
+        numbers[cells] = [int(t) if _WHOLE.fullmatch(t) else np.nan for t in texts.values()]
+        kinds[cells] = np.where(np.isnan(numbers[cells]), Kind.TEXT, Kind.NUMBER)
+        added = string_array(texts.values()).cast(guess.strings.type)
+        guess = guess._replace(strings=pa.concat_arrays([guess.strings, added]), string_ids=ids)
+        return replace(self, kinds=kinds, numbers=numbers, _guess=guess)
+
     def _in_other_currency(self, groups: Ints) -> Ints:
         """Find the amounts whose currency is not that of the first in their group."""
         if self._guess.currencies is None:
@@ -110,14 +124,14 @@ class Values:
         text = self._bare_text(cell)
         return (
             as_label(text, self._noted_marks)
-            if self.sheet.string_ids.item(cell) >= 0
+            if self._guess.string_ids.item(cell) >= 0
             else _number_label(text)
         )
 
     def texts(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `text` for many cells."""
         sheet, cells = self.sheet, np.asarray(cells, np.intp)
-        ids = self._string_ids(cells)
+        ids = np.where(cells >= 0, sheet.string_ids[cells], -1) if len(sheet) else cells
         texts: list[str] = pick_strings(sheet.strings, ids)
         is_special = ids < 0
         if sheet.superscripts:
@@ -162,12 +176,27 @@ class Values:
     def to_strings(self, cells: Ints) -> pa.Array:
         """Give text as it is written, and stored values in full, which a format may round."""
         kinds = np.where(cells >= 0, self.kinds[cells], Kind.ERROR.value)
-        ids = np.where(kinds != Kind.ERROR.value, self.sheet.string_ids[cells], -1)
+        ids = np.where(kinds != Kind.ERROR.value, self._guess.string_ids[cells], -1)
         strings, is_stored = take(self._guess.strings, ids), (kinds < Kind.ERROR.value) & (ids < 0)
         if not is_stored.any():
             return strings
         spelled = string_array(str(self.value(cell)) for cell in cells[is_stored].tolist())
         return pc.replace_with_mask(strings, from_numpy(is_stored), spelled)
+
+    def is_percent(self, cells: Ints) -> Bools:
+        """Mark the numbers that are written, or formatted, as percentages."""
+        is_percent: Bools = self._percentages[cells] & (cells >= 0)
+        return is_percent
+
+    @cached_property
+    def _percentages(self) -> Bools:
+        is_shown_so = np.array(["%" in style.number_format for style in self.sheet.styles])
+        has_sign = to_numpy(pc.match_substring(self.sheet.strings, "%").fill_null(False), bool)
+        is_so: Bools = (
+            is_shown_so[self.sheet.style_ids] | np.append(has_sign, False)[self.sheet.string_ids]
+        )
+        is_so &= self.kinds == Kind.NUMBER.value
+        return is_so
 
     def is_flagged(self, cells: Ints) -> Bools:
         """Mark the numbers that are written with a letter, such as ``12.5 p``."""
@@ -186,13 +215,13 @@ class Values:
         return noted_marks(self._guess.strings)
 
     def _bare_text(self, cell: int) -> str:
-        string_id = self.sheet.string_ids.item(cell)
+        string_id = self._guess.string_ids.item(cell)
         return str(self._guess.strings[string_id].as_py()) if string_id >= 0 else self.text(cell)
 
     def _string_ids(self, cells: Ints) -> Ints:
         if not len(self.sheet):
             return cells
-        return np.where(cells >= 0, self.sheet.string_ids[cells], -1)
+        return np.where(cells >= 0, self._guess.string_ids[cells], -1)
 
 
 @lru_cache(maxsize=1)

@@ -111,7 +111,7 @@ class Group:
     def _doubts(self) -> Iterator[str]:
         for source, table in self._members:
             if table.is_doubtful:
-                yield f"the structure of {source.alias} may be misread"
+                yield f"{source.alias} may be misread ({'; '.join(table.doubts[:2])})"
 
     @cached_property
     def _columns(self) -> list[Column]:

@@ -8,6 +8,8 @@ from cellsense.core.arrays import Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, ROW_HEADER, SECTION
 from cellsense.structure.draft import Draft
 from cellsense.structure.layout import Block, Paths
+from cellsense.structure.relations.lines import LabelledLines
+from cellsense.values import Values
 
 Path = tuple[int, ...]
 
@@ -51,6 +53,27 @@ def form_paths(draft: Draft) -> tuple[Paths, Paths, list[Block]]:
             for (stubs, columns, _), rows in blocks.items()
         ],
     )
+
+
+def form_lines(
+    values: Values, draft: Draft, row_paths: Paths, column_paths: Paths, blocks: list[Block]
+) -> Iterator[LabelledLines]:
+    """Give the rows of each table inside a form."""
+    tables: dict[int, list[Block]] = {}
+    for block in blocks:
+        if header := column_paths.at(block.rows[0], block.columns[0]):
+            tables.setdefault(max(values.sheet.rows[header]), []).append(block)
+    for parts in tables.values():
+        rows = np.unique(np.concatenate([block.rows for block in parts]))
+        columns = np.unique(np.concatenate([block.columns for block in parts]))
+        labels = row_paths.cells[row_paths.ids[rows, columns[-1]], 1:].max(1, initial=-1)[:, None]
+        body = np.where(draft.roles == DATA, draft.grid, -1)[np.ix_(rows, columns)]
+        names = column_paths.cells[column_paths.ids[rows[0], columns]].max(1, initial=-1)
+        stubs, corner, is_header = np.zeros(1, int), np.array([-1]), np.zeros(len(rows), bool)
+        if len(rows) > 1:
+            yield LabelledLines(
+                values, draft, 0, rows, stubs, columns, labels, body, corner, names, is_header
+            )
 
 
 def _keys(grid: list[list[int]], roles: list[int], row: int, column: int) -> Iterator[int]:

@@ -1,54 +1,59 @@
-"""Decides the role of every slot of a table, from the network's votes and the user's hints."""
+"""Decides the role of every slot of a table, from the network's votes."""
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Floats, Ints, indices, is_new
+from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.cells import (
     COLUMN_HEADER,
     DATA,
     OTHER,
     ROW_HEADER,
-    SECTION,
 )
+from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind
 from cellsense.errors import LimitError
-from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft
+from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft, merged_alike, roles_by_lines
 from cellsense.structure.headers.votes import Votes
-from cellsense.structure.hints import Hint
 from cellsense.structure.network.model import Scores
 from cellsense.structure.network.window import Window
-from cellsense.structure.overrides import with_roles_of
 from cellsense.structure.wording import label_keys, string_ids
 from cellsense.text.cues import Cue, cues_of
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
+_MOST_SPARSE_SLOTS, _SPARSE = 20_000_000, 100
 _CLOSING = Cue.TOTAL_WORD | Cue.SUMMARY
 _MOST_COMPARED = 8  # of a header's rows and columns, to tell that it is repeated
 
 
-def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> Draft:
-    """Label the table at `hint.range`."""
-    area = hint.range
-    if area.height * area.width > MAX_SLOTS:
+def decide_roles(
+    values: Values, window: Window, scores: Scores, area: Range, *, is_list: bool = False
+) -> Draft:
+    """Label the table at `area`. A table known to be a list has one header row."""
+    slots = area.height * area.width
+    if slots > _MOST_SPARSE_SLOTS and slots > _SPARSE * len(values.sheet.cells_in(area)):
+        raise LimitError(
+            f"the table {area} on sheet {values.sheet.name!r} spans more than "
+            f"{_MOST_SPARSE_SLOTS:,} cells, of which under 1 in {_SPARSE} is filled"
+        )
+    if slots > MAX_SLOTS:
         raise LimitError(
             f"the table {area} on sheet {values.sheet.name!r} spans more than {MAX_SLOTS:,} cells"
         )
     grid = values.sheet.grid(area)
     votes = Votes(window, scores, area)
-    row_roles = _settle_rows(values, grid, votes.row_roles(), hint)
-    is_stub = _settle_columns(values, grid, row_roles, votes.stub_chances(), hint)
-    is_body = row_roles == DATA
-    roles = np.where(is_body[:, None] & is_stub, np.int8(ROW_HEADER), row_roles[:, None])
-    may_be_form = (
-        grid.size <= MOST_SLOTS_OF_A_FORM and hint.header_rows is hint.header_columns is None
-    )
-    _mark_labels_among_values(values, grid, roles, is_body, is_stub)
-    own = votes.form_roles(roles) if may_be_form else None
-    roles = roles if own is None else own
-    for top, left, bottom, right in values.sheet.merged_slots(area):
-        roles[top:bottom, left:right] = roles[top, left]
-    draft = Draft(
+    row_roles: Ints
+    if is_list:
+        row_roles = np.where(np.arange(area.height), DATA, COLUMN_HEADER).astype(np.int8)
+    else:
+        row_roles = _settle_rows(values, grid, votes.row_roles())
+    is_stub = _settle_columns(values, grid, row_roles, votes.stub_chances())
+    roles = roles_by_lines(row_roles, is_stub)
+    _mark_labels_among_values(values, grid, roles, row_roles == DATA, is_stub)
+    own = votes.form_roles(roles) if grid.size <= MOST_SLOTS_OF_A_FORM and not is_list else None
+    roles = merged_alike(values.sheet, area, roles if own is None else own)
+    return Draft(
+        sheet=values.sheet,
         range=area,
         kind=votes.kind,
         grid=grid,
@@ -59,28 +64,19 @@ def decide_roles(values: Values, window: Window, scores: Scores, hint: Hint) -> 
         row_roles=row_roles,
         is_stub=is_stub,
         is_regular=own is None,
-        total_chances=votes.total_chances(),
-        confidence=votes.confidence(is_regular=own is None),
+        odds=() if is_list else votes.odds(is_regular=own is None),
     )
-    return with_roles_of(hint, draft)
 
 
-def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
-    """Keep only the headers and sections that head something, and that hide no data."""
+def _settle_rows(values: Values, grid: Ints, roles: Ints) -> Ints:
+    """Keep only the headers that head something."""
     filled = (grid >= 0).any(1)
-    if hint.header_rows is not None:
-        roles[roles == COLUMN_HEADER] = DATA
-        roles[: hint.header_rows] = COLUMN_HEADER
     roles[~filled] = DATA
     body = indices((roles == DATA) & filled)
     if not len(body):
-        if hint.header_rows is None:
-            roles[1:] = DATA
+        roles[1:] = DATA
         return roles
     roles[body[-1] :] = DATA
-    sections = indices(roles == SECTION)
-    if len(sections):
-        _settle_sections(values, grid, roles, sections)
     heads = indices(roles == COLUMN_HEADER)
     top = heads[heads < body[0]]
     if len(top):
@@ -91,18 +87,8 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints, hint: Hint) -> Ints:
     for row in heads[heads > body[0]].tolist():
         is_alone = COLUMN_HEADER not in (roles[row - 1], roles[row + 1])
         if is_alone and len(set(grid[row].tolist()) - {-1}) == 1:
-            roles[row] = SECTION
+            roles[row] = DATA  # a caption, which may head the rows under it
     return roles
-
-
-def _settle_sections(values: Values, grid: Ints, roles: Ints, sections: Ints) -> None:
-    cells = grid[sections]
-    starts = (cells >= 0) & is_new(cells)
-    amounts = starts & (values.kinds[cells] != Kind.TEXT.value) & (starts.cumsum(1) > 1)
-    roles[sections[amounts.any(1) | (starts.sum(1) > 3)]] = DATA
-    for row, start in zip(sections.tolist(), starts.argmax(1).tolist(), strict=True):
-        if row and roles[row - 1] == DATA and values.label(grid[row - 1, start]).endswith(","):
-            roles[row] = DATA  # the second line of a label
 
 
 def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
@@ -116,13 +102,9 @@ def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
     return rows
 
 
-def _settle_columns(
-    values: Values, grid: Ints, row_roles: Ints, votes: Floats, hint: Hint
-) -> Bools:
+def _settle_columns(values: Values, grid: Ints, row_roles: Ints, votes: Floats) -> Bools:
     """Take one run of stub columns from the left, and more only where the table starts over."""
     width = len(votes)
-    if hint.header_columns is not None:
-        return np.arange(width) < hint.header_columns
     body = grid[indices(row_roles == DATA)[:200]]
     filled = (body >= 0).any(0)
     voted = (votes > 0.5) & filled

@@ -1,206 +1,168 @@
 """The row paths of a regular table, for one run of stub columns."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Ints, beside, indices, is_new
-from cellsense.core.cells import AGGREGATION, COLUMN_HEADER, DATA, ROW_HEADER, SECTION, VALUE_NAME
-from cellsense.structure.draft import Draft
-from cellsense.structure.headers.hierarchy import find_parents
-from cellsense.structure.headers.outline import Outline, indents_of, read_outline
-from cellsense.structure.headers.spans import fill_stubs, is_code, is_per_row
+from cellsense.core.arrays import Bools, Ints, beside, distinct, indices, is_new
+from cellsense.core.cells import SECTION
+from cellsense.core.sheet import Kind
+from cellsense.structure.headers.spans import spread_labels
 from cellsense.structure.layout import Total
-from cellsense.structure.wording import label_keys
+from cellsense.structure.relations.decisions import NEITHER, PREVIOUS, Decisions
+from cellsense.structure.relations.lines import LabelledLines
+from cellsense.structure.relations.trees import nearest_ancestors, parents_by_depth
 from cellsense.text.cues import Cue
-from cellsense.values import Values
 
-_SAMPLE = 500
+_OWNED = 0.7  # a stub column whose labels are sections this often is the sections' column
 
 
-class Stub:
-    """The labels of the rows, beside the data columns that they describe."""
+class RowTree:
+    """The rows once it is decided how they relate. Here a row is an index into `lines`."""
 
-    def __init__(self, values: Values, draft: Draft, stubs: Ints, columns: Ints) -> None:
-        self.values, self.stubs = values, stubs
-        span = np.concatenate([stubs, columns])
-        own = slice(span[0], span[-1] + 1)
-        self.rows = indices((draft.row_roles == DATA) & (draft.grid[:, own] >= 0).any(1))
-        # Rows start afresh after a section or a header.
-        self.groups = np.cumsum(draft.row_roles != DATA)[self.rows]
-        self.written = draft.grid[:, stubs][self.rows]
-        restarts = is_new(self.groups)
-        if len(stubs) and len(columns):
-            unlabelled = indices((self.written < 0).all(1))
-            if len(unlabelled):
-                slots = self.rows[unlabelled, None], columns
-                labels = np.where(draft.roles[slots] == ROW_HEADER, draft.grid[slots], -1)
-                self.written[unlabelled, 0] = labels.max(1)
-                restarts[unlabelled] |= self.written[unlabelled, 0] >= 0
-            # A closing line, such as an invoice's "VAT", continues no group.
-            roles = draft.field_roles[self.rows, stubs[0]]
-            is_closing = (roles == AGGREGATION) | (roles == VALUE_NAME)
-            restarts |= is_closing & (self.written[:, 0] >= 0) & (self.written[:, 1:] < 0).all(1)
-        self.cells = fill_stubs(values, self.written, restarts)
-        self.level, self._is_lone = self._tree_level()
-        self.outline = self._outline(draft, own)
+    def __init__(self, lines: LabelledLines, decisions: Decisions) -> None:
+        self.lines, self._run_ons = lines, decisions.run_ons
+        self.cells = spread_labels(lines, decisions.spans)
+        parents = _grouped_upward(lines) if _is_grouped_upward(lines) else decisions.parents
+        self.parents = nearest_ancestors(
+            parents, (lines.leaves >= 0) & (decisions.run_ons == NEITHER)
+        )
+        is_parent = np.zeros(len(lines) + 1, bool)
+        is_parent[self.parents] = True
+        self._is_parent = is_parent[:-1]
+        # The label that the next row has too, by a merge or a span.
+        self._is_shared = np.zeros(self.cells.shape, bool)
+        self._is_shared[:-1] = (self.cells[:-1] == self.cells[1:]) & (self.cells[1:] >= 0)
+        lends = (self._is_shared | ~lines.is_written).all(1) & (lines.first_level >= 0)
+        self.is_section: Bools = ~lines.has_values & (self._is_parent | lends) & ~lines.is_header
+        self.is_section |= lines.draft.row_roles[lines.places] == SECTION
+        self.is_record: Bools = ~self.is_section & ~lines.is_header & (self._run_ons == NEITHER)
 
-    def _tree_level(self) -> tuple[int, bool]:
-        """Choose the stub column that may hold a hierarchy, and say if no other groups the rows."""
-        sample = self.written[:_SAMPLE]
-        for level in range(len(self.stubs) - 1, 0, -1):
-            labels = sample[:, level][sample[:, level] >= 0]
-            if len(labels) and np.ptp(indents_of(self.values, labels)) > 1:
-                return level, False
-        if len(self.stubs) == 2 and all(is_per_row(self.values, labels) for labels in sample.T):
-            lengths = [len("".join(self.values.labels(labels[:20]))) for labels in sample.T]
-            return int(lengths[1] > lengths[0]), True  # the name, beside a code
-        if len(self.stubs) == 2 and is_code(self.values, sample[:, 0]):
-            return 1, True
-        return 0, len(self.stubs) < 2
+    @cached_property
+    def _naming_levels(self) -> Ints:
+        """The level of the label by which each parent names its children: words before codes."""
+        lines, levels = self.lines, np.maximum(self.lines.last_level, 0)
+        for row in indices(self._is_parent & (lines.is_written.sum(1) > 1)).tolist():
+            letters = [sum(map(str.isalpha, t)) for t in lines.values.labels(lines.labels[row])]
+            is_own = lines.is_written[row] & ~self._is_shared[row]
+            if self.is_record[row] and not lines.indents[:, levels[row]].any():
+                is_own = lines.is_written[row]
+            if (weights := np.array(letters) * is_own).any():
+                levels[row] = weights.argmax()
+        return levels
 
-    def _outline(self, draft: Draft, own: slice) -> Outline:
-        rows, labels = self.rows, self.cells.max(1, initial=-1)
-        offsets = np.zeros(len(labels), int)
-        if len(self.stubs):
-            labels = np.where(self.cells[:, self.level] >= 0, self.cells[:, self.level], labels)
-        panels = self._named_panels(draft)
-        sections = np.concatenate([panels, indices(draft.row_roles == SECTION)])
-        if len(sections):
-            headings, section_offsets = self._headings(draft.grid[sections], own)
-            if section_offsets.max() > 0:
-                offsets = (self.written >= 0).argmax(1)
-                section_offsets = np.minimum(section_offsets, offsets.max(initial=0))
-            section_offsets[: len(panels)] = -2
-            pairs = (rows, sections), (labels, headings), (offsets, section_offsets)
-            rows, labels, offsets = map(np.concatenate, pairs)
-        order = rows.argsort(kind="stable")
-        order = order[labels[order] >= 0]
-        is_section = order >= len(self.rows)
-        return read_outline(self.values, rows[order], labels[order], is_section, offsets[order])
+    @cached_property
+    def _names(self) -> Ints:
+        return self.lines.shown[np.arange(len(self.lines)), self._naming_levels]
 
-    def _headings(self, cells: Ints, own: slice) -> tuple[Ints, Ints]:
-        """Give the label of each of some section rows, and the columns that it is set in by."""
-        # Side by side tables may have a section each, or share one.
-        cells = beside(cells[:, own], cells)
-        firsts = (cells >= 0).argmax(1)
-        is_coded = (firsts < self.level) & (cells[:, self.level] >= 0)
-        firsts[is_coded & (cells[:, self.level] != cells[:, 0])] = self.level
-        # A section typed over the data columns heads a whole panel.
-        offsets = np.where(firsts >= max(len(self.stubs), 1), -1, firsts * (not self.level))
-        return cells[np.arange(len(cells)), firsts], offsets
+    def scopes(self) -> Ints:
+        """Give each row the first of the rows that share its parent and its outer labels."""
+        own = np.arange(len(self.lines))
+        starts = np.where(self.parents < own, self.parents + 1, 0)
+        for level, labels in enumerate(self.cells.T[:-1]):
+            firsts = np.maximum.accumulate(own * is_new(labels))
+            is_grouped = (firsts < own) | self._is_shared[:, level]
+            starts = np.where(is_grouped & (labels >= 0), np.maximum(starts, firsts), starts)
+        return starts
 
-    def _named_panels(self, draft: Draft) -> Ints:
-        """List the header rows whose corner differs from panel to panel, and so names a section."""
-        is_header = draft.row_roles == COLUMN_HEADER
-        rows = indices(is_header[:-1] & ~is_header[1:])
-        if len(rows) < 2 or not len(self.stubs):
-            return rows[:0]
-        corners = set(label_keys(self.values, draft.grid[rows, self.stubs[0]]).tolist())
-        return rows if len(corners) > 1 and -1 not in corners else rows[:0]
-
-    def section_totals(self) -> Ints:
-        """Give each row the label of its section if that is a bare "Total", and else -1."""
-        outline = self.outline
-        labels = np.where(outline.cues & Cue.TOTAL_ALONE > 0, outline.labels, -1)[
-            outline.is_section
-        ]
-        if len(labels) < 2:
-            return np.full(len(self.rows), -1)
-        return np.append(-1, labels).take(outline.rows[outline.is_section].searchsorted(self.rows))
-
-    def parents(self, totals: Sequence[Total]) -> Ints:
-        """Give the parent of each row of the outline, as a place in it."""
-        outline = self.outline
-        parents = find_parents(outline, totals)
-        if self._is_lone:
-            return parents
-        indents = indents_of(self.values, outline.labels[~outline.is_section][:_SAMPLE])
-        if len(indents) and np.ptp(indents):
-            return parents
-        # With a column for each level, a row is the child of sections only.
-        return _nearest(parents, outline.is_section)
-
-    def families(self, parents: Ints) -> dict[int, Ints]:
-        """List the children of each row of the body, passing over sections. All count in `rows`."""
-        outline = self.outline
-        nearest = _nearest(parents, ~outline.is_section)
-        children = indices((nearest >= 0) & ~outline.is_section)
-        if not len(children):
-            return {}
+    def families(self) -> dict[int, Ints]:
+        """List the children of each record, passing over sections."""
+        is_single = ~self._is_shared[np.arange(len(self.lines)), self._naming_levels]
+        nearest = nearest_ancestors(self.parents, self.is_record)
+        children = indices((nearest >= 0) & is_single[nearest] & self.is_record)
         children = children[np.argsort(nearest[children], kind="stable")]
-        heads, lines = self.rows.searchsorted(outline.rows[np.array([nearest[children], children])])
-        starts = indices(is_new(heads))
-        return dict(zip(heads[starts].tolist(), np.split(lines, starts[1:]), strict=True))
+        starts = indices(is_new(nearest[children]))
+        heads = nearest[children[starts]].tolist()
+        return dict(zip(heads, np.split(children, starts[1:]), strict=False))
 
-    def paths(self, parents: Ints, totals: Sequence[Total]) -> tuple[Ints, tuple[int, ...]]:
-        """Give each body row's path, and the column that each level comes from; -1 for sections.
+    def joins(self) -> dict[int, list[int]]:
+        """Give the runs of cells that are one text, each under the cell that stands for it."""
+        lines, joins = self.lines, {}
+        for row in indices(self.is_section & (lines.is_written.sum(1) > 1)).tolist():
+            own = lines.labels[row][lines.is_written[row] & ~self._is_shared[row]].tolist()
+            if self._names[row] in own and len(own) > 1:
+                joins[int(self._names[row])] = own
+        stays = indices(self._run_ons == NEITHER)
+        for row in indices(self._run_ons != NEITHER).tolist():
+            at = stays.searchsorted(row) - (self._run_ons[row] == PREVIOUS)
+            other = stays[np.clip(at, 0, len(stays) - 1)]
+            own, theirs = (np.append(lines.labels[r], lines.body[r]) for r in (row, other))
+            is_text = (theirs >= 0) & (lines.values.kinds[theirs] == Kind.TEXT.value)
+            for place in indices((own >= 0) & is_new(own) & (own != theirs)).tolist():
+                target = int(theirs[place] if is_text[place] else lines.leaves[other])
+                joins.setdefault(target, [target]).append(int(own[place]))
+        return {cell: cells for cell, cells in joins.items() if cell >= 0}
 
-        Sections take the outer levels. Then each depth of the hierarchy has a level, so a parent's
-        label lines up with the same label in its children's paths.
+    def paths(self, totals: Sequence[Total]) -> tuple[Ints, tuple[int, ...]]:
+        """Give each record's path, and the column that each level comes from; -1 for sections.
+
+        Sections take the outer levels, unless they have a column to themselves. In a column, each
+        depth has a level, so a parent's label lines up with the same label in its children's paths.
         """
-        outline, cells, stubs = (
-            self.outline,
-            self._without_false_groups(totals),
-            self.stubs.tolist(),
-        )
-        if not len(stubs):
-            heads = np.append(-1, outline.labels)[outline.rows.searchsorted(self.rows)]
-            return heads[:, None], (-1,)
-        body = indices(~outline.is_section)
-        if not (parents[body] >= 0).any():
-            return cells, tuple(stubs)
-        chain = [body]
+        lines, records = self.lines, indices(self.is_record)
+        stubs = lines.levels.tolist()
+        cells = self._without_false_groups(totals)[records]
+        if not (self.parents[records] >= 0).any():
+            return cells[:, : len(stubs)], tuple(stubs)
+        chain = [self.parents[records]]
         while (chain[-1] >= 0).any():
-            chain.append(np.where(chain[-1] >= 0, parents[chain[-1]], -1))
+            chain.append(np.where(chain[-1] >= 0, self.parents[chain[-1]], -1))
         ancestry = np.array(chain[-2::-1]).T
-        is_outer: Bools = np.logical_and.accumulate(
-            (ancestry < 0) | outline.is_section[ancestry], 1
+        names = np.where(ancestry >= 0, self._names[ancestry], -1)
+        levels = self._naming_levels[ancestry]
+        is_inside = self._is_shared.cumsum(1) - self._is_shared > 0  # of a label further out
+        is_caption = (
+            ~self.is_record[ancestry] & ~self._is_owned()[levels] & ~is_inside[ancestry, levels]
         )
-        labels = np.where(ancestry >= 0, outline.labels[ancestry], -1)
-        lines = self.rows.searchsorted(outline.rows[body])
-        sections, tree = (
-            _packed(np.where(chosen, labels, -1), lines, len(cells))
-            for chosen in (is_outer, ~is_outer)
-        )
-        # A row with no label of its own stays in the section of the row before it.
-        is_labelled = np.zeros(len(cells), bool)
-        is_labelled[lines] = True
-        sections = sections[np.maximum.accumulate(np.arange(len(cells)) * is_labelled)]
-        level = self.level
-        tree[cells[:, level] < 0] = -1
-        levels = (
-            [-1] * sections.shape[1]
-            + stubs[:level]
-            + [stubs[level]] * tree.shape[1]
-            + stubs[level + 1 :]
-        )
-        return beside(sections, cells[:, :level], tree, cells[:, level + 1 :]), tuple(levels)
+        is_outer = np.logical_and.accumulate((ancestry < 0) | is_caption | (not stubs), 1)
+        parts = [_packed(np.where(is_outer, names, -1))]
+        for level, own in enumerate(cells.T[: len(stubs)]):
+            own = np.where((names == own[:, None]).any(1), -1, own)
+            parts.append(
+                _packed(beside(np.where(~is_outer & (levels == level), names, -1), own), 1)
+            )
+        widths = [part.shape[1] for part in parts]
+        return beside(*parts), tuple(np.repeat([-1, *stubs], widths).tolist())
+
+    def _is_owned(self) -> Bools:
+        """Mark the outer levels that hold little but sections."""
+        starts = self.lines.is_written & is_new(self.lines.labels.T).T
+        starts &= (self.lines.cues & Cue.TOTAL_WORD == 0)[:, None] & ~self.lines.is_header[:, None]
+        is_owned: Bools = starts[self.is_section].sum(0) > _OWNED * starts.sum(0)
+        is_owned[-1] = False
+        return is_owned
 
     def _without_false_groups(self, totals: Sequence[Total]) -> Ints:
         """Take inherited labels off a total that sums more than the group before it."""
         cells = self.cells.copy()
-        if not (pairs := [(total.line, total.parts[0]) for total in totals if len(total.parts)]):
-            return cells
-        lines, firsts = self.rows.searchsorted(np.array(pairs)).T
-        is_false = (
-            (self.written[lines] < 0) & (cells[firsts] != cells[lines]) & (firsts < lines)[:, None]
-        )
-        cells[lines] = np.where(is_false, -1, cells[lines])
+        pairs = [(total.line, total.parts[0]) for total in totals if total.adds_up]
+        if pairs:
+            rows, firsts = self.lines.places.searchsorted(np.array(pairs)).T
+            is_false = ~self.lines.is_written[rows] & (cells[firsts] != cells[rows])
+            cells[rows] = np.where(is_false & (firsts < rows)[:, None], -1, cells[rows])
         return cells
 
 
-def _nearest(parents: Ints, is_wanted: Bools) -> Ints:
-    """Give each row's nearest ancestor among the wanted rows, or -1."""
-    nearest = parents
-    while (passed := (nearest >= 0) & ~is_wanted[nearest]).any():
-        nearest = np.where(passed, parents[nearest], nearest)
-    return nearest
+def _is_grouped_upward(lines: LabelledLines) -> bool:
+    """Say whether the sheet's own outline puts parents after their children, and nothing else."""
+    outline = lines.outline
+    return bool(
+        outline[0] > outline[-1]
+        and lines.has_values.all()
+        and not lines.indents.any()
+        and not (lines.cues[:-1] & Cue.TOTAL_WORD).any()
+    )
 
 
-def _packed(cells: Ints, lines: Ints, count: int) -> Ints:
-    """Move each row's cells to the left, and put the rows at `lines` of `count`."""
+def _grouped_upward(lines: LabelledLines) -> Ints:
+    parents = parents_by_depth(distinct(lines.outline[::-1])[1])[::-1]
+    return np.where(parents >= 0, len(parents) - 1 - parents, -1)
+
+
+def _packed(cells: Ints, least: int = 0) -> Ints:
+    """Move each row's cells to the left, and keep the columns in use, or `least` of them."""
     filled = cells >= 0
-    packed = np.full((count, int(filled.sum(1).max())), -1, np.int32)
-    packed[lines[filled.nonzero()[0]], (filled.cumsum(1) - 1)[filled]] = cells[filled]
+    packed = np.full((len(cells), filled.sum(1).max(initial=least)), -1, np.int32)
+    packed[filled.nonzero()[0], (filled.cumsum(1) - 1)[filled]] = cells[filled]
     return packed

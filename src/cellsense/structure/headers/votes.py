@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cellsense.core.arrays import Floats, Ints, distinct, indices
-from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, TableKind
+from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, SECTION, TableKind
 from cellsense.core.ranges import Range
+from cellsense.structure.doubts import Odds, Topic, least_sure
 from cellsense.structure.network.model import Scores
 from cellsense.structure.network.window import Window
 
@@ -45,8 +46,9 @@ class Votes:
         self._chances /= self._chances.sum(-1, keepdims=True)
 
         self._rows = self._mean(self._chances, 1)
-        self._rows[:, DATA] += self._rows[:, ROW_HEADER]
-        self._rows[:, ROW_HEADER] = 0
+        # Which rows of the body are sections is left to the relation network.
+        self._rows[:, DATA] += self._rows[:, ROW_HEADER] + self._rows[:, SECTION]
+        self._rows[:, ROW_HEADER] = self._rows[:, SECTION] = 0
         # Taking a record for a header loses it, so a header inside the body, or under one that
         # already names every column, has to be a clear one.
         is_late = np.logical_or.accumulate((self._rows.argmax(1) == DATA) & self._filled.any(1))
@@ -57,18 +59,13 @@ class Votes:
         self._stubs = in_body[:, ROW_HEADER] / (in_body[:, ROW_HEADER] + in_body[:, DATA])
 
     def row_roles(self) -> Ints:
-        """Give each row's role: COLUMN_HEADER, SECTION, or DATA for a row of the body."""
+        """Give each row's role: COLUMN_HEADER, or DATA for a row of the body."""
         roles: Ints = self._rows.argmax(1).astype(np.int8)[self._row_of]
         return roles
 
     def stub_chances(self) -> Floats:
         """Give each column's chance of holding row headers."""
         return np.take(self._stubs, self._column_of)
-
-    def total_chances(self) -> tuple[Floats, Floats]:
-        """Give each row's chance of being a total, and each column's."""
-        totals = self.scores.totals
-        return self._mean(totals, 1)[self._row_of, 0], self._mean(totals, 0)[self._column_of, 1]
 
     def best(self, chances: Floats) -> Ints:
         """Give each slot's likeliest label under one of `scores`."""
@@ -77,6 +74,7 @@ class Votes:
     def chances_of(self, roles: Ints) -> Floats:
         """Give the chance of the role that each slot was given."""
         by_role = self._chances.astype(np.float16).transpose(2, 0, 1)
+        by_role[[DATA, ROW_HEADER]] += by_role[SECTION]
         chances = self._spread(by_role[DATA])
         for role in indices(np.bincount(roles[roles != DATA])).tolist():
             np.copyto(chances, self._spread(by_role[role]), where=roles == role)
@@ -87,6 +85,7 @@ class Votes:
         own, sureness = self._chances.argmax(-1), self._chances.max(-1)
         is_stub = self._is_body[:, None] & (self._stubs > 0.5)
         is_odd = own != np.where(is_stub, ROW_HEADER, self._rows.argmax(1)[:, None])
+        is_odd &= own != SECTION
         if self.kind != TableKind.COMPLEX and not (is_odd & (sureness > 0.85)).any():
             return None
         filled, own = self._spread(self._filled), self._spread(own)
@@ -102,14 +101,17 @@ class Votes:
             return None
         return np.where(self._spread(sureness) > 0.5, own, by_lines).astype(np.int8)
 
-    def confidence(self, *, is_regular: bool) -> float:
-        """Give the chance of the least sure line; in a form, of its cells on the whole."""
+    def odds(self, *, is_regular: bool) -> tuple[Odds, ...]:
+        """Give the chance of the least sure row and column; in a form, of all its cells."""
         if not is_regular:
-            return float(self._chances.max(-1)[self._filled].mean() ** 4)
-        rows = self._rows.max(1)[self._filled.any(1)]
-        # Whether a list's first columns count as keys or as data changes little.
-        columns = np.maximum(self._stubs, 1 - self._stubs)[self._filled.any(0)][3:]
-        return float(min(rows.min(initial=1), columns.min(initial=1)))
+            return (Odds(Topic.FORM, float(self._chances.max(-1)[self._filled].mean() ** 4)),)
+        rows = np.where(self._filled.any(1), self._rows.max(1), 1)[self._row_of]
+        columns = np.where(self._filled.any(0), np.maximum(self._stubs, 1 - self._stubs), 1)
+        columns = columns[self._column_of]
+        return (
+            least_sure(Topic.HEADER_ROWS, rows, np.arange(len(rows)), 0),
+            least_sure(Topic.HEADER_COLUMNS, columns, len(rows) - 1, np.arange(len(columns))),
+        )
 
     def _spread(self, array: NDArray[Any]) -> NDArray[Any]:
         return array.take(self._column_of, 1).take(self._row_of, 0)

@@ -20,8 +20,9 @@ BAG_SIZE, BAG_BUCKETS = 12, 16_384
 _TEXT, _VALUE, _STYLE, _AXIS = 12 + Cue.COUNT, 13, 18, 11
 FEATURES = _STYLE + 1 + _TEXT + _VALUE + 2 * _AXIS + 1
 FORMATTING = slice(0, _STYLE + 1)  # the features that a CSV lacks
+TEXT_TRAITS, STYLE_TRAITS = _TEXT, _STYLE + 1
 BLANK = FORMATTING.stop + _TEXT
-_LONGEST_READ = 100
+LONGEST_READ = 100
 _WHITE = 0xFFFFFF
 
 
@@ -42,13 +43,13 @@ def describe(values: Values, window: Window) -> Features:
     if not len(sheet):
         return Features(slots, grid + 1, load_vocabulary().pool([[]]), np.zeros((1, BAG_SIZE), int))
     texts, text_ids = typed_texts(values, grid)
-    shapes, tokens, bags = zip(*(_read(text[:_LONGEST_READ]) for text in texts), strict=True)
+    shapes, tokens, bags = zip(*(read_text(text[:LONGEST_READ]) for text in texts), strict=True)
     meanings = load_vocabulary().pool(tokens)
     kinds = np.where(grid >= 0, values.kinds[grid], -1)
     numbers = values.numbers_at(grid)
     words = np.where(text_ids < len(texts) - 1, text_ids, -1)
     blocks = [
-        _formatting(sheet, grid),
+        formatting(sheet, grid),
         np.array(shapes, np.float32)[text_ids],
         _value_traits(kinds, numbers),
         _along(grid, words, numbers, meanings),
@@ -60,7 +61,7 @@ def describe(values: Values, window: Window) -> Features:
 
 
 @lru_cache(maxsize=1 << 14)
-def _read(typed: str) -> tuple[list[float], list[int], list[int]]:
+def read_text(typed: str) -> tuple[list[float], list[int], list[int]]:
     """Give a text's shape, its tokens and its bag."""
     text = typed.strip()
     size, cues = max(len(text), 1), cues_of(text)
@@ -86,7 +87,8 @@ def _read(typed: str) -> tuple[list[float], list[int], list[int]]:
     return shape, tokens, bag + [0] * (BAG_SIZE - len(bag))
 
 
-def _formatting(sheet: Sheet, grid: Ints) -> Floats:
+def formatting(sheet: Sheet, grid: Ints) -> Floats:
+    """Describe the style of each cell of a grid, and say whether it has a formula."""
     filled = grid >= 0
     used, places = distinct(sheet.style_ids[grid[filled]])
     traits = np.zeros((*grid.shape, _STYLE + 1), np.float32)

@@ -18,6 +18,7 @@ from cellsense.core.model_folder import SHIPPED, open_network, opened, read_conf
 from cellsense.errors import ModelError
 from cellsense.structure.network.features import FEATURE_VERSION, describe
 from cellsense.structure.network.window import Window
+from cellsense.structure.relations.model import RelationModel, load_relations
 from cellsense.values import Values
 
 DEFAULT = SHIPPED / "structure-v1"
@@ -60,6 +61,7 @@ class StructureModel(Protocol):
     """Anything that scores the slots of a window."""
 
     name: str
+    relations: RelationModel
 
     def predict(self, values: Values, window: Window) -> Scores:
         """Score each slot."""
@@ -70,6 +72,7 @@ class GridModel:
 
     def __init__(self, folder: Path) -> None:
         self.name = folder.name
+        self.relations = load_relations(folder)
         self._network = open_network(folder, FEATURE_VERSION)
 
     def predict(self, values: Values, window: Window) -> Scores:

@@ -15,6 +15,7 @@ from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.structure.wording import label_cues
+from cellsense.text.periods import FIRST_YEAR, LAST_YEAR
 from cellsense.values import Values
 
 BUDGET = (96, 40)  # the rows and columns that a window aims to stay within
@@ -60,7 +61,9 @@ def open_window(values: Values, area: Range | None, budget: tuple[int, int] = BU
 
 def is_year(numbers: Floats) -> Bools:
     """Say which numbers could be years."""
-    could_be: Bools = (numbers >= 1800) & (numbers <= 2100) & (numbers == np.floor(numbers))
+    could_be: Bools = (
+        (numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR) & (numbers == np.floor(numbers))
+    )
     return could_be
 
 
@@ -84,11 +87,17 @@ def _sample(
     first_filled = _first_of_each(across, int(across.max(initial=0)) + 1)
     needed[np.unique(line_of[first_filled[first_filled >= 0]])[: budget // 2]] = True
     signatures = _signatures(values, cells, line_of, across, len(lines))
+    shown, stand_ins = thin_out(signatures, needed, budget)
+    return ShownLines(lines, lines[shown], stand_ins)
+
+
+def thin_out(signatures: Ints, needed: Bools, budget: int) -> tuple[Ints, Ints]:
+    """Choose about `budget` lines, the `needed` among them, and give each line's stand-in."""
     for reach, repeats in ((2, 16), (2, 4), (2, 1), (1, 1)):
         shown, stand_ins = _choose(signatures, needed, reach, repeats)
         if len(shown) <= (budget if repeats > 1 else 2 * budget):
             break
-    return ShownLines(lines, lines[shown], stand_ins)
+    return shown, stand_ins
 
 
 def _first_of_each(groups: Ints, count: int) -> Ints:

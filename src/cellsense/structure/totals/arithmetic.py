@@ -63,25 +63,29 @@ class Run:
     stop: int
 
 
-def find_runs(matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools) -> list[Run]:
+def find_runs(
+    matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools
+) -> tuple[list[Run], Floats]:
     """Find sums of neighbouring lines that do not overlap, each with the bits that it `needed`.
 
     Cued lines, which look like totals, are also tried against runs with negative numbers, and
-    may have a single part.
+    may have a single part. Also give the best bits of each line, for a run before and after it.
     """
     count = len(matrix)
     known = or_zero(matrix)
     running = np.zeros((count + 1, matrix.shape[1]))
     known.cumsum(0, out=running[1:])
     lines, starts, stops = _candidates(known, running, steps, is_cued)
+    best = np.zeros((2, count))
     if not len(lines):
-        return []
+        return [], best
     nonzero = np.zeros(running.shape, np.int32)
     np.cumsum(known != 0, 0, out=nonzero[1:])
     counts = nonzero[stops] - nonzero[starts]
     bits = evidence(matrix[lines], running[stops] - running[starts], counts, steps)
+    np.maximum.at(best, (1 * (starts > lines), lines), bits)
     lengths = stops - starts
-    is_whole = (lengths == count - 1) & (lengths > 2)
+    is_whole = (lengths == count - 1) & (lengths > 2) & np.isfinite(needed[lines])
     enough = bits >= np.where(
         is_whole, np.minimum(needed[lines], _BITS_FOR_A_WHOLE_RUN), needed[lines]
     )
@@ -98,7 +102,7 @@ def find_runs(matrix: Floats, steps: Floats, needed: Floats, is_cued: Bools) -> 
         if taken.find(1, start, stop) < 0:
             taken[start:stop] = b"\1" * (stop - start)
             runs.append(run)
-    return runs
+    return runs, best
 
 
 def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -> Ints:

@@ -203,9 +203,7 @@ class _Lines:
 
         Headers are read only for the `witnesses` given.
         """
-        sheet = self._values.sheet
-        is_percent = np.array(["%" in style.number_format for style in sheet.styles])
-        is_rate: Bools = is_percent[sheet.style_ids[cells]] & (cells >= 0)
+        is_rate = self._values.is_percent(cells)
         for witness in witnesses.tolist():
             headers = self._headers((slice(lines.min()), int(self._across[witness])))
             kinds = list(map(measure_of, headers))

@@ -23,6 +23,7 @@ class DoubtfulModel:
 
     def __init__(self, model: StructureModel, seed: int) -> None:
         self.name, self._model, self._rng = model.name, model, np.random.default_rng(seed)
+        self.relations = model.relations
 
     def predict(self, values: Values, window: Window) -> Scores:
         """Score each slot."""

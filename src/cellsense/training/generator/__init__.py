@@ -14,7 +14,9 @@ from cellsense.training.generator.page import draw_page
 from cellsense.training.generator.render import TableTruth, render
 from cellsense.training.generator.wording import transliterate
 
-__all__ = ["Generated", "TableTruth", "generate"]
+__all__ = ["FIRST_TRAINING_SEED", "Generated", "TableTruth", "generate"]
+
+FIRST_TRAINING_SEED = 1_000_000  # lower seeds are left for tests
 
 
 @dataclass(frozen=True)

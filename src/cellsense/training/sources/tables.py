@@ -15,7 +15,9 @@ import numpy as np
 from cellsense.core.arrays import Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, INDEX, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.core.ranges import Range
+from cellsense.core.sheet import Sheet
 from cellsense.readers.grid import sheet_from_grid
+from cellsense.structure.hints import Hint
 from cellsense.text.cues import Cue, cues_of
 from cellsense.training.example import (
     COLUMN_INDEX,
@@ -28,12 +30,13 @@ from cellsense.training.example import (
 from cellsense.training.sources.imtqa import LabelledTable, Language, Split, load_imtqa
 
 _AMOUNT = re.compile(r"[\W\s]*\d[\d,.\s]*\W*|[$\s]*[-—–][%\s]*")
-_LANGUAGES: tuple[Language, ...] = ("zh", "en")
 
 
-def imtqa_examples(data: Path, split: Split = "train") -> Iterator[Example]:
-    """Load IM-TQA's tables in both languages."""
-    for language in _LANGUAGES:
+def imtqa_examples(
+    data: Path, split: Split = "train", languages: Sequence[Language] = ("zh", "en")
+) -> Iterator[Example]:
+    """Load IM-TQA's tables."""
+    for language in languages:
         for table in load_imtqa(data / "imtqa", split, language):
             labels = {"zones": _imtqa_zones(table), "header_types": table.header_types}
             yield _bare("imtqa", table.id, table.rows, table.merges, kind=table.kind, **labels)
@@ -45,14 +48,9 @@ def hitab_examples(data: Path, split: Split = "train") -> Iterator[Example]:
         for number, name in enumerate(archive.namelist()):
             table = json.loads(archive.read(name))
             rows = [[t.capitalize() if number % 5 else t for t in row] for row in table["texts"]]
-            merges = [
-                Range(m["first_row"], m["first_column"], m["last_row"] + 1, m["last_column"] + 1)
-                for m in table["merged_regions"]
-                if m["last_row"] < len(rows) and m["last_column"] < len(rows[0])
-            ]
             top, left = table["top_header_rows_num"] - 1, table["left_header_columns_num"]
             zones = _cross_table_zones(rows, top, left)
-            yield _bare("hitab", Path(name).stem, rows, merges, zones=zones)
+            yield _bare("hitab", Path(name).stem, rows, _hitab_merges(table), zones=zones)
 
 
 def wtq_examples(data: Path) -> Iterator[Example]:
@@ -132,3 +130,38 @@ def _imtqa_zones(table: LabelledTable) -> Ints:
             line[1] = STUB_OR_DATA  # a serial number alone does not name a record
     zones[:, 0][blank[:, 0] & (zones[:, 0] == DATA)] = UNKNOWN
     return zones
+
+
+def hitab_trees(data: Path) -> Iterator[tuple[str, Sheet, Hint]]:
+    """Load HiTab's tables with the parents of their rows, and the indentation that it stripped.
+
+    A fifth are left flat, as a csv has them.
+    """
+    with zipfile.ZipFile(data / "hitab" / "tables-train.zip") as archive:
+        for number, name in enumerate(archive.namelist()):
+            table = json.loads(archive.read(name))
+            rows = [[text.capitalize() for text in row] for row in table["texts"]]
+            parents, step = [], (0, 2, 2, 3, 4)[number % 5]
+            for row, column, parent, depth in _nodes(table["left_root"], None, 0):
+                if row < len(rows) and table["left_header_columns_num"] == 1:
+                    parents.append((Range(row, 0, row + 1, 1), parent))
+                    rows[row][column] = " " * (step * depth * (not column)) + rows[row][column]
+            sizes = table["top_header_rows_num"] - 1, table["left_header_columns_num"]
+            area = Range(0, 0, len(rows), len(rows[0]))
+            hint = Hint(area, *sizes, parents=tuple(parents), is_complete=True)
+            yield Path(name).stem, sheet_from_grid(rows, _hitab_merges(table)), hint
+
+
+def _hitab_merges(table: Any) -> list[Range]:
+    return [
+        Range(m["first_row"], m["first_column"], m["last_row"] + 1, m["last_column"] + 1)
+        for m in table["merged_regions"]
+        if m["last_row"] < len(table["texts"]) and m["last_column"] < len(table["texts"][0])
+    ]
+
+
+def _nodes(node: Any, parent: int | None, depth: int) -> Iterator[tuple[int, int, int | None, int]]:
+    """List the row, column, parent's row and depth of each node of a tree of row headers."""
+    for child in node["children"]:
+        yield child["row_index"], child["column_index"], parent, depth
+        yield from _nodes(child, child["row_index"], depth + (not child["column_index"]))

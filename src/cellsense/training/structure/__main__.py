@@ -9,7 +9,7 @@ import torch
 
 from cellsense.training.loop import Schedule
 from cellsense.training.sources import hash_sources
-from cellsense.training.structure.corpus import LOADERS, SHARES, Corpus
+from cellsense.training.structure.corpus import SHARES, SOURCES, Corpus
 from cellsense.training.structure.network import GridNetwork, Size
 from cellsense.training.structure.train import load_network, save_network, train
 
@@ -39,7 +39,7 @@ def main(
         checkpoint=checkpoint,
     )
     training = {"schedule": asdict(schedule), "shares": SHARES}
-    save_network(network, folder, training | {"data_sha256": hash_sources(data, LOADERS)})
+    save_network(network, folder, training | {"data_sha256": hash_sources(data, SOURCES)})
 
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ def join(parts: Sequence[Example], axis: int, gaps: Sequence[int]) -> Example:
     main = next((part for part in parts if part.ranges), parts[0])
     sheet = _join_sheets([part.sheet for part in parts], offsets)
     kind = main.kind if len(ranges) == 1 else None
-    return Example(main.source, main.name, sheet, tuple(ranges), kind=kind, **labels)
+    return Example(main.source, main.name, sheet, tuple(ranges), kind=kind, **labels)  # type: ignore[arg-type]
 
 
 def _join_sheets(sheets: Sequence[Sheet], offsets: Ints) -> Sheet:

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from cellsense.core.cells import FIELD_ROLES, NOTE, TITLE, FieldRole
-from cellsense.training.example import UNKNOWN, Example
-from cellsense.training.generator import generate
+from cellsense.core.cells import DATA, FIELD_ROLES, NOTE, OUTSIDE, ROW_HEADER, TITLE, FieldRole
+from cellsense.structure.pipeline import stated_layouts
+from cellsense.training.corrected import as_example
+from cellsense.training.example import NOT_TITLE, STUB_OR_DATA, UNKNOWN, Example
+from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.labels import load_field_roles
-from cellsense.training.sources import sheets, tables
+from cellsense.training.sources import lists, sheets, tables
+from cellsense.training.sources.labelled import WORKBOOKS, StatedSheet, labelled_sheets
 from cellsense.training.structure import augment
 from cellsense.training.structure.samples import Sample, make_sample
 from cellsense.values import Values
@@ -27,22 +30,24 @@ LOADERS: dict[str, Callable[[Path], Iterator[Example]]] = {
     "saus": sheets.saus_examples,
     "aggrecol": sheets.aggrecol_examples,
 }
-# How often each is drawn. "labelled" are the tables with model-labelled field roles, and
-# "together" is several tables on one sheet.
+SOURCES = tuple(dict.fromkeys([*LOADERS, *WORKBOOKS, "plain"]))
+# How often each is drawn. "labelled" are the tables with model-labelled field roles, "stated" the
+# sheets that were model-labelled whole, and "together" is several tables on one sheet.
 SHARES = {
-    "imtqa": 24,
-    "hitab": 6,
-    "wtq": 8,
-    "tatqa": 3,
-    "statsheets": 8,
-    "tablesense": 3,
-    "saus": 3,
-    "aggrecol": 1.5,
-    "labelled": 11,
-    "together": 4,
-    "generated": 30,
+    "imtqa": 19,
+    "hitab": 3,
+    "wtq": 4,
+    "tatqa": 1.5,
+    "statsheets": 5,
+    "tablesense": 2,
+    "saus": 1.5,
+    "aggrecol": 0.5,
+    "labelled": 7,
+    "stated": 22,
+    "plain": 5,
+    "together": 3,
+    "generated": 27,
 }
-FIRST_TRAINING_SEED = 1_000_000  # the generator's lower seeds are left for tests
 _BARE_SHARE = {"imtqa": 0.75, "hitab": 0.4, "wtq": 0.4, "tatqa": 0.5}
 _LIMITS = ((12, 7), (16, 8), (20, 9), (24, 12), (40, 14))
 
@@ -80,6 +85,9 @@ class Corpus:
         """Sort examples by source, leaving out those held out."""
         examples = [example for example in examples if not is_held_out(example)]
         by_source = {name: [e for e in examples if e.source == name] for name in LOADERS}
+        by_source |= {
+            name: [e for e in examples if e.source == name] for name in ("stated", "plain")
+        }
         by_source["labelled"] = with_field_roles(examples)
         generated = [generate(FIRST_TRAINING_SEED + seed).example for seed in range(600)]
         captioned = by_source["statsheets"] + by_source["saus"] + generated
@@ -88,7 +96,13 @@ class Corpus:
     @classmethod
     def load(cls, data: Path) -> "Corpus":
         """Read every source from its folder under `data`."""
-        return cls.of([example for load in LOADERS.values() for example in load(data)])
+        examples = [example for load in LOADERS.values() for example in load(data)]
+        examples += [
+            _example("stated", stated) for stated in labelled_sheets(data, "train", WORKBOOKS)
+        ]
+        rng = random.Random(0)
+        plain = (lists.as_list(*found, rng) for found in lists.plain_lists(data) for _ in range(2))
+        return cls.of(examples + [_example("plain", stated) for stated in plain if stated.hints])
 
     def draw(self, rng: random.Random) -> Sample:
         """Draw a sheet, vary it, and compute its features."""
@@ -103,7 +117,7 @@ class Corpus:
             return make_sample(example, rng.choice(example.ranges))
         if example.source in _BARE_SHARE and _has_banner(example):
             return make_sample(example, example.ranges[0] if example.ranges else None)
-        if source != "generated" and rng.random() < 0.4:
+        if source not in ("generated", "plain") and rng.random() < 0.4 / (1 + (source == "stated")):
             example = augment.respace(example, rng)
         if example.source in _BARE_SHARE:
             example = augment.caption(example, self.captions, rng)
@@ -123,13 +137,24 @@ class Corpus:
 
     def _together(self, rng: random.Random) -> Example:
         parts: list[Example] = []
-        source = rng.choice((*_BARE_SHARE, "hitab", "statsheets", "saus"))
+        source = rng.choice((*_BARE_SHARE, "statsheets", "stated", "stated", "stated"))
         while len(parts) < 2 + (rng.random() < 0.3):
             part = self._varied(source, (9, 6), rng)
             if part.ranges and not _has_banner(part):
                 part = augment.shorten(augment.crop(part, part.ranges[0]), (12, 7), rng)
                 parts.append(augment.caption(part, self.captions, rng))
         return augment.join(parts, int(rng.random() < 0.3), [rng.choice((1, 1, 2)) for _ in parts])
+
+
+def _example(source: str, stated: StatedSheet) -> Example:
+    """Restate a sheet's hints by cell, leaving open what they do not settle."""
+    example = as_example(stated.name, stated.sheet, stated_layouts(stated.sheet, stated.hints))
+    assert example.zones is not None
+    zones = np.where(example.zones == OUTSIDE, NOT_TITLE, example.zones).astype(np.int8)
+    if source == "plain":  # which of a list's first columns are its key
+        keys = zones[1:, :3]
+        keys[(keys == DATA) | (keys == ROW_HEADER)] = STUB_OR_DATA
+    return replace(example, source=source, zones=zones, layouts=())
 
 
 def _has_banner(example: Example) -> bool:

@@ -9,7 +9,7 @@ from torch.nn import functional
 from cellsense.structure.network.features import BAG_BUCKETS, BLANK, FEATURES
 from cellsense.structure.network.model import HEADS
 from cellsense.text.vocabulary import WIDTH
-from cellsense.training.encoders import LineGRU, RelationalLayer, grid_neighbours, line_mean
+from cellsense.training.encoders import MixingLayer
 
 EXCLUSIVE_HEADS = ("zones", "header_types", "field_roles", "kinds")
 
@@ -24,34 +24,6 @@ class Size:
     recurrent_width: int = 24
     bag_width: int = 24
     dropout: float = 0.1
-
-
-class Layer(nn.Module):
-    """Mixes each slot with its neighbours, its row and its column."""
-
-    def __init__(self, size: Size, *, recurrent: bool) -> None:
-        super().__init__()
-        width, hidden = size.width, size.recurrent_width
-        self.norm = nn.LayerNorm(width)
-        self.neighbours = RelationalLayer(width, width)
-        self.pools = nn.ModuleList(nn.Linear(2 * width, width) for _ in range(2))
-        axes = (1, 2) if recurrent else ()
-        self.lines = nn.ModuleList(LineGRU(width, hidden, axis=axis) for axis in axes)
-        self.from_lines = nn.ModuleList(nn.Linear(2 * hidden, width) for _ in axes)
-        self.output = nn.Linear(width, width)
-
-    def forward(self, state: Tensor, mask: Tensor, filled: Tensor) -> Tensor:
-        """Add this layer's findings to the state."""
-        grid = self.norm(state) * mask
-        mixed = self.neighbours(grid, grid_neighbours(grid))
-        for axis, pool in enumerate(self.pools, 1):
-            line = line_mean(grid, filled, axis)
-            whole = line_mean(line, mask.amax(axis, keepdim=True), 3 - axis)
-            mixed = mixed + pool(torch.cat([line, whole.expand_as(line)], -1))
-        for encode, project in zip(self.lines, self.from_lines, strict=True):
-            mixed = mixed + project(encode(grid, mask))
-        updated: Tensor = state + self.output(functional.relu(mixed))
-        return updated
 
 
 class GridNetwork(nn.Module):
@@ -71,7 +43,11 @@ class GridNetwork(nn.Module):
         )
         self.from_slots = nn.Linear(FEATURES, size.width)
         self.layers = nn.ModuleList(
-            Layer(size, recurrent=depth >= size.layers - size.recurrent_layers)
+            MixingLayer(
+                size.width,
+                size.recurrent_width,
+                (1, 2) * (depth >= size.layers - size.recurrent_layers),
+            )
             for depth in range(size.layers)
         )
         self.norm = nn.LayerNorm(size.width)

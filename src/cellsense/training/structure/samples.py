@@ -1,6 +1,5 @@
 """Turns labelled sheets into padded batches of features and targets, and scores a batch."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -55,6 +54,12 @@ class Sample:
     features: Features
     targets: Ints  # [rows, columns, 10]: allowed zones, three classes, edges, totals
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Its rows and columns."""
+        rows, columns, _ = self.targets.shape
+        return rows, columns
+
 
 def make_sample(example: Example, area: Range | None = None) -> Sample:
     """Show the network a whole sheet, or the one table that fills `area`."""
@@ -103,25 +108,6 @@ def _targets(example: Example, values: Values, window: Window) -> Ints:
     targets[..., _ZONES] = np.where(allowed, allowed, possible)
     targets[possible == _AROUND, _HEADER_TYPES : _KINDS + 1] = UNKNOWN
     return targets
-
-
-def plan_batches(samples: Sequence[Sample], slots: int, rng: random.Random) -> list[list[Sample]]:
-    """Deal one epoch into batches of about `slots` slots, of like shapes so as to pad little."""
-
-    def place(sample: Sample) -> tuple[int, float]:
-        height, width, _ = sample.targets.shape
-        return round(4 * np.log(width) + rng.random()), height * rng.uniform(0.9, 1.1)
-
-    batches: list[list[Sample]] = [[]]
-    shape = np.zeros(2, int)
-    for sample in sorted(samples, key=place):
-        shape = np.maximum(shape, sample.targets.shape[:2])
-        if batches[-1] and shape.prod() * (len(batches[-1]) + 1) > slots:
-            batches.append([])
-            shape = np.array(sample.targets.shape[:2])
-        batches[-1].append(sample)
-    rng.shuffle(batches)
-    return batches
 
 
 def _collate(batch: Sequence[Sample], *, noisy: bool) -> tuple[list[Tensor], Tensor]:

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ from cellsense.structure.network.features import BAG_SIZE, FEATURE_VERSION, FEAT
 from cellsense.structure.network.model import ARCHITECTURE, HEADS
 from cellsense.text.vocabulary import WIDTH
 from cellsense.training.export import export_network, load_weights
-from cellsense.training.loop import Schedule, fit
+from cellsense.training.loop import Schedule
+from cellsense.training.rounds import fit_in_rounds
 from cellsense.training.structure.network import GridNetwork, Size
-from cellsense.training.structure.samples import Sample, batch_loss, plan_batches
+from cellsense.training.structure.samples import Sample, batch_loss
 
-STEPS_A_ROUND = 1000
 _SLOTS_A_BATCH = 1600
 
 
@@ -32,20 +31,9 @@ def train(
     progress: bool = False,
 ) -> GridNetwork:
     """Train in rounds, each going over the samples from `draw_round` as often as need be."""
-
-    @lru_cache(maxsize=1)
-    def batches_of(round_: int) -> list[list[Sample]]:
-        rng = random.Random(f"{schedule.seed}/{round_}")
-        samples, batches = draw_round(rng), list[list[Sample]]()
-        while len(batches) < STEPS_A_ROUND:
-            batches += plan_batches(samples, _SLOTS_A_BATCH, rng)
-        return batches
-
-    def loss_at(step: int) -> torch.Tensor:
-        round_, index = divmod(step, STEPS_A_ROUND)
-        return batch_loss(network, batches_of(round_)[index])
-
-    return fit(network, loss_at, schedule, checkpoint=checkpoint, progress=progress)
+    return fit_in_rounds(
+        network, batch_loss, draw_round, _SLOTS_A_BATCH, schedule, checkpoint, progress=progress
+    )
 
 
 def load_network(folder: Path) -> GridNetwork:

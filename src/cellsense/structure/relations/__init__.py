@@ -1,0 +1,1 @@
+"""The network that relates labels: parents, spans, members and measures, totals."""

@@ -1,0 +1,1 @@
+"""Trains the network that relates the labels of a table."""
