@@ -13,7 +13,7 @@ from cellsense.errors import CellsenseError
 from cellsense.evaluation.held_out import HELD_OUT
 from cellsense.evaluation.results import Figure, Result, figures_of
 from cellsense.evaluation.suites import load_suite, score_item
-from cellsense.structure import load_model
+from cellsense.model_choice import choose_structure_model
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -40,7 +40,7 @@ def main(
     """
     chosen = _choose(names, [*sorted(path.stem for path in suites.glob("*.jsonl")), *HELD_OUT])
     try:
-        structure = load_model(model)
+        structure = choose_structure_model(model)
     except CellsenseError as error:
         raise click.BadParameter(str(error), param_hint="--model") from error
     is_complete = True
@@ -58,7 +58,7 @@ def main(
         _print(name, len(results), figures)
         if out:
             about = {"version": version("cellsense"), "model": model, "items": len(results)}
-            _save(out / name, about, figures, results)
+            _save(out / name, about, figures, None if part and part.is_sealed else results)
     sys.exit(0 if is_complete else 1)
 
 
@@ -82,12 +82,13 @@ def _save(
     folder: Path,
     about: Mapping[str, object],
     figures: Mapping[str, Figure],
-    results: Sequence[Result],
+    results: Sequence[Result] | None,
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     summary = {**about, "figures": {name: figure._asdict() for name, figure in figures.items()}}
     (folder / "figures.json").write_text(_json(summary, indent=2), "utf-8")
-    (folder / "items.jsonl").write_text("".join(_json(asdict(r)) for r in results), "utf-8")
+    if results is not None:
+        (folder / "items.jsonl").write_text("".join(_json(asdict(r)) for r in results), "utf-8")
 
 
 def _json(content: object, indent: int | None = None) -> str:

@@ -10,9 +10,13 @@ from cellsense.evaluation.results import Result
 from cellsense.flatten import flatten
 from cellsense.structure import StructureModel, analyse
 from cellsense.structure.layout import Layout
+from cellsense.structure.pipeline import stated_layouts
+from cellsense.table import Table
 from cellsense.text.cues import Cue, cues_of
+from cellsense.training.agreement import RIGHT_FROM, meanings, share_alike
 from cellsense.training.example import Example
 from cellsense.training.sources import sheets, tables
+from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
 from cellsense.training.structure.corpus import is_held_out
 
 
@@ -21,6 +25,28 @@ class HeldOut(NamedTuple):
 
     load: Callable[[Path], list[Any]]
     score: Callable[[Any, StructureModel], Result]
+    is_sealed: bool = False  # its items' results are never saved, so that none can guide a change
+
+
+def set_aside_sheets(data: Path) -> list[StatedSheet]:
+    """Load the labelled real sheets that neither training nor calibration sees."""
+    return list(labelled_sheets(data, "set-aside"))
+
+
+def score_sheet(stated: StatedSheet, model: StructureModel) -> Result:
+    """Judge each labelled table by what was found, and each found table by the labels."""
+    result = Result(stated.name)
+    labelled, found = stated_layouts(stated.sheet, stated.hints), analyse(stated.sheet, model)
+    gold, ours = meanings(labelled), meanings(found)
+    verdicts = [share_alike([layout], gold, ours) >= RIGHT_FROM for layout in labelled]
+    result.add("sheets_right", all(verdicts), group=stated.source)
+    result.add("tables_right", sum(verdicts), len(verdicts))
+    for layout in found:
+        is_confident = not Table(layout, stated.name).is_doubtful
+        result.add("confident_share", is_confident)
+        if is_confident:
+            result.add("right_when_confident", share_alike([layout], ours, gold) >= RIGHT_FROM)
+    return result
 
 
 def summed_sheets(data: Path) -> list[Example]:
@@ -72,6 +98,7 @@ def _is_whole_sheet(layout: Layout) -> bool:
 
 
 HELD_OUT = {
+    "set-aside": HeldOut(set_aside_sheets, score_sheet, is_sealed=True),
     "aggrecol": HeldOut(summed_sheets, score_totals),
     "wtq": HeldOut(plain_lists, score_list),
 }
