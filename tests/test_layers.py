@@ -46,7 +46,7 @@ LAYERS = """
 """
 LEVELS = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}
 # The public names and the commands load on first use, so that `--help` starts at once.
-LAZY = {"__init__", "cli", "structure.network.model"}
+LAZY = {"__init__", "cli"}
 BY_STRING = {"__import__", "import_module", "resolve_name", "run_module", "module_from_spec"}
 
 

@@ -18,11 +18,11 @@ from cellsense.core.names import unique_names
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet, Workbook
 from cellsense.errors import CellsenseError, ReadError
-from cellsense.model_choice import Folder, choose_answer_model
+from cellsense.model_choice import Folder, choose_answer_model, choose_structure_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
 from cellsense.readers import Pages, Source, read_workbook
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.structure import Hint, StructureModel, analyse, analyse_table, load_model
+from cellsense.structure import Hint, StructureModel, analyse, analyse_table
 from cellsense.structure.layout import Layout
 from cellsense.table import Table
 from cellsense.values import Values
@@ -215,7 +215,7 @@ def read(
         )
     except ReadError as error:
         raise type(error)(f"{name}: {error}") from error
-    structure = load_model(model)
+    structure = choose_structure_model(model)
     hints: list[list[Hint]] = [[] for _ in workbook.sheets]
     if corrections is not None:
         from cellsense.corrections import hints_for
@@ -247,7 +247,7 @@ def from_grid(
     ]
     sheet = sheet_from_grid(lines, merges)
     area = Range(0, 0, len(lines), max(map(len, lines), default=0))
-    layouts = [analyse_table(sheet, area, load_model(model))] if len(sheet) else []
+    layouts = [analyse_table(sheet, area, choose_structure_model(model))] if len(sheet) else []
     return Document("<grid>", Workbook((sheet,)), layouts, model)
 
 

@@ -13,11 +13,24 @@ from typing import TYPE_CHECKING
 from cellsense.core.extras import needs_extra
 from cellsense.core.model_folder import opened, read_config
 from cellsense.errors import ModelError
+from cellsense.structure.network.model import ARCHITECTURE, TASK, StructureModel, load_model
 
 if TYPE_CHECKING:
     from cellsense.questions.model import CellPicker
 
 Folder = str | PathLike[str]
+
+
+def choose_structure_model(folder: Folder | None) -> StructureModel:
+    """Load the model that finds tables and their structure."""
+    config = _config_for(TASK, folder)
+    if folder is None or config is None:
+        return load_model()
+    if config.get("architecture") == ARCHITECTURE:
+        return load_model(folder)
+    with needs_extra("papers"):
+        from cellsense.papers.structuring import PaperStructureModel
+    return opened(PaperStructureModel, Path(folder))
 
 
 def choose_answer_model(folder: Folder | None) -> CellPicker:

@@ -37,12 +37,13 @@ def command(
       cellsense evaluate reports/
       cellsense evaluate reports/ --model my-model --json
     """
-    from cellsense.structure import load_model
+    from cellsense.model_choice import choose_structure_model
     from cellsense.training.corrected import find_corrected, load_corrected
     from cellsense.training.evaluate import evaluate
 
-    scored = load_model(model)
-    examples = load_corrected(find_corrected(files, corrections), load_model(corrected_with))
+    scored = choose_structure_model(model)
+    pairs = find_corrected(files, corrections)
+    examples = load_corrected(pairs, choose_structure_model(corrected_with))
     score = evaluate(scored, examples)
     if as_json:
         click.echo(json.dumps(asdict(score), ensure_ascii=False, indent=2))

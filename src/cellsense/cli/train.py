@@ -67,7 +67,7 @@ def command(
       cellsense train *.xlsx --corrections monthly.json -o my-model
     """
     from cellsense.core.extras import needs_extra
-    from cellsense.structure import load_model
+    from cellsense.model_choice import choose_structure_model
     from cellsense.training.corrected import find_corrected, load_corrected
 
     if not force and output.exists() and any(output.iterdir()):
@@ -76,7 +76,7 @@ def command(
     with needs_extra("train"):
         from cellsense.training.teach import hold_out, teach
 
-    examples = load_corrected(pairs, load_model(model))
+    examples = load_corrected(pairs, choose_structure_model(model))
     taught, held = hold_out(examples, share, seed)
     say(f"Teaching with {count(len(taught), 'sheet')}, holding out {len(held):,}")
     lesson = teach(taught, held, output, model=model, steps=steps, seed=seed, progress=True)

@@ -15,11 +15,11 @@ from werkzeug.serving import BaseWSGIServer, make_server
 
 from cellsense.document import read
 from cellsense.errors import CellsenseError
+from cellsense.model_choice import choose_structure_model
 from cellsense.readers import Source
 from cellsense.render.html import stylesheet
 from cellsense.serve.editor import Editor
 from cellsense.serve.routes import Json, describe, routes
-from cellsense.structure import load_model
 
 _LOOPBACK = "127.0.0.1"
 _MOST_OPEN_FILES = 4
@@ -37,7 +37,7 @@ class OpenFiles:
     """The files used most lately, in memory, under names that cannot be guessed."""
 
     def __init__(self, model: Path | None) -> None:
-        self._folder, self._model = model, load_model(model)
+        self._folder, self._model = model, choose_structure_model(model)
         self._entries: OrderedDict[str, tuple[Editor, threading.Lock]] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module
 from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
@@ -14,15 +13,14 @@ import numpy as np
 
 from cellsense.core.arrays import Floats
 from cellsense.core.cells import FIELD_ROLES, HEADER_TYPES, ROLES, TableKind
-from cellsense.core.model_folder import SHIPPED, open_network, opened, read_config
-from cellsense.errors import ModelError
+from cellsense.core.model_folder import SHIPPED, open_network, opened
 from cellsense.structure.network.features import FEATURE_VERSION, describe
 from cellsense.structure.network.window import Window
 from cellsense.structure.relations.model import RelationModel, load_relations
 from cellsense.values import Values
 
 DEFAULT = SHIPPED / "structure-v1"
-ARCHITECTURE = "grid"
+TASK, ARCHITECTURE = "structure", "grid"
 # The network's outputs, side by side in this order. The last two are not exclusive classes.
 HEADS = {
     "zones": (*ROLES, "title", "note", "outside"),
@@ -88,21 +86,8 @@ class GridModel:
 
 
 def load_model(folder: str | PathLike[str] | None = None) -> StructureModel:
-    """Load the model in `folder`, or the shipped one.
-
-    A folder that holds a model for another task, such as answering, gives the shipped one too.
-    """
-    config = read_config(Path(folder)) if folder is not None else {"task": None}
-    if "task" not in config:
-        raise ModelError(f"the config in {folder} names no task")
-    if folder is None or config["task"] != "structure":
-        return _shipped()
-    if config.get("architecture") == ARCHITECTURE:
-        return opened(GridModel, Path(folder))
-    model: StructureModel = opened(
-        import_module("cellsense.papers").load_structure_model, Path(folder)
-    )
-    return model
+    """Load the model of this architecture in `folder`, or the shipped one."""
+    return _shipped() if folder is None else opened(GridModel, Path(folder))
 
 
 @cache
