@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from cellsense.questions import Answer, Answerer
 
-DOUBTFUL_BELOW = 0.9
+DOUBTFUL_BELOW = 0.7
 
 
 class Table:

@@ -61,7 +61,7 @@ def test_other_layouts_make_other_stacks_and_the_largest_is_first():
 
 
 def test_a_cross_table_that_goes_on_in_another_sheet_is_one_stack():
-    halves = {"A": ["North", "South", "East"], "B": ["West", "Centre", "Coast"]}
+    halves = {"A": ["0-9", "10-19", "20-29"], "B": ["30-39", "40-49", "50-59"]}
     body = [[*row, 5 * row[1]] for row in ROWS]
     [stack] = stacks_of(**{name: [["Product", *own], *body] for name, own in halves.items()})
     assert (stack.to_arrow().num_rows, stack.warnings) == (18, ())

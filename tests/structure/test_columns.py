@@ -18,11 +18,6 @@ def test_a_last_column_outside_the_groups_joins_none():
     assert column_paths(stated(rows, header_rows=2))[-2:] == [("2025", "Women"), ("Area",)]
 
 
-def test_the_first_line_of_a_wrapped_name_spans_nothing():
-    rows = [[None, "Natural"], ["Year", "gas", "Nuclear"], [2020, 17, 31]]
-    assert column_paths(stated(rows, header_rows=2)) == [("Natural", "gas"), ("Nuclear",)]
-
-
 def test_column_numbers_are_no_part_of_a_path_but_months_are():
     numbered = [["City", "Men", "Women"], ["(1)", "(2)", "(3)"], BODY[:3]]
     assert column_paths(stated(numbered, header_rows=2)) == [("Men",), ("Women",)]

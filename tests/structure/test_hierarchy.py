@@ -22,10 +22,10 @@ def test_a_section_heads_the_rows_up_to_the_next():
     assert paths == [("North", "Roofing"), ("North", "Joinery"), ("South", "Roofing")]
 
 
-def test_of_two_sections_in_a_row_the_first_is_the_outer():
+def test_a_bold_section_is_the_outer_one():
     rows = [HEAD, ["Men"], ["North"], ["Roofing", 17], ["South"], ["Roofing", 11]]
     rows += [["Women"], ["North"], ["Roofing", 5]]
-    assert row_paths(stated(rows, sections=[2, 3, 5, 7, 8])) == [
+    assert row_paths(stated(rows, sections=[2, 3, 5, 7, 8], bold=[2, 7])) == [
         ("Men", "North", "Roofing"),
         ("Men", "South", "Roofing"),
         ("Women", "North", "Roofing"),

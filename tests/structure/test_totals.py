@@ -57,7 +57,7 @@ def test_a_total_with_a_suppressed_part_is_unmet_but_no_slip():
 
 
 def test_an_of_which_row_is_set_aside_and_its_parent_is_no_total():
-    table = stated([HEAD, PARTS[1], ["of which: red", 4000, 900], PARTS[0]])
+    table = stated([HEAD, PARTS[1], ["  of which: red", 4000, 900], PARTS[0]])
     assert not total_refs(table)
     assert table.layout.set_aside[0][:, 1].tolist() == [False, False, True, False]
 

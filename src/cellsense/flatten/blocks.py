@@ -1,5 +1,6 @@
 """Turns a block of rows and data columns into records."""
 
+from collections import defaultdict
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +15,7 @@ from cellsense.flatten.pivot import Pivot, is_placeholder, kinds_of, pivot, unpi
 from cellsense.flatten.records import Part, Records
 from cellsense.structure.layout import MOST_FIELDS, Block, Layout
 from cellsense.structure.relations.decisions import MEASURE
+from cellsense.structure.relations.leanings import is_turned
 
 _SAMPLE = 50
 
@@ -96,7 +98,7 @@ class BlockReader:
         is_text, is_number = kinds == Kind.TEXT.value, kinds == Kind.NUMBER.value
         is_remark = is_text.any(0) & ~is_number.any(0) & is_number.any()
         is_field = (kinds_of(layout, headers.max(1, initial=-1)) == MEASURE).mean() > 0.3
-        return not is_remark.any() and not is_field
+        return not is_remark.any() and (not is_field or is_turned(layout.values, cells))
 
     def _upright(self, block: Block, labels: Ints, headers: Ints) -> Records:
         records = self._measures(block, unpivoted(self._layout, labels, with_units=True), axis=1)
@@ -176,6 +178,12 @@ class BlockReader:
         if filled.all() or (self._layout.is_plain and filled.mean() > 0.5):
             return records
         kept = np.stack([filled[:, list(group.own.values())].any(1) for group in plan.groups], 1)
+        holders = defaultdict(list)
+        for index, group in enumerate(plan.groups):
+            for place in group.shared.values():
+                holders[place].append(index)
+        for place, groups in holders.items():  # a shared value needs one of its records
+            kept[:, groups[0]] |= filled[:, place] & ~kept[:, groups].any(1)
         kept[~kept.any(1), 0] = True
         return records.select(kept.ravel())
 

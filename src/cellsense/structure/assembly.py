@@ -1,6 +1,7 @@
 """Completes a table whose roles are decided: its paths, its totals and its blocks of records."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -96,6 +97,7 @@ class _Assembly:
         row_ids, blocks = [], []
         for stubs, columns in draft.segments:
             rows, cells, levels = self._rows(row_lines(self.values, draft, stubs, columns))
+            is_arranged = len(levels) > len(stubs) or any(t.adds_up for t in self.accounts.totals)
             ids = np.zeros(height, np.int32)
             ids[rows] = sum(map(len, row_cells)) + np.arange(len(cells))
             row_ids.append(np.broadcast_to(ids[:, None], (height, len(stubs) + len(columns))))
@@ -103,6 +105,7 @@ class _Assembly:
             for panel, header in zip(panels, headers, strict=True):
                 own = rows[slice(*rows.searchsorted([panel.start, panel.stop]))]
                 lines = column_lines(self.values, draft, panel.header, own, stubs, columns)
+                lines = replace(lines, crosses_arranged=is_arranged)
                 blocks.append(Block(own, self._columns(lines, header), levels))
         headers[1:] = [self._under(headers[0], header) for header in headers[1:]]
         row_paths = Paths(np.hstack(row_ids) if row_ids[1:] else row_ids[0], _stacked(row_cells))

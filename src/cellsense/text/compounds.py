@@ -7,6 +7,7 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
+from cellsense.core.widths import text_width
 from cellsense.text.periods import find_periods, parse_period
 
 _EDGES = " _-–—:;,./>|：，"
@@ -63,7 +64,8 @@ def split_members(labels: Sequence[str]) -> dict[str, Split]:
     splits = {label: split for label in labels if (split := _at_period(label))}
     if len(splits) == len(labels) == len({split.member for split in splits.values()}):
         measures = {split.measure for split in splits.values()}
-        return splits if len(measures) == 1 else {}
+        # A short rest is part of the period in a language that we do not read, as in "2009 год".
+        return splits if len(measures) == 1 and text_width(min(measures)) > 3 else {}
     words = zip(*(label.split(" ")[:-1] for label in labels), strict=False)
     stem = " ".join(same[0] for same in takewhile(lambda each: len(set(each)) == 1, words))
     if len(stem) < _LONG_STEM:

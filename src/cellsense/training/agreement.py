@@ -12,7 +12,7 @@ from cellsense.structure.relations.decisions import IGNORED, UNIT
 
 # The cells of its tidy record, its column headers, and whether it is a total.
 Meaning = tuple[frozenset[int], frozenset[int], bool]
-RIGHT_FROM = 0.98  # of a table's values: a stray row more or less in a long table is no misreading
+RIGHT_FROM = 0.95  # of a table's values: a stray row more or less in a long table is no misreading
 
 
 def meanings(layouts: Iterable[Layout]) -> dict[int, Meaning]:

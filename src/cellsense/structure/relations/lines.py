@@ -38,6 +38,7 @@ class LabelledLines:
     corner: Ints  # [levels]: what names each level
     crossing: Ints  # [across]: the innermost label of each line of the other axis
     is_header: Bools  # a header that starts a panel, whose corner may name that panel
+    crosses_arranged: bool = False  # the other axis was found to have sections or totals
 
     def __len__(self) -> int:
         return len(self.places)

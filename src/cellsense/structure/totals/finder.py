@@ -52,6 +52,7 @@ class TotalFinder:
         self.other_breakdowns: list[Ints] = []
         # The best evidence that each line sums a run before it, and one after it.
         self.bits = np.zeros((2, len(lines)))
+        self.beyond_doubt: set[int] = set()  # stated by a formula, or proved in many witnesses
         self._unproven: set[int] = set()
         sample = lines.values.numbers_at(lines.body[:: len(lines) // 50 + 1])
         usable = indices((sample == sample).any(0))
@@ -76,6 +77,9 @@ class TotalFinder:
             return
         for line, parts in self._formulas():
             self._accept(line, parts)
+            self.beyond_doubt |= (
+                {line} if len(parts) > 1 and parts[-1] - parts[0] < len(parts) else set()
+            )
         self._search()
         self._search_scattered()
 
@@ -237,6 +241,7 @@ class TotalFinder:
             is_last = len(parts) > 1 and others[parts[-1]] < line
             if bits > 40 and len(parts) > 2 - (self._is_marked[line] or is_last):
                 self._accept(line, others[parts])
+                self.beyond_doubt |= {line} if len(parts) > 2 else set()
 
     def _likely_parts(self, line: int, scopes: Ints, kinds: Ints) -> Ints:
         """Take the lines with its label in other groups, or else the free lines beside it."""

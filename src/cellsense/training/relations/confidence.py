@@ -5,6 +5,7 @@ Run as ``python -m cellsense.training.relations.confidence DATA FILE [--model FO
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -15,11 +16,12 @@ from cellsense.flatten.checks import signs
 from cellsense.structure import StructureModel, analyse, load_model
 from cellsense.structure.pipeline import stated_layouts
 from cellsense.training.agreement import RIGHT_FROM, meanings, share_alike
+from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
 
 Outcome = tuple[dict[str, float], bool]
 _PRIOR, _PULL = 0.5, 1.0  # each weight is drawn to this, so that a rare sign still counts
-_STEPS = 20_000
+_STEPS, _GENERATED = 20_000, 120
 
 
 def outcomes(model: StructureModel, sheets: Iterable[StatedSheet]) -> Iterator[Outcome]:
@@ -29,6 +31,13 @@ def outcomes(model: StructureModel, sheets: Iterable[StatedSheet]) -> Iterator[O
         for layout in analyse(stated.sheet, model):
             is_right = share_alike([layout], meanings([layout]), right) >= RIGHT_FROM
             yield {sign.name: float(sign.strength) for sign in signs(layout)}, is_right
+
+
+def generated_sheets() -> Iterator[StatedSheet]:
+    """Give sheets that no network has seen, since the real ones are chosen for being hard."""
+    for seed in range(FIRST_TRAINING_SEED - _GENERATED, FIRST_TRAINING_SEED):
+        generated = generate(seed)
+        yield StatedSheet("generated", str(seed), generated.example.sheet, generated.hints)
 
 
 def fit_weights(found: list[Outcome]) -> dict[str, float]:
@@ -52,7 +61,8 @@ def fit_weights(found: list[Outcome]) -> dict[str, float]:
 @click.option("--model", "folder", type=click.Path(path_type=Path))
 def main(data: Path, file: Path, folder: Path | None) -> None:
     """Fit on the labelled sheets that are kept for calibration, and write the weights to FILE."""
-    found = list(outcomes(load_model(folder), labelled_sheets(data, "calibration")))
+    sheets = chain(labelled_sheets(data, "calibration"), generated_sheets())
+    found = list(outcomes(load_model(folder), sheets))
     content = {"tables": len(found), "weights": fit_weights(found)}
     file.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
 
