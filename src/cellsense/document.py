@@ -17,18 +17,19 @@ from cellsense.core.arrays import Ints
 from cellsense.core.names import unique_names
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet, Workbook
-from cellsense.errors import CellsenseError, ReadError
+from cellsense.errors import ReadError
 from cellsense.model_choice import Folder, choose_answer_model, choose_structure_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
 from cellsense.readers import Pages, Source, read_workbook
 from cellsense.readers.grid import sheet_from_grid
-from cellsense.structure import Hint, StructureModel, analyse, analyse_table
+from cellsense.structure import analyse, analyse_table
 from cellsense.structure.layout import Layout
 from cellsense.table import Table
 from cellsense.values import Values
 
 if TYPE_CHECKING:
     from cellsense.corrections import CorrectionsSource
+    from cellsense.corrections.pivots import Headers
     from cellsense.outputs.sql import Database
     from cellsense.questions import Answer, Answerer
 
@@ -183,6 +184,8 @@ def read(
     range: str | Range | None = None,
     header_rows: int | None = None,
     header_columns: int | None = None,
+    unpivot: Headers | None = None,
+    keep_wide: Headers | None = None,
 ) -> Document:
     """Read a file and work out its tables.
 
@@ -198,6 +201,9 @@ def read(
         range: Where the one table of the sheet is, such as ``"A3:F20"``, headers included.
         header_rows: How many rows of each table are column headers.
         header_columns: How many columns of each table are row headers.
+        unpivot: Column headers that become one column: texts, or ranges such as ``"Jan:Jun"``,
+            ``"B3:G3"`` and ``"B:G"``.
+        keep_wide: Column headers that each keep their column, likewise; True keeps all.
 
     Raises:
         CellsenseError: The file cannot be read, or the overrides do not fit it.
@@ -216,21 +222,13 @@ def read(
     except ReadError as error:
         raise type(error)(f"{name}: {error}") from error
     structure = choose_structure_model(model)
-    hints: list[list[Hint]] = [[] for _ in workbook.sheets]
-    if corrections is not None:
-        from cellsense.corrections import hints_for
+    stated = corrections, range, header_rows, header_columns, unpivot, keep_wide
+    if any(override is not None for override in stated):
+        from cellsense.corrections.overrides import Overrides
 
-        hints = hints_for(corrections, workbook.sheets, partial=sheet is not None)
-    if (range, header_rows, header_columns) == (None, None, None):
-        layouts = [
-            layout
-            for one, given in zip(workbook.sheets, hints, strict=True)
-            for layout in analyse(one, structure, given)
-        ]
-    elif corrections is None:
-        layouts = _overridden(workbook, structure, range, header_rows, header_columns)
+        workbook, layouts = Overrides(*stated).apply(workbook, structure, partial=sheet is not None)
     else:
-        raise CellsenseError("give either corrections, or a range and header sizes, not both")
+        layouts = [layout for one in workbook.sheets for layout in analyse(one, structure)]
     return Document(name, workbook, layouts, model)
 
 
@@ -249,38 +247,6 @@ def from_grid(
     area = Range(0, 0, len(lines), max(map(len, lines), default=0))
     layouts = [analyse_table(sheet, area, choose_structure_model(model))] if len(sheet) else []
     return Document("<grid>", Workbook((sheet,)), layouts, model)
-
-
-def _overridden(
-    workbook: Workbook,
-    model: StructureModel,
-    area: str | Range | None,
-    header_rows: int | None,
-    header_columns: int | None,
-) -> list[Layout]:
-    if min(header_rows or 0, header_columns or 0) < 0:
-        raise CellsenseError("header_rows and header_columns cannot be negative")
-    sheets = [sheet for sheet in workbook.sheets if len(sheet) and not sheet.is_prose]
-    if area is None:
-        return [
-            layout
-            for sheet in sheets
-            for layout in analyse(
-                sheet, model, header_rows=header_rows, header_columns=header_columns
-            )
-        ]
-    if len(sheets) != 1:
-        raise CellsenseError(
-            f"a range needs one sheet, and there are {len(sheets)}: name the sheet"
-        )
-    area = Range.parse(area) if isinstance(area, str) else area
-    bounds = sheets[0].bounds
-    area = area._replace(
-        bottom=min(area.bottom, max(bounds.bottom, area.top + 1)),
-        right=min(area.right, max(bounds.right, area.left + 1)),
-    )
-    layouts = analyse(sheets[0], model, [Hint(area, header_rows, header_columns)])
-    return [layout for layout in layouts if layout.range[:3] == area[:3]]
 
 
 def _table_names(layouts: Sequence[Layout]) -> list[str]:

@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
     from cellsense.questions import Answer, Answerer
 
-DOUBTFUL_BELOW = 0.7
-
 
 class Table:
     """A table and its structure.
@@ -55,8 +53,7 @@ class Table:
     @property
     def range(self) -> Range:
         """Its headers and body, without title and notes. ``str()`` gives the A1 form."""
-        area, last = self.layout.range, self.layout.empty_headers[-1:]
-        return area._replace(right=self.layout.sheet.columns.item(*last) + 1) if last else area
+        return self.layout.stated_range
 
     @property
     def kind(self) -> TableKind:
@@ -87,7 +84,7 @@ class Table:
     @property
     def is_doubtful(self) -> bool:
         """Whether its structure deserves a look."""
-        return self.confidence < DOUBTFUL_BELOW
+        return self._assessment.is_doubtful
 
     @property
     def doubts(self) -> tuple[str, ...]:

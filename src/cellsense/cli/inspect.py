@@ -86,7 +86,8 @@ def _show(document: Document, rows: int) -> None:
         tables = [table for table in document.tables if table.layout.sheet is sheet]
         click.secho(printable(sheet.name), bold=True, underline=True)
         for table in tables:
-            click.echo(summary(table.layout) + " (doubtful)" * table.is_doubtful)
+            line, doubts = summary(table.layout)
+            click.echo("\n  ? ".join([line, *map(printable, doubts)]))
         if not tables:
             click.echo("No table")
         if len(sheet):

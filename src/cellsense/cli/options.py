@@ -53,6 +53,10 @@ def _delimiter(text: str) -> str:
     return delimiter
 
 
+def _if_given(_context: click.Context, _option: click.Parameter, values: Any) -> Any:
+    return values or None
+
+
 # The reader says what is wrong with a path, in the same words as the library.
 file_argument = click.argument("file", type=click.Path(allow_dash=True, readable=False))
 
@@ -86,6 +90,22 @@ reading_options = together(
         type=click.IntRange(0),
         metavar="N",
         help="How many columns are headers.",
+    ),
+    click.option(
+        "--unpivot",
+        multiple=True,
+        callback=_if_given,
+        metavar="HEADERS",
+        help="Turn these headers into one column: a text, Jan:Jun, B3:G3 or B:G. Repeat it.",
+    ),
+    click.option(
+        "--keep-wide",
+        multiple=True,
+        is_flag=False,
+        flag_value="*",
+        callback=_if_given,
+        metavar="[HEADERS]",
+        help="Leave each of these headers its column; with none named, all.",
     ),
 )
 

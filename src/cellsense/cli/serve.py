@@ -46,10 +46,15 @@ def command(
     from cellsense.core.extras import needs_extra
 
     with needs_extra("serve"):
-        from cellsense.serve import listen
+        from cellsense.serve import listen, unsaved_files
 
     server, address = listen(file, port=port, model=model, max_upload=max_upload * 1_000_000)
     say(f"Serving {address} (Ctrl+C stops it)")
     if open_browser:
         click.launch(address)
     server.serve_forever()
+    for name in unsaved_files(server):
+        say(
+            f"Warning: the corrections to {name} were not saved. Your browser keeps them: "
+            f"serve on port {server.port} again, and open the file"
+        )

@@ -5,24 +5,22 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from cellsense.core.cells import Role
 from cellsense.core.ranges import Range, format_ref, parse_ref
 from cellsense.errors import CellsenseError
-from cellsense.structure.hints import Caption, Hint, LabelKind, RunOn
+from cellsense.structure.hints import STATEMENTS, Caption, Hint, LabelKind, RunOn
 
 T = TypeVar("T")
 
 FORMAT = "cellsense-corrections"
 VERSION = 2  # version 1 is a subset of it
 SUFFIX = ".corrections.json"
-_TABLE_KEYS = {"sheet", "range", "header_rows", "header_columns", "roles", "totals"}
-_TABLE_KEYS |= {"summaries", "parents", "spans", "labels", "run_ons", "captions"}
-_TABLE_KEYS |= {"is_table", "is_complete", "column_names", "landmarks"}
+_TABLE_KEYS = {"sheet", "range", "header_rows", "header_columns", *STATEMENTS, "captions"}
+_TABLE_KEYS |= {"is_table", "is_complete", "confirms_range", "column_names", "landmarks"}
 
 
 class CorrectionsError(CellsenseError):
@@ -48,6 +46,7 @@ class Landmarks:
     blank_rows: int = 0  # the longest run of them inside the table
     nth: int = 1  # among the places in the sheet that have this header
     of: int = 1
+    captions: Mapping[tuple[int, int], str] = field(default_factory=dict)  # as stated
 
 
 @dataclass(frozen=True)
@@ -152,12 +151,15 @@ def read_table(entry: Any) -> TableCorrection:
         captions=_by_area(entry, "captions", Caption),
         is_table=_flag(entry.get("is_table", True)),
         is_complete=_flag(entry.get("is_complete", False)),
+        confirms_range=_flag(entry.get("confirms_range", False)),
         column_names={old: _expect(new, str) for old, new in _items(entry, "column_names")},
     )
-    inside = hint.roles, hint.totals, hint.summaries, hint.parents, hint.spans, hint.labels
-    for area, _ in chain(*inside, hint.run_ons):
+    for area, _ in (entry for name in STATEMENTS for entry in getattr(hint, name)):
         if not area.overlaps(hint.range):
             raise ValueError(f"{area} lies outside its table, {hint.range}")
+    for area, row in hint.parents:
+        if row is not None and not hint.range.top <= row < area.bottom - 1:
+            raise ValueError(f"the parent of {area}, row {row + 1}, is no table row above it")
     landmarks = _read_landmarks(entry["landmarks"]) if "landmarks" in entry else None
     return TableCorrection(_expect(entry["sheet"], str), hint, landmarks)
 
@@ -174,6 +176,7 @@ def _read_landmarks(entry: Any) -> Landmarks:
         blank_rows=_count(entry, "blank_rows", 0),
         nth=_count(entry, "nth", 1),
         of=_count(entry, "of", 1),
+        captions={parse_ref(ref): _expect(text, str) for ref, text in _items(entry, "captions")},
     )
 
 
@@ -205,6 +208,7 @@ def write_table(table: TableCorrection) -> dict[str, Any]:
         captions=_by_range(hint.captions),
         is_table=None if hint.is_table else False,
         is_complete=hint.is_complete or None,
+        confirms_range=hint.confirms_range or None,
         column_names=dict(hint.column_names),
         landmarks=table.landmarks and _write_landmarks(table.landmarks),
     )
@@ -223,6 +227,7 @@ def _write_landmarks(landmarks: Landmarks) -> dict[str, Any]:
     return _without_blanks(
         header={format_ref(*position): text for position, text in landmarks.header.items()},
         rows={str(row + 1): _write_mark(mark) for row, mark in sorted(landmarks.rows.items())},
+        captions={format_ref(*position): text for position, text in landmarks.captions.items()},
         next_row=landmarks.next_row and _write_mark(landmarks.next_row),
         gap=landmarks.gap or None,
         blank_rows=landmarks.blank_rows or None,

@@ -1,16 +1,17 @@
-"""Fit corrections to a file, which may be a later edition with other rows."""
+"""Fit corrections to a file, which may be a later edition with other rows and periods."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
-from typing import TypeVar
+from functools import cache
+from itertools import combinations, groupby, product
+from typing import Any
 
 import numpy as np
 
 from cellsense.core.cells import Role
-from cellsense.core.ranges import Range, format_ref
-from cellsense.core.sheet import Sheet
-from cellsense.corrections.column_band import Strip, header_depth, timeless
+from cellsense.core.ranges import Range
+from cellsense.core.sheet import Kind, Sheet
+from cellsense.corrections.columns import Columns, Header
 from cellsense.corrections.file import (
     Corrections,
     CorrectionsError,
@@ -18,10 +19,15 @@ from cellsense.corrections.file import (
     Landmarks,
     TableCorrection,
 )
-from cellsense.structure.hints import Hint
+from cellsense.corrections.names import moved_names
+from cellsense.corrections.rows import Rows
+from cellsense.corrections.strip import Strip, timeless
+from cellsense.structure.hints import STATEMENTS, Caption, Hint
 from cellsense.values import Values
 
-Setting = TypeVar("Setting", Role, bool)
+Entries = Sequence[tuple[Range, Any]]
+
+_NEAR = 8  # the cells around a caption's former place among which it is looked for
 
 
 def hints_for(
@@ -39,6 +45,7 @@ def hints_for(
         corrections = Corrections.load(corrections)
     named = {table.sheet for table in corrections.tables}
     hints: dict[Sheet, list[Hint]] = {sheet: [] for sheet in sheets}
+    guess = cache(Values.guess)
     for table in corrections.tables:
         own = [sheet for sheet in sheets if sheet.name == table.sheet]
         others = [sheet for sheet in sheets if sheet.name not in named]
@@ -47,11 +54,12 @@ def hints_for(
         problem, placed = f"there is no sheet {table.sheet!r}", False
         for sheet in own or others:
             try:
-                hints[sheet].append(_fit(table, sheet))
+                hints[sheet].append(_fit(table, guess(sheet)))
                 placed = True
             except CorrectionsError as error:
                 problem = f"in sheet {sheet.name!r}, {error}"
-        if not placed and (own or not partial):
+        # What was no table may well be gone.
+        if not placed and table.hint.is_table and (own or not partial):
             raise CorrectionsError(f"the corrections to {table.hint.range} do not fit: {problem}")
     for sheet, fitted in hints.items():
         for first, second in combinations((hint.range for hint in fitted), 2):
@@ -63,131 +71,126 @@ def hints_for(
     return list(hints.values())
 
 
-def _fit(table: TableCorrection, sheet: Sheet) -> Hint:
-    hint = table.hint
-    if table.landmarks is None:
-        if not len(sheet.cells_in(hint.range)):
+def _fit(table: TableCorrection, values: Values) -> Hint:
+    hint, landmarks = table.hint, table.landmarks
+    if landmarks is None:
+        if not len(values.sheet.cells_in(hint.range)):
             raise CorrectionsError("that range is empty")
         return hint
-    rows = _Rows(Strip(sheet, Values.guess(sheet), hint.range), table.landmarks)
+    header = Header(landmarks.header, hint.range)
+    columns = _find_header(header, landmarks, values, hint.range)
+    across = hint.range._replace(right=hint.range.left + len(columns.now))
+    rows = Rows(Strip(values, across), landmarks, header.depth, columns.shift)
+    if not (header.has_words or rows.has_known_row or values.sheet.name == table.sheet):
+        raise CorrectionsError("the header has no words to know it by, and no row's label is there")
+    bottom = hint.range.bottom + rows.shift if rows.is_unchanged else rows.bottom
+    area = across._replace(top=across.top + rows.shift, bottom=bottom)
+    mover = _Mover(hint, rows, columns)
+    statements: dict[str, Any] = {name: tuple(mover.moved(name)) for name in STATEMENTS}
     return replace(
         hint,
-        range=hint.range._replace(top=hint.range.top + rows.shift, bottom=rows.bottom),
-        roles=rows.move_all(hint.roles),
-        totals=rows.move_all(hint.totals),
+        range=area,
+        captions=tuple(_moved_captions(hint, landmarks, values, area)),
+        column_names=moved_names(hint.column_names, columns),
+        **statements,
     )
 
 
-class _Rows:
-    """Where the rows of a corrected table stand in the file at hand."""
+def _find_header(header: Header, landmarks: Landmarks, values: Values, table: Range) -> Columns:
+    places = header.places(values)
+    if landmarks.nth == 1:
+        return next(places)
+    found = list(places)
+    if landmarks.nth <= landmarks.of == len(found):
+        return found[landmarks.nth - 1]
+    # Others like it have come or gone, but it stands where it stood.
+    labels = Strip(values, table).labels
+    if landmarks.rows and all(labels.get(r) == mark.label for r, mark in landmarks.rows.items()):
+        for columns in found:
+            if not columns.shift:
+                return columns
+    raise CorrectionsError(f"{len(found)} tables have this header, where {landmarks.of} had")
 
-    def __init__(self, strip: Strip, landmarks: Landmarks) -> None:
-        self._strip, self._landmarks, self._old = strip, landmarks, strip.table
-        depth = header_depth(landmarks.header, self._old)
-        self._old_body = self._old.top + depth
-        self._old_last = max(landmarks.rows, default=self._old_body - 1)
-        self.shift = self._find_header()
-        self._body = self._old_body + self.shift
-        for (row, column), text in strip.flanks(self._old.top + self.shift, max(depth, 1)).items():
-            if (row - self.shift, column) not in landmarks.header:
-                raise CorrectionsError(f"{format_ref(row, column)} heads a new column, {text!r}")
-        self.bottom = self._find_bottom()
 
-    def _find_header(self) -> int:
-        header, nth, of = self._landmarks.header, self._landmarks.nth, self._landmarks.of
-        shifts = self._strip.shifts(header)
-        if shifts and (nth == 1 or nth <= of == len(shifts)):
-            return shifts[nth - 1]
-        if shifts:
-            raise CorrectionsError(f"{len(shifts)} tables have this header, where {of} had")
-        for (row, column), text in header.items():
-            (found,) = self._strip.texts(np.array([row]), column)
-            if text and timeless(found) != timeless(text):
-                holds = f"holds {found!r}" if found else "is blank"
-                raise CorrectionsError(
-                    f"no rows match the header: {format_ref(row, column)} {holds}, not {text!r}"
-                )
-        raise CorrectionsError("no rows match the header")
+class _Mover:
+    """Moves a hint's statements to where their rows and columns now stand."""
 
-    def _find_bottom(self) -> int:
-        """Follow the table down to the row that came after it, or else to a run of blank rows."""
-        strip, landmarks = self._strip, self._landmarks
-        end = strip.sheet.bounds.bottom
-        filled = strip.filled_rows[strip.filled_rows >= self._body]
-        after = landmarks.next_row and strip.find(landmarks.next_row, self._body, end)
-        if after is not None:
-            filled = filled[filled < after]
-        last_mark = landmarks.rows.get(self._old_last)
-        last = last_mark and strip.find(last_mark, self._body, end if after is None else after)
-        is_new = filled > (-1 if last is None else last)
-        is_apart = is_new & (np.diff(filled, prepend=self._body - 1) > landmarks.blank_rows + 1)
-        filled = filled[~np.logical_or.accumulate(is_apart)]
-        while len(filled) and filled[-1] != last and strip.is_note(int(filled[-1])):
-            filled = filled[:-1]
-        touched = landmarks.gap <= landmarks.blank_rows and landmarks.next_row
-        if touched and after is None and filled[-1:].tolist() != [last]:
-            raise CorrectionsError(
-                f"the table's end is not found: {touched.label!r} used to follow it"
-            )
-        self._last = int(filled[-1]) if len(filled) else self._body - 1
-        # A merged cell can reach below the last filled row.
-        area = self._old._replace(top=self._old.top + self.shift, bottom=end + self._old.height)
-        merges = strip.sheet.merges_in(area)
-        return int(merges[merges[:, 0] <= self._last, 2].max(initial=self._last + 1))
+    def __init__(self, hint: Hint, rows: Rows, columns: Columns) -> None:
+        self._hint, self._rows, self._columns = hint, rows, columns
 
-    def move_all(
-        self, entries: tuple[tuple[Range, Setting], ...]
-    ) -> tuple[tuple[Range, Setting], ...]:
-        """Move corrected ranges to their rows' new places."""
-        return tuple(
-            (area._replace(top=top, bottom=bottom), setting)
-            for area, setting in entries
-            for top, bottom in self._move(area, setting, entries)
-        )
+    def moved(self, name: str) -> Iterator[tuple[Range, Any]]:
+        """Give the entries of one of the hint's `STATEMENTS`."""
+        entries: Entries = getattr(self._hint, name)
+        for area, setting in entries:
+            if self._rows.is_blank(area):
+                continue
+            alike = [other for other, same in entries if same == setting]
+            if name == "parents":
+                yield self._section(area, setting)
+                continue
+            downs = self._down(area, alike, grows=_grows(name, area, setting))
+            for (top, bottom), (left, right) in product(downs, self._across(area, alike)):
+                yield Range(top, left, bottom, right), setting
 
-    def _move(
-        self, area: Range, setting: Setting, entries: tuple[tuple[Range, Setting], ...]
-    ) -> list[tuple[int, int]]:
-        if area.bottom <= self._old_body:
-            return [(area.top + self.shift, area.bottom + self.shift)]
-        marks = self._landmarks.rows
-        rows = sorted(row for row in marks if area.top <= row < area.bottom)
-        if not rows:
-            return []  # blank rows, to which no setting makes a difference
-        if area.height == 1:
-            # Where every row with a label was corrected alike, so is each new row with it.
-            mark = marks[area.top]
-            alike = {
-                other.top
-                for other, same in entries
-                if (other.height, other.left, other.right, same) == (1, *area[1::2], setting)
-                and other.top in marks
-                and marks[other.top].label == mark.label
-            }
-            found = self._strip.rows_labelled(mark.label, self._body, self.bottom)
-            if len(alike) != mark.of or len(found) in (0, mark.of):
-                found = [self._row(area.top)]
-            return [(row, row + 1) for row in found]
-        starts_at_top = area.top <= self._old_body + self._landmarks.blank_rows and not any(
-            row < area.top for row in marks
-        )
-        top = area.top + self.shift if starts_at_top else self._row(rows[0])
-        following = [row for row in marks if row >= area.bottom]
-        if setting in (Role.COLUMN_HEADER, Role.SECTION):
-            bottom = self._row(rows[-1]) + 1
-        else:  # a run down a column takes in the rows that were added to it
-            bottom = self._row(min(following)) if following else self.bottom
-        if bottom <= top:
-            raise CorrectionsError(f"the rows of {area} have changed their order")
-        return [(top, bottom)]
+    def _section(self, area: Range, head: int | None) -> tuple[Range, int | None]:
+        parent = None if head is None else self._rows.row(head)
+        follows_head = head == area.top - 1
+        top, bottom = self._rows.run(area, grows=follows_head or area.height > 1)
+        if parent is not None and parent >= bottom - 1:
+            raise CorrectionsError(f"the rows of {area} now stand above their parent")
+        if parent is not None and follows_head:
+            top = parent + 1
+        (left, _), *_ = across = self._across(area, [area]) or [self._hint.range[1::2]]
+        return Range(top, left, bottom, across[-1][1]), parent
 
-    def _row(self, old: int) -> int:
-        mark, strip = self._landmarks.rows[old], self._strip
-        row = strip.find(mark, self._body, self.bottom)
-        if row is not None:
-            return row
-        last_label = strip.labels.get(self._last, "")
-        if old == self._old_last and timeless(last_label) == timeless(mark.label):
-            return self._last
-        count = len(strip.rows_labelled(mark.label, self._body, self.bottom))
-        raise CorrectionsError(f"{count} rows are labelled {mark.label!r}, where {mark.of} were")
+    def _down(self, area: Range, alike: list[Range], *, grows: bool) -> list[tuple[int, int]]:
+        if area.height > 1:
+            return [self._rows.run(area, grows=grows)]
+        stated = {other.top for other in alike if (other.height, other[1::2]) == (1, area[1::2])}
+        return [(row, row + 1) for row in self._rows.each(area.top, stated)]
+
+    def _across(self, area: Range, alike: list[Range]) -> list[tuple[int, int]]:
+        columns = self._columns
+        if not columns.is_resized:
+            return [(area.left, area.right)]
+        if area.width > 1:
+            found = enumerate(columns.covering(area.left, area.right))
+            runs = ([c for _, c in run] for _, run in groupby(found, lambda p: p[1] - p[0]))
+            return [(run[0], run[-1] + 1) for run in runs]
+        # Where every period's column was corrected alike, so is that of a new period.
+        stated = {c for other in alike if other[::2] == area[::2] for c in range(*other[1::2])}
+        is_general = columns.alike(area.left) <= stated
+        moved = columns.covering(area.left, area.right) if is_general else columns.same(area.left)
+        return [(column, column + 1) for column in moved]
+
+
+def _grows(name: str, area: Range, setting: object) -> bool:
+    """Say whether a statement is about a run down a column, which takes in the rows added to it."""
+    if name in ("totals", "summaries"):
+        return area.height > area.width
+    return name != "run_ons" and setting not in (Role.COLUMN_HEADER, Role.SECTION)
+
+
+def _moved_captions(
+    hint: Hint, landmarks: Landmarks, values: Values, table: Range
+) -> Iterator[tuple[Range, Caption]]:
+    """Find each caption by its words, or else as far from the table as it was."""
+    sheet, old = values.sheet, hint.range
+    for area, kind in hint.captions:
+        is_above = area.top < old.bottom
+        down = table.top - old.top if is_above else table.bottom - old.bottom
+        for (row, column), text in landmarks.captions.items():
+            if not area.holds(row, column):
+                continue
+            # One at the table's right edge moves with that edge.
+            across = {column, column + (table.right - old.right) * (column >= old.right - 1)}
+            is_beside = sheet.rows < table.bottom if is_above else sheet.rows >= table.bottom
+            is_outside = (sheet.rows < table.top) | (sheet.rows >= table.bottom)
+            is_outside |= (sheet.columns < table.left) | (sheet.columns >= table.right)
+            cells = np.flatnonzero(is_beside & is_outside & np.isin(sheet.columns, list(across)))
+            cells = cells[np.argsort(abs(sheet.rows[cells] - row - down), kind="stable")][:_NEAR]
+            found = [c for c in cells if timeless(values.label(c)) == timeless(text)] or [
+                c for c in cells if sheet.rows[c] == row + down and values.kinds[c] == Kind.TEXT
+            ]
+            for top, left in ((int(sheet.rows[c]), int(sheet.columns[c])) for c in found[:1]):
+                yield Range(top, left, top + 1, left + 1), kind

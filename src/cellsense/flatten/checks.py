@@ -26,6 +26,7 @@ from cellsense.structure.wording import label_keys
 from cellsense.text.periods import parse_period
 
 CALIBRATION = SHIPPED / "relations-v1" / "confidence.json"
+DOUBTFUL_BELOW = 0.7
 _SAMPLE = 2000  # records
 _MOST_DOUBTS, _WORTH_SAYING = 4, 0.25  # the latter in log odds
 _UNSURE = {
@@ -58,6 +59,11 @@ class Assessment:
 
     confidence: float
     doubts: tuple[str, ...]
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the table deserves a look."""
+        return self.confidence < DOUBTFUL_BELOW
 
 
 def assess(layout: Layout, flat: Flat | None = None) -> Assessment:

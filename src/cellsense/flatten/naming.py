@@ -21,7 +21,7 @@ _TIMES = {
     Grain.WEEK: "Week",
     Grain.DAY: "Date",
 }
-_CHINESE = {
+STOCK_NAMES = {  # the names that are made up, each with its Chinese
     "Year": "年份",
     "Quarter": "季度",
     "Month": "月份",
@@ -66,7 +66,7 @@ class Namer:
 
     def word(self, english: str) -> str:
         """Translate one of the stock names."""
-        return _CHINESE[english] if self._is_chinese else english
+        return STOCK_NAMES[english] if self._is_chinese else english
 
     def measure(self, name: str) -> str:
         """Name a measure "Value" if its header gives it no name, or only a number."""
@@ -89,7 +89,7 @@ class Namer:
     def for_members(self, cells: Ints, texts: Mapping[int, str] | None = None) -> str:
         """Name a dimension that the table leaves unnamed, by what its members are."""
         name = dimension_of(list(self._sample(cells, texts).values())) or "Category"
-        return self.word(name) if name in _CHINESE else name
+        return self.word(name) if name in STOCK_NAMES else name
 
     def _sample(self, cells: Ints, texts: Mapping[int, str] | None) -> dict[int, str]:
         sample = cells[cells >= 0]

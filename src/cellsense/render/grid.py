@@ -5,7 +5,7 @@ from html import escape
 
 from cellsense.core.ranges import column_letters
 from cellsense.core.sheet import LineFormats
-from cellsense.render.view import SheetView, Tile
+from cellsense.render.view import SheetView, Tile, font_pixels
 
 GUTTER = 52  # pixels, for the row numbers
 _PIXELS_A_CHARACTER, _PADDING, _NARROWEST, _WIDEST = 7.6, 22, 56, 300
@@ -129,5 +129,5 @@ def _inline_style(tile: Tile) -> str:
     if style.indent:
         rules.append(f"text-indent:{style.indent}em")
     if style.font_size != 11:
-        rules.append(f"font-size:{min(max(style.font_size + 2, 11), 17):.0f}px")
+        rules.append(f"font-size:{font_pixels(style):.0f}px")
     return ";".join(rules)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cellsense.core.arrays import Ints
 from cellsense.core.ranges import Range, format_ref
 from cellsense.core.sheet import Sheet
 from cellsense.render.grid import grid_html
@@ -67,7 +68,7 @@ def answer_html(answer: Answer) -> str:
         f'<p>{escape(answer.question)}</p><p class="result">{escape(headline)}</p>'
         f"<p>{escape(detail)}</p>"
     )
-    view, cells = SheetView(layout.sheet, [layout]), answer_positions(answer)
+    view, cells = SheetView(layout.sheet, [layout]), positions(layout, answer.slots)
     return _picture(_excerpt(view, _with_captions(layout), _ANSWER_ROWS, cells), before=text)
 
 
@@ -76,11 +77,10 @@ def describe_answer(answer: Answer) -> tuple[str, str]:
     return answer.verdict, answer.detail()
 
 
-def answer_positions(answer: Answer) -> list[tuple[int, int]]:
-    """List the row and column in the sheet of the top left of each cell of an answer."""
-    layout = answer.layout
-    cells = layout.grid.ravel()[answer.slots]
-    rows, columns = np.divmod(answer.slots, layout.grid.shape[1])
+def positions(layout: Layout, slots: Ints) -> list[tuple[int, int]]:
+    """List the row and column in the sheet of the top left of the cell at each slot."""
+    cells = layout.grid.ravel()[slots]
+    rows, columns = np.divmod(slots, layout.grid.shape[1])
     rows = np.where(cells >= 0, layout.sheet.rows[cells], rows + layout.range.top)
     columns = np.where(cells >= 0, layout.sheet.columns[cells], columns + layout.range.left)
     return list(zip(rows.tolist(), columns.tolist(), strict=True))
@@ -105,8 +105,14 @@ def _sheets(sheets: Sequence[Sheet], layouts: Sequence[Layout], limit: int) -> s
 
 
 def _heading(view: SheetView) -> str:
-    lines = list(map(summary, view.layouts)) or ["No table"]
-    return f"<h2>{escape(view.sheet.name)}</h2>" + "".join(f"<p>{line}</p>" for line in lines)
+    lines = []
+    for layout in view.layouts:
+        line, doubts = summary(layout)
+        lines += [
+            f"<p>{escape(line)}</p>",
+            *(f'<p class="warning">{escape(d)}</p>' for d in doubts),
+        ]
+    return f"<h2>{escape(view.sheet.name)}</h2>" + ("".join(lines) or "<p>No table</p>")
 
 
 def _with_captions(layout: Layout) -> Range:

@@ -71,9 +71,16 @@ class Tile:
         return "center" if self.style.alignment == "across" else self.style.alignment
 
 
-def summary(layout: Layout) -> str:
-    """Describe a table in one line."""
-    return f"{layout.range}: a {layout.kind} table, confidence {assess(layout).confidence:.0%}"
+def font_pixels(style: Style) -> float:
+    """Give the size at which a cell's text is drawn."""
+    return min(max(style.font_size + 2, 11), 17)
+
+
+def summary(layout: Layout) -> tuple[str, tuple[str, ...]]:
+    """Describe a table in one line, and give its doubts if it is doubtful."""
+    found = assess(layout)
+    line = f"{layout.range}: a {layout.kind} table, confidence {found.confidence:.0%}"
+    return (f"{line} (doubtful)", found.doubts) if found.is_doubtful else (line, ())
 
 
 class SheetView:
@@ -111,7 +118,9 @@ class SheetView:
             for cell, text in zip(cells.tolist(), self.values.texts(cells), strict=True):
                 row, column = int(sheet.rows[cell]), int(sheet.columns[cell])
                 if (row, column) not in spread:
-                    width = text_width(text[:200]) + 2 * sheet.styles[sheet.style_ids[cell]].indent
+                    style = sheet.styles[sheet.style_ids[cell]]
+                    scale = (1.12 if style.bold else 1) * font_pixels(style) / font_pixels(Style())
+                    width = round(text_width(text[:200]) * scale) + 2 * style.indent
                     widths[column] = max(widths.get(column, 0), width)
         return widths
 

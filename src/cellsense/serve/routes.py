@@ -1,26 +1,27 @@
 """The requests that the page makes about one open file. None of them names a path."""
 
 import json
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
+from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, g, request
 
-from cellsense.core.cells import Role
 from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections
-from cellsense.exports import FORMATS, Tables, chunk_table, flattened, write_tables
+from cellsense.corrections.file import SUFFIX
+from cellsense.exports import FORMATS, chunk_table, flattened
 from cellsense.flatten import Flat, Shape
 from cellsense.render import standalone_html
-from cellsense.serve import panes
+from cellsense.serve import downloads, panes
 from cellsense.serve.editor import Editor
+from cellsense.serve.edits import ACTIONS
 
 T = TypeVar("T")
 Json = dict[str, Any]
 
 _MOST_CELLS_IN_VIEW = 50_000
+_MOST_PINNED = 10
 
 routes = Blueprint("file", __name__, url_prefix="/api/files/<file_id>")
 
@@ -60,6 +61,18 @@ def _area_in_view() -> Range:
     return area
 
 
+def _lines_in_view() -> tuple[list[int], list[int]]:
+    """Give the rows and the columns to draw: those of the area, and any pinned before them."""
+    area, pinned = _area_in_view(), Range(*_numbers(request.args.get("pinned", "0,0,0,0"), 4))
+    if max(pinned.height, pinned.width) > _MOST_PINNED:
+        abort(400, "Too many lines are pinned.")
+    rows, columns = (
+        [*range(pinned[axis], min(pinned[axis + 2], area[axis])), *range(*area[axis::2])]
+        for axis in (0, 1)
+    )
+    return rows, columns
+
+
 def _shape() -> Shape:
     if (shape := request.args.get("shape", "tidy")) not in get_args(Shape):
         abort(400, f"{shape!r} is no shape.")
@@ -79,7 +92,7 @@ def describe() -> Json:
 @routes.get("/sheets/<int:sheet>/window")
 def sheet_window(sheet: int) -> str:
     """Draw the cells of a sheet that are in view."""
-    return panes.sheet_window(_pick(_editor().views, sheet), _area_in_view())
+    return panes.sheet_window(_pick(_editor().views, sheet), *_lines_in_view())
 
 
 @routes.get("/tables/<int:table>")
@@ -94,6 +107,19 @@ def flat_window(table: int) -> str:
     return panes.flat_window(_flat(table).table, _area_in_view())
 
 
+@routes.get("/sheets/<int:sheet>/text")
+def sheet_text(sheet: int) -> Response:
+    """Give some cells of a sheet, to paste."""
+    text = downloads.sheet_text(_pick(_editor().views, sheet), _area())
+    return Response(text, mimetype="text/plain")
+
+
+@routes.get("/tables/<int:table>/text")
+def flat_text(table: int) -> Response:
+    """Give some cells of a flattened table, to paste."""
+    return Response(downloads.flat_text(_flat(table).table, _area()), mimetype="text/plain")
+
+
 @routes.get("/cell")
 def describe_cell() -> Json:
     """Describe a cell of a sheet or, with no sheet given, the one behind a flattened value."""
@@ -103,28 +129,21 @@ def describe_cell() -> Json:
         return panes.describe_cell(editor, sheet, row, column, _shape())
     flat = _flat(_number("table"))
     row, column = _pick(range(len(flat.table)), row), _pick(range(flat.table.num_columns), column)
-    if source := panes.source_of(flat, row, column):
-        sheet = editor.document.sheets.index(flat.sheet)
-        return panes.describe_cell(editor, sheet, *source, _shape())
-    return {"table": None}
+    source, record = panes.source_of(flat, row, column)
+    if source is None:
+        return {"table": None}
+    sheet = editor.document.sheets.index(flat.sheet)
+    return {**panes.describe_cell(editor, sheet, *source, _shape()), "record": record}
 
 
 @routes.post("/sheets/<int:sheet>/<action>")
 def correct(sheet: int, action: str) -> Json:
     """Correct the selected cells."""
-    editor, area = _editor(), _area()
-    cells = _pick(editor.views, sheet).sheet
-    if action in tuple(Role):
-        editor.set_role(sheet, area, Role(action))
-    elif action in ("total_row", "total_column"):
-        editor.toggle_total(sheet, area, axis=int(action == "total_column"))
-    elif action == "table":
-        editor.set_range(sheet, area)
-    else:
+    _pick(_editor().views, sheet)
+    if action not in ACTIONS:
         abort(404)
-    layouts = [table.layout for table in editor.document.tables]
-    edited = (i for i, t in enumerate(layouts) if t.sheet is cells and t.range.overlaps(area))
-    return {**describe(), "edited_table": next(edited, None)}
+    _editor().edit(sheet, action, _area())
+    return describe()
 
 
 @routes.post("/tables/<int:table>/rename")
@@ -145,7 +164,14 @@ def go(step: str) -> Json:
 @routes.post("/corrections")
 def load_corrections() -> Json:
     """Apply the corrections file that is the request's body."""
-    _editor().load(Corrections.from_json(request.get_data()))
+    _editor().load(Corrections.from_json(request.get_data()), is_saved="draft" not in request.args)
+    return describe()
+
+
+@routes.post("/saved")
+def mark_saved() -> Json:
+    """Note that the corrections were downloaded."""
+    _editor().mark_saved()
     return describe()
 
 
@@ -155,15 +181,13 @@ def ask() -> Json:
     return panes.describe_result(_editor(), _editor().document.ask(request.args["question"]))
 
 
-def _attachment(content: str | bytes) -> Response:
-    headers = {"Content-Disposition": "attachment"}
+def _stem(table: str = "", shape: Shape = "tidy") -> str:
+    return downloads.stem(_editor().document.name, table, shape)
+
+
+def _attachment(content: bytes, name: str) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(content, headers=headers, mimetype="application/octet-stream")
-
-
-def _exported(tables: Tables, format: str) -> Response:
-    with tempfile.TemporaryDirectory() as folder:
-        (path,) = write_tables(tables, Path(folder, "tables"), format=format)
-        return _attachment(path.read_bytes())
 
 
 @routes.get("/export/<format>")
@@ -172,21 +196,24 @@ def download_tables(format: str) -> Response:
     tables = _editor().document.tables
     if "table" in request.args:
         tables = [_pick(tables, _number("table"))]
-    if format not in FORMATS or not (len(tables) == 1 or FORMATS[format].container):
-        abort(404, f"These tables cannot be exported as {format!r}.")
-    return _exported(flattened(tables, _shape(), "sources" in request.args), format)
+    if format not in FORMATS:
+        abort(404, f"{format!r} is no format.")
+    flat = flattened(tables, _shape(), "sources" in request.args)
+    name = tables[0].name if "table" in request.args else ""
+    return _attachment(*downloads.exported(flat, format, _stem(name, _shape())))
 
 
 @routes.get("/corrections.json")
 def download_corrections() -> Response:
     """Give the corrections file."""
-    return _attachment(_editor().corrections().to_json())
+    return _attachment(_editor().corrections().to_json().encode(), _stem() + SUFFIX)
 
 
 @routes.get("/structure.json")
 def download_structure() -> Response:
     """Give what ``inspect --json`` prints."""
-    return _attachment(json.dumps(_editor().document.to_dict(), ensure_ascii=False))
+    text = json.dumps(_editor().document.to_dict(), ensure_ascii=False)
+    return _attachment(text.encode(), f"{_stem()}.structure.json")
 
 
 @routes.get("/structure.html")
@@ -194,11 +221,13 @@ def download_picture() -> Response:
     """Give what ``inspect --html`` writes."""
     document = _editor().document
     layouts = [table.layout for table in document.tables]
-    return _attachment(standalone_html(document.name, document.sheets, layouts, document.warnings))
+    page = standalone_html(document.name, document.sheets, layouts, document.warnings)
+    return _attachment(page.encode(), f"{_stem()}.structure.html")
 
 
 @routes.get("/chunks.jsonl")
 def download_chunks() -> Response:
     """Give the pieces for retrieval."""
     document = _editor().document
-    return _exported({"chunks": chunk_table(document.chunks(), document.name)}, "jsonl")
+    chunks = {"chunks": chunk_table(document.chunks(), document.name)}
+    return _attachment(*downloads.exported(chunks, "jsonl", f"{_stem()}.chunks"))

@@ -1,5 +1,6 @@
 """The web server: who may talk to it, which files are open, and how errors reach the page."""
 
+import hashlib
 import io
 import logging
 import secrets
@@ -7,7 +8,7 @@ import socket
 import threading
 from collections import OrderedDict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from flask import Flask, Response, abort, current_app, g, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
@@ -16,7 +17,6 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from cellsense.document import read
 from cellsense.errors import CellsenseError
 from cellsense.model_choice import choose_structure_model
-from cellsense.readers import Source
 from cellsense.render.html import stylesheet
 from cellsense.serve.editor import Editor
 from cellsense.serve.routes import Json, describe, routes
@@ -41,14 +41,22 @@ class OpenFiles:
         self._entries: OrderedDict[str, tuple[Editor, threading.Lock]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def open(self, source: Source) -> str:
-        """Read a file, and give its name here."""
-        editor = Editor(read(source, model=self._folder), self._model)
+    def open(self, name: str, content: bytes) -> str:
+        """Read a file, and give its name here. Its own `name` is only shown, never opened."""
+        file = io.BytesIO(content)
+        file.name = name
+        digest = hashlib.sha256(content).hexdigest()
+        editor = Editor(read(file, model=self._folder), self._model, digest)
         with self._lock:
             self._entries[file_id := secrets.token_urlsafe(12)] = editor, threading.Lock()
             if len(self._entries) > _MOST_OPEN_FILES:
                 self._entries.popitem(last=False)
         return file_id
+
+    def unsaved(self) -> list[str]:
+        """Name the files that have unsaved corrections."""
+        with self._lock:
+            return [editor.document.name for editor, _ in self._entries.values() if editor.draft()]
 
     def hold(self, file_id: str) -> None:
         """Make a file the current request's, which other requests about it then wait for."""
@@ -87,9 +95,7 @@ def create_app(*, model: Path | None = None, max_upload: int = 200_000_000) -> F
 
     @app.post("/api/files")
     def upload() -> Json:
-        file = io.BytesIO(request.get_data())
-        file.name = request.args.get("name", "upload")  # shown in the page, never opened
-        files.hold(files.open(file))
+        files.hold(files.open(request.args.get("name", "upload"), request.get_data()))
         return describe()
 
     app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
@@ -109,6 +115,12 @@ def _explain(error: Exception) -> tuple[dict[str, Any], int]:
     return {"error": str(error)}, 422
 
 
+def unsaved_files(server: BaseWSGIServer) -> list[str]:
+    """Name the files of a server from `listen` that have unsaved corrections."""
+    files: OpenFiles = cast(Flask, server.app).extensions["files"]
+    return files.unsaved()
+
+
 def listen(
     file: Path | None = None, *, port: int = 0, **settings: Any
 ) -> tuple[BaseWSGIServer, str]:
@@ -117,7 +129,7 @@ def listen(
     `settings` are those of `create_app`. Call ``serve_forever`` on the server.
     """
     app = create_app(**settings)
-    fragment = f"#{app.extensions['files'].open(file)}" if file else ""
+    fragment = f"#{app.extensions['files'].open(file.name, file.read_bytes())}" if file else ""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)  # its log would hold users' questions
     try:
         listener = socket.create_server((_LOOPBACK, port))

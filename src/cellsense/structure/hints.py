@@ -60,3 +60,9 @@ class Hint:
     # Nothing is left to the model. What is unsaid is data, with no parent, total, span or caption;
     # column headers are measures and row headers members.
     is_complete: bool = False
+    # The user chose the range. Otherwise, one that was found anyway stays as doubtful as it was.
+    confirms_range: bool = False
+
+
+# The fields whose entries each say something about a range inside the table.
+STATEMENTS = ("roles", "totals", "summaries", "parents", "spans", "labels", "run_ons")

@@ -103,6 +103,12 @@ class Layout:
         return math.prod(odds.chance for odds in self.odds if odds.topic in topics)
 
     @property
+    def stated_range(self) -> Range:
+        """Its range as a user sees and states it, with any empty last columns."""
+        last = self.empty_headers[-1:]
+        return self.range._replace(right=self.sheet.columns.item(*last) + 1) if last else self.range
+
+    @property
     def title(self) -> str | None:
         """The lines of the title, joined by a space."""
         return " ".join(map(self.values.label, self.title_cells)) or None

@@ -7,7 +7,7 @@ import numpy as np
 from cellsense.core.arrays import Bools, Ints, indices
 from cellsense.core.cells import COLUMN_HEADER, DATA, ROLES, ROW_HEADER, SECTION, Role
 from cellsense.core.ranges import Range
-from cellsense.structure.doubts import Topic
+from cellsense.structure.doubts import Odds, Topic
 from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft, merged_alike, roles_by_lines
 from cellsense.structure.hints import Hint
 from cellsense.structure.relations.decisions import (
@@ -65,6 +65,11 @@ def with_stated_roles(draft: Draft, hint: Hint) -> Draft:
     is_firm = stated >= 0
     is_firm[row_roles == COLUMN_HEADER] |= Topic.HEADER_ROWS in settled
     is_firm[:, is_stub] |= Topic.HEADER_COLUMNS in settled
+    # A doubt about a line is settled by stating the line, not by one of its cells.
+    is_settled = {
+        Topic.HEADER_ROWS: _whole(stated >= 0, values),
+        Topic.HEADER_COLUMNS: _whole(stated.T >= 0, filled.T & (row_roles == DATA)),
+    }
     return replace(
         draft,
         roles=merged_alike(draft.sheet, draft.range, roles),
@@ -75,9 +80,14 @@ def with_stated_roles(draft: Draft, hint: Hint) -> Draft:
         odds=tuple(
             odds
             for odds in draft.odds
-            if odds.topic not in settled and (odds.topic == Topic.FORM or stated[odds[2:]] < 0)
+            if odds.topic not in settled and not _is_about(odds, is_settled)
         ),
     )
+
+
+def _is_about(odds: Odds, lines: dict[Topic, Bools]) -> bool:
+    line = odds.row if odds.topic == Topic.HEADER_ROWS else odds.column
+    return odds.topic in lines and bool(lines[odds.topic][line])
 
 
 def _whole(is_stated: Bools, counts: Bools) -> Bools:

@@ -39,18 +39,21 @@ def with_stated_ranges(
         if not any(own.encloses(area) and not any(map(own.overlaps, others)) for own in tables):
             tables = _without(sheet, tables, area) | {area: 1.0}
     for hint in hints:
-        tables = _without(sheet, tables, hint.range) | ({hint.range: 1.0} if hint.is_table else {})
+        chance = 1.0 if hint.confirms_range else tables.get(hint.range, 1.0)
+        tables = _without(sheet, tables, hint.range)
+        if hint.is_table:
+            tables[hint.range] = chance
     return sorted(tables.items())
 
 
 def _without(sheet: Sheet, tables: Mapping[Range, float], cut: Range) -> dict[Range, float]:
     kept = {area: chance for area, chance in tables.items() if not area.overlaps(cut)}
     for area in tables.keys() - kept.keys():
-        kept |= dict.fromkeys(_rests(sheet, area, cut), _CHANCE_OF_A_REST)
+        kept |= dict.fromkeys(rests(sheet, area, cut), _CHANCE_OF_A_REST)
     return kept
 
 
-def _rests(sheet: Sheet, area: Range, cut: Range) -> Iterator[Range]:
+def rests(sheet: Sheet, area: Range, cut: Range) -> Iterator[Range]:
     """Give the pieces above, below and beside `cut` that have two rows and two columns."""
     top, bottom = max(area.top, cut.top), min(area.bottom, cut.bottom)
     for piece in (

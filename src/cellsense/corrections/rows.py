@@ -1,0 +1,123 @@
+"""Finds a corrected table's rows in another file, which may have more or fewer."""
+
+from functools import cached_property
+
+import numpy as np
+
+from cellsense.core.ranges import Range
+from cellsense.corrections.file import CorrectionsError, Landmarks
+from cellsense.corrections.strip import Strip, timeless
+
+
+class Rows:
+    """Where the rows of a table stand, once its header of `depth` rows has moved down by `shift`."""
+
+    def __init__(self, strip: Strip, landmarks: Landmarks, depth: int, shift: int) -> None:
+        self._strip, self._landmarks, self._old = strip, landmarks, strip.table
+        self._marks = landmarks.rows
+        self.shift = shift
+        self.old_body = self._old.top + depth
+        self._old_last = max(self._marks, default=self.old_body - 1)
+        self._body = self.old_body + shift
+        self._last = self._find_last()
+        self.bottom = self._find_bottom()
+
+    def _find_last(self) -> int:
+        """Follow the table down to the row that came after it, or else to a run of blank rows."""
+        strip, landmarks = self._strip, self._landmarks
+        end = strip.sheet.bounds.bottom
+        filled = strip.filled_rows[strip.filled_rows >= self._body]
+        after = landmarks.next_row and strip.find(landmarks.next_row, self._body, end)
+        if after is not None:
+            filled = filled[filled < after]
+        last_mark = self._marks.get(self._old_last)
+        last = last_mark and strip.find(last_mark, self._body, end if after is None else after)
+        is_new = filled > (-1 if last is None else last)
+        is_apart = is_new & (np.diff(filled, prepend=self._body - 1) > landmarks.blank_rows + 1)
+        filled = filled[~np.logical_or.accumulate(is_apart)]
+        while len(filled) and filled[-1] != last and strip.is_note(int(filled[-1])):
+            filled = filled[:-1]
+        touched = landmarks.gap <= landmarks.blank_rows and landmarks.next_row
+        if touched and after is None and filled[-1:].tolist() != [last]:
+            raise CorrectionsError(
+                f"the table's end is not found: {touched.label!r} used to follow it"
+            )
+        return int(filled[-1]) if len(filled) else self._body - 1
+
+    def _find_bottom(self) -> int:
+        """Take in a merged cell that reaches below the last filled row."""
+        end = self._strip.sheet.bounds.bottom + self._old.height
+        merges = self._strip.sheet.merges_in(self._old._replace(top=self._last, bottom=end))
+        return int(merges[merges[:, 0] <= self._last, 2].max(initial=self._last + 1))
+
+    @cached_property
+    def _found(self) -> dict[int, int]:
+        """The rows with a mark that are still there, by their former places."""
+        strip = self._strip
+        found = {old: strip.find(m, self._body, self.bottom) for old, m in self._marks.items()}
+        last = self._marks.get(self._old_last)
+        if last and found[self._old_last] is None:
+            is_same = timeless(strip.labels.get(self._last, "")) == timeless(last.label)
+            found[self._old_last] = self._last if is_same else None
+        return {old: row for old, row in found.items() if row is not None}
+
+    @property
+    def has_known_row(self) -> bool:
+        """Whether any of the rows with a mark is there."""
+        return bool(self._found)
+
+    @cached_property
+    def is_unchanged(self) -> bool:
+        """Whether all the rows with a mark have moved as the header has."""
+        expected = {old: old + self.shift for old in self._marks}
+        return self._last == self._old_last + self.shift and self._found == expected
+
+    def row(self, old: int) -> int:
+        """Give one row's place."""
+        if old < self.old_body or self.is_unchanged:
+            return old + self.shift
+        if old in self._found:
+            return self._found[old]
+        if old not in self._marks:
+            raise CorrectionsError(f"the rows have changed, and row {old + 1} has no landmark")
+        mark = self._marks[old]
+        count = len(self._strip.rows_labelled(mark.label, self._body, self.bottom))
+        raise CorrectionsError(f"{count} rows are labelled {mark.label!r}, where {mark.of} were")
+
+    def each(self, old: int, alike: set[int]) -> list[int]:
+        """Give a row's place or, if all with its label are among `alike`, each with the label."""
+        if mark := self._marks.get(old):
+            stated = sum(self._marks[row].label == mark.label for row in alike & {*self._marks})
+            found = self._strip.rows_labelled(mark.label, self._body, self.bottom)
+            if stated == mark.of and len(found) not in (0, mark.of):
+                return found
+        return [self.row(old)]
+
+    def run(self, area: Range, *, grows: bool) -> tuple[int, int]:
+        """Give the bounds of some rows. A run that `grows` takes in those added at its ends."""
+        if area.bottom <= self.old_body or self.is_unchanged:
+            return area.top + self.shift, area.bottom + self.shift
+        inside = [row for row in sorted(self._marks) if area.top <= row < area.bottom]
+        above = max((row for row in self._marks if row < area.top), default=None)
+        below = min((row for row in self._marks if row >= area.bottom), default=None)
+        first, last = (inside[0], inside[-1]) if inside else (area.top, area.bottom - 1)
+        if above is None and area.top <= self.old_body + self._landmarks.blank_rows * grows:
+            top = area.top + self.shift
+        elif grows and first not in self._found and above == area.top - 1:
+            top = self.row(area.top - 1) + 1
+        else:
+            top = self.row(first)
+        if grows and below is None:
+            bottom = self.bottom
+        elif grows and below in self._found:
+            bottom = self._found[below]
+        else:
+            bottom = self.row(last) + 1
+        if bottom <= top:
+            raise CorrectionsError(f"the rows of {area} have changed their order")
+        return top, bottom
+
+    def is_blank(self, area: Range) -> bool:
+        """Say whether some rows of the body held nothing, so that no statement matters."""
+        is_marked = any(area.top <= row < area.bottom for row in self._marks)
+        return area.top >= self.old_body and not is_marked and not self.is_unchanged
