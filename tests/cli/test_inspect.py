@@ -19,6 +19,7 @@ def inspect(*arguments, color=False, input=CSV):
 def test_without_colour_letters_give_the_roles_and_wide_characters_line_up():
     lines = inspect("-", *STATED).stdout.replace("?", " ").splitlines()
     assert lines[1].startswith("A1:B4: a ")
+    del lines[2 : lines.index("")]  # any doubts
     assert lines[3].split() == ["A", "R", "B"]
     assert lines[4].startswith("1 C Fruit")
     assert [line.rstrip()[3:] for line in lines[5:8]] == [
@@ -55,3 +56,10 @@ def test_html_is_written_once_and_never_over_the_input(tmp_path):
     assert "无花果" in page.read_text("utf-8")
     assert "--force" in inspect(source, "--html", page).stderr
     assert "it is the input" in inspect(source, "--html", source, "--force").stderr
+
+
+def test_a_doubtful_table_is_shown_with_its_doubts(monkeypatch):
+    monkeypatch.setattr("cellsense.flatten.checks.DOUBTFUL_BELOW", 2)
+    doubt = cellsense.read(CSV.encode()).tables[0].doubts[0]
+    assert f"(doubtful)\n  ? {doubt}" in inspect("-").stdout
+    assert doubt.partition("'")[0] in inspect("-", "--html", "-").stdout

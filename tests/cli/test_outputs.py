@@ -62,7 +62,7 @@ def test_several_tables_in_a_pipe_are_named_or_else_refused(two_tables):
 
 
 def test_flatten_names_doubtful_tables_and_warnings(monkeypatch):
-    monkeypatch.setattr("cellsense.table.DOUBTFUL_BELOW", 2)
+    monkeypatch.setattr("cellsense.flatten.checks.DOUBTFUL_BELOW", 2)
     result = run("flatten", "-", *STATED, input="Fruit,Picked\nFigs,01/02/2024\nPlums,03/04/2024")
     assert result.exit_code == 0
     assert "(A1:B3) is doubtful" in result.stderr

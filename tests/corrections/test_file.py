@@ -50,6 +50,7 @@ def test_a_file_saved_with_a_byte_order_mark_loads(tmp_path):
         (text_with(roles={"A2": "heading"}), "'heading' is not a valid Role"),
         (text_with(roles={"2A": "data"}), "not a cell address"),
         (text_with(totals={"A20:C20": True}), "outside its table"),
+        (text_with(parents={"A2:A3": "A5"}), "row 5, is no table row above it"),
         (text_with(landmarks={"rows": {"3": 7}}), "found 7 where"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,10 +10,15 @@ from hypothesis import strategies as st
 import cellsense
 from cellsense.core.cells import Role
 from cellsense.core.ranges import Range
+from cellsense.core.sheet import LineFormats
 from cellsense.corrections import Corrections, CorrectionsError, hints_for, record
 from cellsense.corrections.file import TableCorrection
+from cellsense.flatten import flatten
 from cellsense.readers.grid import sheet_from_grid
 from cellsense.structure import Hint, analyse, load_model
+from cellsense.structure.hints import Caption, LabelKind
+from cellsense.structure.pipeline import stated_layouts
+from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 
 HEAD = ["Shop", "March 2025", "Staff"]
 NORTH, SOUTH, EAST, WEST = ["North", 5, 1], ["South", 7, 2], ["East", 4, 1], ["West", 9, 3]
@@ -145,3 +151,98 @@ def test_corrections_fit_their_own_file_exactly(data):
     stated = hint(f"A{top}:C{bottom}", totals=[f"A{last}:C{last}"])
     stated = replace(stated, roles=((Range(first - 1, 1, bottom, 2), Role.ROW_HEADER),))
     assert fitted(saved(rows, stated), rows) == [stated]
+
+
+def stating(area, **statements):
+    entries = {
+        name: tuple((Range.parse(cells), setting) for cells, setting in own.items())
+        for name, own in statements.items()
+    }
+    return Hint(Range.parse(area), 1, 1, **entries)
+
+
+def test_a_section_takes_in_new_rows_and_outlasts_its_first():
+    rows = [HEAD, ["Inland"], NORTH, SOUTH, ["Coast"], WEST, ALL]
+    corrections = saved(rows, stating("A1:C7", parents={"A3:C4": 1, "A6:C6": 4}))
+    later = [["Draft"], HEAD, ["Inland"], SOUTH, EAST, ["Hills"], ["Coast"], NORTH, WEST, ALL]
+    expected = stating("A2:C10", parents={"A4:C5": 2, "A8:C9": 6})
+    assert fitted(corrections, later) == [expected]
+
+
+def test_captions_are_found_by_their_words():
+    captions = {"A1": Caption.UNIT, "A7": Caption.NOTE}
+    corrections = saved(MARCH, stating("A3:C6", captions=captions))
+    later = [["Sales"], ["Draft"], [], HEAD, NORTH, EAST, SOUTH, ALL, [], NOTE]
+    expected = stating("A4:C8", captions={"A1": Caption.UNIT, "A10": Caption.NOTE})
+    assert fitted(corrections, later) == [expected]
+
+
+def months(*names):
+    return [["Shop", *names, "Booked"], *([shop, *range(len(names) + 1)] for shop in "PQ")]
+
+
+@pytest.mark.parametrize(
+    ("later", "last", "total"), [("Jan Feb Mar Apr", "E", "F"), ("Jan", "B", "C")]
+)
+def test_periods_may_be_added_or_dropped(later, last, total):
+    def stated(last, total):
+        labels = {f"B1:{last}1": LabelKind.MEMBER}
+        return stating(f"A1:{total}3", labels=labels, totals={f"{total}1:{total}3": True})
+
+    corrections = saved(months("Jan", "Feb", "Mar"), stated("D", "E"))
+    assert fitted(corrections, months(*later.split())) == [stated(last, total)]
+
+
+def test_a_new_year_repeats_the_columns_and_corrections_of_the_last():
+    corrections = saved(
+        months("2023", "Share", "2024", "Share"),
+        stating("A1:F3", labels={"B1": LabelKind.MEMBER, "D1": LabelKind.MEMBER}),
+    )
+    (moved,) = fitted(corrections, months("2023", "Share", "2024", "Share", "2025", "Share"))
+    assert str(moved.range) == "A1:H3"
+    assert {str(area) for area, _ in moved.labels} == {"B1:B1", "D1:D1", "F1:F1"}
+
+
+def test_a_name_that_tells_its_period_follows_it_and_another_its_place():
+    def names(name, *later):
+        stated = replace(hint("A1:D3"), column_names={"Feb": name})
+        return fitted(saved(months("Jan", "Feb"), stated), months(*later))[0].column_names
+
+    assert names("February", "Feb", "Mar") == {"Feb": "February"}
+    assert names("Latest", "Feb", "Mar") == {"Mar": "Latest"}
+    with pytest.raises(CorrectionsError, match="unclear which is now 'Latest'"):
+        names("Latest", "Jan", "Feb", "Mar")
+
+
+def test_what_is_no_table_is_followed_and_may_be_gone():
+    sheet = sheet_from_grid([["Checked by", "Al"], ["Date", "May"]], name="Sales")
+    corrections = record([(sheet, Hint(Range.parse("A1:B2"), is_table=False))])
+    (moved,) = fitted(corrections, [[], ["Checked by", "Bo"], ["Date", "June"]])
+    assert (str(moved.range), moved.is_table) == ("A2:B3", False)
+    assert fitted(corrections, MARCH) == []
+
+
+def outcome(sheet, hints):
+    return [
+        (flatten(layout).table.to_pylist(), layout.title_cells, layout.note_cells)
+        for layout in stated_layouts(sheet, hints)
+    ]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(0, FIRST_TRAINING_SEED - 1), st.integers(0, 3))
+def test_corrections_saved_from_any_generated_sheet_apply_to_it_unchanged(seed, lowered):
+    generated = generate(seed)
+    sheet, hints = generated.example.sheet, generated.hints
+    text = record(zip(stated_layouts(sheet, hints), hints, strict=True)).to_json()
+    moves = np.array([lowered, 0, lowered, 0], np.int32)
+    outline = {row + lowered: level for row, level in sheet.row_lines.outline.items()}
+    later = replace(
+        sheet,
+        rows=sheet.rows + lowered,
+        merges=sheet.merges + moves,
+        row_lines=LineFormats(outline=outline),
+    )
+    (moved,) = hints_for(Corrections.from_json(text), [later])
+    assert [hint.range for hint in moved] == [tuple(hint.range + moves) for hint in hints]
+    assert outcome(later, moved) == outcome(sheet, hints)

@@ -103,9 +103,9 @@ def test_every_download_works(page):
     names = [f"export/{name}" for name in FORMATS]
     for name in (*names, "structure.json", "structure.html", "chunks.jsonl"):
         response = page.get(f"/{name}")
-        assert (response.status_code, response.headers["Content-Disposition"]) == (
-            200,
-            "attachment",
+        assert response.status_code == 200
+        assert response.headers["Content-Disposition"].startswith(
+            "attachment; filename*=UTF-8''shops."
         )
     workbook = cellsense.read(io.BytesIO(page.get("/export/xlsx").data))
     assert "South" in workbook.sheets[0].strings.to_pylist()

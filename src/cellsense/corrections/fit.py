@@ -125,23 +125,12 @@ class _Mover:
             if self._rows.is_blank(area):
                 continue
             alike = [other for other, same in entries if same == setting]
-            if name == "parents":
-                yield self._section(area, setting)
-                continue
-            downs = self._down(area, alike, grows=_grows(name, area, setting))
+            if name == "parents" and setting is not None:
+                downs, setting = [self._rows.section(area, setting)], self._rows.row(setting)
+            else:
+                downs = self._down(area, alike, grows=_grows(name, area, setting))
             for (top, bottom), (left, right) in product(downs, self._across(area, alike)):
                 yield Range(top, left, bottom, right), setting
-
-    def _section(self, area: Range, head: int | None) -> tuple[Range, int | None]:
-        parent = None if head is None else self._rows.row(head)
-        follows_head = head == area.top - 1
-        top, bottom = self._rows.run(area, grows=follows_head or area.height > 1)
-        if parent is not None and parent >= bottom - 1:
-            raise CorrectionsError(f"the rows of {area} now stand above their parent")
-        if parent is not None and follows_head:
-            top = parent + 1
-        (left, _), *_ = across = self._across(area, [area]) or [self._hint.range[1::2]]
-        return Range(top, left, bottom, across[-1][1]), parent
 
     def _down(self, area: Range, alike: list[Range], *, grows: bool) -> list[tuple[int, int]]:
         if area.height > 1:

@@ -93,4 +93,6 @@ def _header_cells(layout: Layout) -> Ints:
         is_header[np.logical_or.accumulate(has_body)] = False
     else:
         is_header[:1] = (roles[:1] == ROW_HEADER) & (grid[:1] >= 0)
+        if not is_header.any() and len(np.unique(grid[:1][grid[:1] >= 0])) == 1 < grid.shape[1]:
+            is_header[:1] = grid[:1] >= 0  # a caption
     return np.append(np.unique(grid[is_header]), np.array(layout.empty_headers, int))

@@ -10,7 +10,7 @@ from cellsense.corrections.strip import Strip, timeless
 
 
 class Rows:
-    """Where the rows of a table stand, once its header of `depth` rows has moved down by `shift`."""
+    """Where a table's rows stand, once its header of `depth` rows has moved down by `shift`."""
 
     def __init__(self, strip: Strip, landmarks: Landmarks, depth: int, shift: int) -> None:
         self._strip, self._landmarks, self._old = strip, landmarks, strip.table
@@ -35,7 +35,7 @@ class Rows:
         is_new = filled > (-1 if last is None else last)
         is_apart = is_new & (np.diff(filled, prepend=self._body - 1) > landmarks.blank_rows + 1)
         filled = filled[~np.logical_or.accumulate(is_apart)]
-        while len(filled) and filled[-1] != last and strip.is_note(int(filled[-1])):
+        while len(filled) and filled[-1] != last and strip.is_caption(int(filled[-1])):
             filled = filled[:-1]
         touched = landmarks.gap <= landmarks.blank_rows and landmarks.next_row
         if touched and after is None and filled[-1:].tolist() != [last]:
@@ -95,29 +95,50 @@ class Rows:
 
     def run(self, area: Range, *, grows: bool) -> tuple[int, int]:
         """Give the bounds of some rows. A run that `grows` takes in those added at its ends."""
-        if area.bottom <= self.old_body or self.is_unchanged:
-            return area.top + self.shift, area.bottom + self.shift
+        return _ordered(area, self._start(area, grows), self._stop(area, grows))
+
+    def section(self, area: Range, head: int) -> tuple[int, int]:
+        """Give the bounds of the rows under `head`, with those added up to the next caption."""
+        parent, stop = self.row(head), self._stop(area, True)
+        top = parent + 1 if area.top == head + 1 else self._start(area, True)
+        if not self.is_unchanged:
+            known = (row for old, row in self._found.items() if area.top <= old < area.bottom)
+            last = max((row for row in known if row < stop), default=top)
+            stop = next((r for r in range(last + 1, stop) if self._strip.is_caption(r)), stop)
+        _ordered(area, parent + 1, stop)
+        return _ordered(area, top, stop)
+
+    def _inside(self, area: Range) -> list[int]:
         inside = [row for row in sorted(self._marks) if area.top <= row < area.bottom]
+        return inside or [area.top, area.bottom - 1]
+
+    def _start(self, area: Range, grows: bool) -> int:
         above = max((row for row in self._marks if row < area.top), default=None)
+        is_first = above is None and area.top <= self.old_body + self._landmarks.blank_rows * grows
+        if is_first or area.top < self.old_body or self.is_unchanged:
+            return area.top + self.shift
+        first = self._inside(area)[0]
+        if grows and first not in self._found and above == area.top - 1:
+            return self.row(area.top - 1) + 1
+        return self.row(first)
+
+    def _stop(self, area: Range, grows: bool) -> int:
+        if area.bottom <= self.old_body or self.is_unchanged:
+            return area.bottom + self.shift
         below = min((row for row in self._marks if row >= area.bottom), default=None)
-        first, last = (inside[0], inside[-1]) if inside else (area.top, area.bottom - 1)
-        if above is None and area.top <= self.old_body + self._landmarks.blank_rows * grows:
-            top = area.top + self.shift
-        elif grows and first not in self._found and above == area.top - 1:
-            top = self.row(area.top - 1) + 1
-        else:
-            top = self.row(first)
         if grows and below is None:
-            bottom = self.bottom
-        elif grows and below in self._found:
-            bottom = self._found[below]
-        else:
-            bottom = self.row(last) + 1
-        if bottom <= top:
-            raise CorrectionsError(f"the rows of {area} have changed their order")
-        return top, bottom
+            return self.bottom
+        if grows and below in self._found:
+            return self._found[below]
+        return self.row(self._inside(area)[-1]) + 1
 
     def is_blank(self, area: Range) -> bool:
         """Say whether some rows of the body held nothing, so that no statement matters."""
         is_marked = any(area.top <= row < area.bottom for row in self._marks)
         return area.top >= self.old_body and not is_marked and not self.is_unchanged
+
+
+def _ordered(area: Range, top: int, bottom: int) -> tuple[int, int]:
+    if bottom <= top:
+        raise CorrectionsError(f"the rows of {area} have changed their order")
+    return top, bottom

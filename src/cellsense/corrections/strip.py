@@ -34,8 +34,8 @@ class Strip:
         self._cells = self.sheet.cells_in(table._replace(top=0, bottom=self.sheet.bounds.bottom))
         self.filled_rows: Ints = np.unique(self.sheet.rows[self._cells])
 
-    def is_note(self, row: int) -> bool:
-        """Say whether a row is one lone text across several columns, as a note is."""
+    def is_caption(self, row: int) -> bool:
+        """Say whether a row is one lone text across several columns, as a note or a section is."""
         return self.table.width > 2 and self.values.kinds[self._row(row)].tolist() == [Kind.TEXT]
 
     @cached_property

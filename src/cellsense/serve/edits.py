@@ -118,6 +118,7 @@ def _group(layout: Layout, hint: Hint, part: Range) -> Hint:
         for row, parent in parents.items()
         if row > rows[-1] and (parent == head or parent in inside)
     }
+    hint = replace(hint, run_ons=tuple(entry for entry in hint.run_ons if entry[0].top != head))
     return _with_parents(hint, list(parents), wanted)
 
 

@@ -123,15 +123,15 @@ def state_relations(decisions: Decisions, lines: LabelledLines, hint: Hint) -> N
 
 
 def _state_rows(decisions: Decisions, lines: LabelledLines, hint: Hint) -> None:
-    for area, run_on in hint.run_ons:
-        rows = _within(lines, area)[0]
-        _state(decisions, "run_ons", rows, RUN_ONS.index(run_on) * ~lines.has_values[rows])
     _follow_stated_roles(decisions, lines, hint)
     for area, row in hint.parents:
         rows = _within(lines, area)[0]
         for parent in [-1] if row is None else indices(lines.places + lines.draft.range.top == row):
             _state(decisions, "parents", slice(max(rows.start, parent + 1), rows.stop), parent)
             _state(decisions, "run_ons", slice(max(parent, 0), parent + 1), NEITHER)
+    for area, run_on in hint.run_ons:
+        rows = _within(lines, area)[0]
+        _state(decisions, "run_ons", rows, RUN_ONS.index(run_on) * ~lines.has_values[rows])
 
 
 def _within(lines: LabelledLines, area: Range) -> tuple[slice, slice]:
