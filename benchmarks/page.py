@@ -8,7 +8,7 @@ from cellsense.serve import create_app
 ROWS = 100_000
 REQUESTS = {
     "Flatten": ("GET", "/tables/0"),
-    "Scroll the sheet": ("GET", "/sheets/0/window?area=50000,0,50125,14"),
+    "Scroll the sheet": ("GET", "/sheets/0/window?area=50000,0,50125,14&pinned=0,0,1,1"),
     "Scroll the tidy table": ("GET", "/tables/0/window?area=50000,0,50125,14"),
     "Point at a value": ("GET", "/cell?sheet=0&row=70000&column=5"),
     "Correct a column": ("POST", f"/sheets/0/row_header?area=0,1,{ROWS + 1},2"),

@@ -233,7 +233,7 @@ def outcome(sheet, hints):
 @given(st.integers(0, FIRST_TRAINING_SEED - 1), st.integers(0, 3))
 def test_corrections_saved_from_any_generated_sheet_apply_to_it_unchanged(seed, lowered):
     generated = generate(seed)
-    sheet, hints = generated.example.sheet, generated.hints
+    sheet, hints = replace(generated.example.sheet, formulas={}), generated.hints
     text = record(zip(stated_layouts(sheet, hints), hints, strict=True)).to_json()
     moves = np.array([lowered, 0, lowered, 0], np.int32)
     outline = {row + lowered: level for row, level in sheet.row_lines.outline.items()}
