@@ -1,7 +1,7 @@
-"""Teach the shipped model ten corrected sheets of an invented house style, and score thirty others.
+"""Teach the shipped model ten corrected sheets of an invented house style, and score 30 others.
 
-Run ``python -m benchmarks.teaching``. The sheets that are scored share no shop, product or team name
-with those taught. Generated sheets of all kinds show what is forgotten. The weights are thrown away.
+Run ``python -m benchmarks.teaching``. The sheets that are scored share no shop or team name with
+those taught. Generated sheets of all kinds show what is forgotten. The weights are thrown away.
 """
 
 import random
@@ -26,11 +26,12 @@ from cellsense.training.generator import generate
 from cellsense.training.teach import teach
 
 TAUGHT, SCORED, GENERAL = 10, 30, 100
-NAMES = (
-    "Alder Birch Cedar Dune Ember Fjord Glen Heath Isle Juniper Knoll Larch Marsh Nook Orchard Pine "
-    "Quarry Ridge Spruce Thorn Upland Vale Willow Yew Amber Basalt Coral Delta Elm Flint Garnet "
-    "Hazel Ivory Jade Kestrel Linden Maple Nutmeg Onyx Pebble Quartz Rowan Slate Topaz Umber Violet"
-).split()
+_NAMES = """
+    Alder Birch Cedar Dune Ember Fjord Glen Heath Isle Juniper Knoll Larch Marsh Nook Orchard Pine
+    Quarry Ridge Spruce Thorn Upland Vale Willow Yew Amber Basalt Coral Delta Elm Flint Garnet
+    Hazel Ivory Jade Kestrel Linden Maple Nutmeg Onyx Pebble Quartz Rowan Slate Topaz Umber Violet
+"""
+NAMES = _NAMES.split()
 QUANTITIES = ["Visits", "Orders", "Returns", "Staff", "Hours", "Calls", "Deliveries", "Repairs"]
 
 Family = Callable[[random.Random, list[str]], tuple[Sheet, Hint]]

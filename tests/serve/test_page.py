@@ -106,8 +106,10 @@ def book(tmp_path_factory):
     costs["A70"] = "Running costs"
     costs["A70"].font = openpyxl.styles.Font(bold=True, size=14)
     costs.append([])
-    for row in (["Item", "Spent"], ["Rent", 200], ["Power", 90], ["Water", 35], ["Total", 999]):
+    costs.append(["Item", "Spent", "Planned", "Owed"])
+    for row in (["Rent", 200, 210, 11], ["Power", 90, 80, 22], ["Water", 35, 30, 14]):
         costs.append(row)
+    costs.append(["Total", 999, 320, 47])
     book.save(path := tmp_path_factory.mktemp("book") / "book.xlsx")
     return path
 
@@ -273,7 +275,7 @@ def test_tables_are_listed_by_title_and_their_remarks_lead_to_their_cells(page, 
     opened(page, book)
     expect(page.locator("#warnings .warning")).to_have_count(0)
     last = page.locator("#tables option").last
-    expect(last).to_have_text(re.compile(r"Running costs · A7\d:B7\d · \d doubts? · 1 warning"))
+    expect(last).to_have_text(re.compile(r"Running costs · A7\d:D7\d · \d doubts? · 1 warning"))
     page.select_option("#tables", last.get_attribute("value"))
     expect(cell(page, "Water")).to_be_in_viewport()
     expect(checked(page, "#sheets")).to_be_in_viewport()
@@ -283,7 +285,7 @@ def test_tables_are_listed_by_title_and_their_remarks_lead_to_their_cells(page, 
     expect(cell(page, "999")).to_be_in_viewport()
     doubt = page.locator("#warnings .doubt button").last
     doubt.click()
-    ref = re.search(r"[AB]7\d", doubt.inner_text())[0]
+    ref = re.search(r"[A-D]7\d", doubt.inner_text())[0]
     expect(page.locator("#inspector span").first).to_have_text(ref)
 
 
@@ -319,7 +321,9 @@ def test_values_are_whole_and_columns_can_be_widened_and_copied(page):
         page.locator(pane).get_by_text("=1+1").click()
         page.locator(pane).get_by_text("Pears").click(modifiers=["Shift"])
         page.keyboard.press("Control+c")
-        pasted = "async () => { let text; while (!(text = await navigator.clipboard.readText())); return text }"
+        pasted = """async () => {
+            for (;;) if ((window.pasted = await navigator.clipboard.readText())) return pasted;
+        }"""
         assert page.evaluate(pasted).splitlines() == ["'=1+1\tFigs", "Plums\tPears"]
 
     page.go_back()

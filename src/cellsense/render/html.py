@@ -110,7 +110,7 @@ def _heading(view: SheetView) -> str:
         line, doubts = summary(layout)
         lines += [
             f"<p>{escape(line)}</p>",
-            *(f'<p class="warning">{escape(d)}</p>' for d in doubts),
+            *(f'<p class="doubt">{escape(d)}</p>' for d in doubts),
         ]
     return f"<h2>{escape(view.sheet.name)}</h2>" + ("".join(lines) or "<p>No table</p>")
 

@@ -25,6 +25,7 @@ from cellsense.table import Table
 Position = tuple[int, int]
 
 _LEAST_ROWS, _LEAST_COLUMNS = 50, 16  # so that a small sheet still fills its pane
+_ROWS_AFTER = 15  # so that a last table can be scrolled up
 _ROWS_MEASURED = 200
 _MOST_MARKED = 2000
 _MOST_WARNINGS = 500
@@ -76,7 +77,7 @@ def _describe_sheet(view: SheetView) -> dict[str, Any]:
     _, _, bottom, right = view.bounds
     return {
         "name": view.sheet.name,
-        "rows": max(bottom + 2, _LEAST_ROWS),
+        "rows": max(bottom + _ROWS_AFTER, _LEAST_ROWS),
         "widths": column_widths(view, range(max(right + 2, _LEAST_COLUMNS))),
         "last": [bottom - 1, right - 1],
     }

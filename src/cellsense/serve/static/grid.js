@@ -9,8 +9,9 @@ const WIDEST = 520; // a column grows to this by itself; a person can drag it fu
 const TALLEST = 8e6; // browsers cap an element's height, so a longer grid scrolls faster
 const SPARE_ROWS = 50;
 const SPARE_COLUMNS = 6;
+const TITLE_ROWS = 3;
 const MOST_PINNED = 5;
-const PINNED_SHARE = 0.45; // of the viewport
+const PINNED_SHARE = 0.55; // of the viewport
 const NOTHING = [0, 0, 0, 0];
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
@@ -138,10 +139,12 @@ export class Grid {
     view.scrollTo(x, y / this.#speed());
   }
 
-  /** Scroll to show as much of an area as fits, from its top left. */
-  revealArea([top, left, bottom, right]) {
-    this.reveal(bottom - 1, right - 1);
-    this.reveal(Math.max(top - 2, 0), left); // with its title
+  /** Scroll an area, with the title above it, to the top, unless it starts high enough as it is. */
+  revealArea([top, left, , right]) {
+    const [view, y] = [this.#viewport, Math.max(top - TITLE_ROWS, 0) * ROW];
+    if (y < this.#top() || y > this.#top() + view.clientHeight / 4) view.scrollTop = y / this.#speed();
+    const end = this.#offsets[right] + GUTTER - view.clientWidth;
+    view.scrollLeft = Math.min(Math.max(view.scrollLeft, end), this.#offsets[left]);
   }
 
   #speed() {
