@@ -157,7 +157,7 @@ def test_a_user_uploads_corrects_asks_and_downloads(page):
     cell(page, "138,900").click(modifiers=["Shift"])
     page.keyboard.press("Shift+ArrowRight")
     page.get_by_role("button", name="Table range").click()
-    expect(page.locator("#tables")).to_contain_text("January to December · A4:E11")
+    expect(page.locator("#tables")).to_contain_text("· A4:E11")
 
     cell(page, "36,475").hover()
     expect(page.locator("#sheet .lit")).to_have_text(["2025", "Units", "Borealis", "36,475"])

@@ -192,8 +192,12 @@ async function start(description) {
   const kept = !description.can_undo && !description.can_redo && draftOf(description);
   file = description;
   if (kept) {
-    description = await post("/corrections", { draft: "yes" }, kept.draft);
-    say("#notice", "Your unsaved corrections to this file are back. Undo drops them.");
+    try {
+      description = await post("/corrections", { draft: "yes" }, kept.draft);
+      say("#notice", "Your unsaved corrections to this file are back. Undo drops them.");
+    } catch ({ message }) {
+      say("#error", `Your unsaved corrections to this file could not be restored: ${message}`);
+    }
   }
   describe(description);
   deselect();
