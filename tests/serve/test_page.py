@@ -367,3 +367,17 @@ def test_all_tables_come_in_every_format_and_chinese_csv_is_marked_for_excel(pag
         assert name == "book.csv.zip"
         assert archive.namelist() == ["book-Shops.csv", "book-水果.csv", "book-Costs.csv"]
         assert archive.read("book-水果.csv").startswith("\ufeff水果,产量".encode())
+
+
+def test_a_pdf_opens_and_its_cells_tell_their_page(page):
+    rows = [("Shop", "Sales", "Staff"), ("North", 510, 12), ("South", 720, 24), ("East", 430, 9)]
+    cells = "".join("<tr>" + "".join(f"<td>{text}" for text in row) for row in rows)
+    address = page.url
+    page.goto("about:blank")
+    page.set_content(f'<table border=1 cellpadding=8 style="border-collapse: collapse">{cells}')
+    file = {"name": "shops.pdf", "mimeType": "application/pdf", "buffer": page.pdf()}
+    page.goto(address)
+    opened(page, file)
+    cell(page, "720").click()
+    expect(page.locator("#inspector")).to_contain_text("page 1")
+    expect(page.locator("#tidy .lit")).to_have_text("720")

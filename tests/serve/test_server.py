@@ -88,7 +88,9 @@ def test_a_value_and_its_place_in_the_tidy_table_point_at_each_other(page):
     cell = page.get("/cell", sheet=0, row=2, column=1, shape="wide").json
     assert (cell["ref"], cell["row_path"], cell["column_path"]) == ("B3", ["South"], ["Sales"])
     assert (cell["headers"], cell["in_tidy"]) == ([[2, 0], [0, 1]], [[1, 1]])
-    assert page.get("/cell", table=0, row=1, column=1, shape="wide").json == cell | {"record": [2, 1]}
+    assert page.get("/cell", table=0, row=1, column=1, shape="wide").json == cell | {
+        "record": [2, 1]
+    }
 
 
 @pytest.mark.parametrize("pane", ["/sheets/0", "/tables/0"])

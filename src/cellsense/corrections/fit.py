@@ -178,8 +178,9 @@ def _moved_captions(
             is_outside |= (sheet.columns < table.left) | (sheet.columns >= table.right)
             cells = np.flatnonzero(is_beside & is_outside & np.isin(sheet.columns, list(across)))
             cells = cells[np.argsort(abs(sheet.rows[cells] - row - down), kind="stable")][:_NEAR]
-            found = [c for c in cells if timeless(values.label(c)) == timeless(text)] or [
-                c for c in cells if sheet.rows[c] == row + down and values.kinds[c] == Kind.TEXT
+            near: list[int] = cells.tolist()
+            found = [c for c in near if timeless(values.label(c)) == timeless(text)] or [
+                c for c in near if sheet.rows[c] == row + down and values.kinds[c] == Kind.TEXT
             ]
             for top, left in ((int(sheet.rows[c]), int(sheet.columns[c])) for c in found[:1]):
                 yield Range(top, left, top + 1, left + 1), kind

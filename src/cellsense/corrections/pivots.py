@@ -102,9 +102,15 @@ def headers_in(layout: Layout, area: Range) -> Bools:
     return innermost
 
 
+def over_values(layout: Layout) -> Bools:
+    """Mark the headers of all the columns of values."""
+    headers: Bools = _names_columns(layout) & ~(layout.roles == ROW_HEADER).any(0)
+    return headers
+
+
 def _names_columns(layout: Layout) -> Bools:
     is_header: Bools = (layout.roles == COLUMN_HEADER) & (layout.grid >= 0)
-    return is_header & (layout.label_kinds != UNIT) & (layout.label_kinds != IGNORED)
+    return is_header & ~np.isin(layout.label_kinds, (UNIT, IGNORED))
 
 
 def _choose(layouts: Iterable[Layout], text: str) -> list[tuple[Layout, Bools]]:
@@ -123,11 +129,11 @@ def _by_text(layout: Layout, text: str) -> Bools:
     """Mark the headers with a text or, for "Jan:Jun", those from the one to the other."""
     is_header = (layout.roles == COLUMN_HEADER) & (layout.grid >= 0)
     if text == EVERY:
-        return _names_columns(layout) & ~(layout.roles == ROW_HEADER).any(0)
+        return over_values(layout)
     labels = [label.casefold() for label in layout.values.labels(layout.grid[is_header])]
 
     def reading(words: str) -> Bools:
-        found = np.zeros_like(is_header)
+        found = np.zeros(layout.grid.shape, bool)
         found[is_header] = [label == " ".join(words.casefold().split()) for label in labels]
         return found
 
@@ -139,7 +145,9 @@ def _by_text(layout: Layout, text: str) -> Bools:
     between = (
         np.logical_or.accumulate(either, 1) & np.logical_or.accumulate(either[:, ::-1], 1)[:, ::-1]
     )
-    chosen: Bools = between & is_header & (ends[0].any(1) & ends[1].any(1))[:, None]
+    chosen: Bools = (
+        between & is_header & ends[0].any(1, keepdims=True) & ends[1].any(1, keepdims=True)
+    )
     return chosen
 
 

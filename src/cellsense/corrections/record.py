@@ -73,7 +73,8 @@ def _texts(values: Values, cells: Ints) -> dict[tuple[int, int], str]:
 
 def _rows_to_mark(hint: Hint, filled: Ints) -> set[int]:
     """Choose the last row, the parents, each statement's ends, and the rows around each run."""
-    rows = {*filled[-1:].tolist(), *(row for _, row in hint.parents if row in filled)}
+    rows = {row for _, row in hint.parents if row is not None and row in filled}
+    rows.update(filled[-1:].tolist())
     for name in STATEMENTS:
         for area, _ in getattr(hint, name):
             first, after = np.searchsorted(filled, [area.top, area.bottom]).tolist()

@@ -33,7 +33,7 @@ class Editor:
         self.future: list[Hints] = []
         self._model = model
         self._hints: Hints = ((),) * len(self.views)
-        self._saved = self._hints
+        self._saved: Hints = self._hints
         self._flat: tuple[Layout, Shape, Flat] | None = None
 
     def flat(self, layout: Layout, shape: Shape) -> Flat:

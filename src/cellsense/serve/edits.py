@@ -75,7 +75,7 @@ def _total(axis: int, name: str, layout: Layout, hint: Hint, part: Range) -> Hin
     table, lines = layout.range, range(part[axis], part[axis + 2])
     if len(lines) > _MOST_TOTALS_AT_ONCE:
         raise CellsenseError(f"{len(lines):,} lines are selected: too many to be totals")
-    has_values = layout.is_data.any(1 - axis)
+    has_values = np.asarray(layout.is_data.any(1 - axis))
     if not (chosen := [line for line in lines if has_values[line - table[axis]]]):
         raise CellsenseError(f"the selected {('rows', 'columns')[axis]} hold no values")
     own = (t for t in layout.totals if t.axis == axis and t.is_sum == (name == "totals"))
@@ -166,10 +166,9 @@ def _spills(layout: Layout, part: Range) -> Iterator[Range]:
     table, grid = layout.range, layout.grid
     for cell in layout.sheet.cells_in(part).tolist():
         row, column = layout.slot(cell)
-        if layout.roles[row, column] == COLUMN_HEADER:
-            axis, paths, line = 1, layout.column_paths, np.s_[row, :]
-        else:
-            axis, paths, line = 0, layout.row_paths, np.s_[:, column]
+        axis = int(layout.roles[row, column] == COLUMN_HEADER)
+        paths = layout.column_paths if axis else layout.row_paths
+        line = np.s_[row, :] if axis else np.s_[:, column]
         is_covered = (paths.cells == cell).any(1)[paths.ids[line]] & (grid[line] < 0)
         places = np.flatnonzero(is_covered) + table[axis]
         own = Range(
@@ -267,8 +266,8 @@ def _caption(view: SheetView, hints: Sequence[Hint], area: Range, kind: Caption)
         if hint.range.overlaps(area):
             slots = _slots(layout, _overlap(area, layout.range)) & (layout.grid >= 0)
             is_header = (layout.roles[slots] == COLUMN_HEADER).all()
-            others = layout.grid[slots.any(1) & (layout.grid >= 0).any(1)]
-            is_alone = np.isin(others[others >= 0], layout.grid[slots]).all()
+            beside = layout.grid[slots.any(1)]
+            is_alone = np.isin(beside[beside >= 0], layout.grid[slots]).all()
             if kind == Caption.UNIT and is_header and not (is_alone and slots[0].any()):
                 return with_hints(hints, [_label(LabelKind.UNIT, layout, hint, area)])
             trimmed = _cut_to(_without_rows(view, hint.range, area), [hint])
