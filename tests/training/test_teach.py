@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import cellsense
 from cellsense.cli import main
+from cellsense.structure import load_model
 
 SHOPS = ["North", "South", "East", "West", "Harbour", "Airport", "Station", "Market"]
 
@@ -57,6 +58,7 @@ def test_a_taught_model_gets_a_held_out_file_right_with_no_corrections(reports):
     result = run("train", reports, "-o", folder := reports / "model", "--steps=80")
     assert "3 sheets, holding out 1" in result.stderr
     assert result.stdout.splitlines()[1].split()[-2:] == ["0.0", "100.0"]
-    assert {path.name for path in folder.iterdir()} == {"config.json", "network.onnx"}
+    assert {path.name for path in folder.iterdir()} == {"config.json", "network.onnx", "relations"}
+    assert load_model(folder).relations.folder == folder / "relations"
     (table,) = cellsense.read(reports / "month-3.csv", model=folder).tables
     assert {cell.role for cell in table.cells[4:]} == {"data"}
