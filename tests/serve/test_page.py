@@ -355,7 +355,7 @@ def test_an_answer_shows_its_reading_and_a_guess_does_not_look_like_one(page):
     page.fill("#question", "How many units did Corvane sell in Portugal in 2024?")
     press(page, "Ask")
     expect(page.locator("#answer .headline")).to_contain_text("No confident answer")
-    expect(page.locator("#answer .unmatched")).to_contain_text("Portugal")
+    expect(page.locator("#answer .headline")).to_contain_text("Portugal")
     expect(page.locator("#sheet .answer")).to_have_count(0)
 
 

@@ -1,7 +1,7 @@
 """Finds a corrected table's header in another file, where it may have more or fewer periods."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -102,7 +102,7 @@ class Header:
                 self._align(values, 0)
             raise problem or CorrectionsError("no rows match the header")
 
-    def _shifts(self, values: Values) -> list[int]:
+    def _shifts(self, values: Values) -> Iterable[int]:
         """List the moves down after which its first column with a header matches."""
         known = {at: _pattern(text) for at, text in self.texts.items() if text}
         if not known:
@@ -112,12 +112,12 @@ class Header:
         found = dict(zip(sheet.rows[cells].tolist(), values.labels(cells), strict=True))
         wanted = {row: text for (row, at), text in known.items() if at == column}
         shifts = (row - min(wanted) for row in found)
-        return [
+        return (
             shift
             for shift in shifts
             if shift >= -self._table.top
             and all(_pattern(found.get(row + shift, "")) == text for row, text in wanted.items())
-        ]
+        )
 
     def _align(self, values: Values, shift: int) -> Columns:
         """Pair the columns off from the left, passing over periods that only one side has."""

@@ -224,7 +224,6 @@ def describe_result(editor: Editor, answer: Answer) -> dict[str, Any]:
         "headline": answer.verdict,
         "guess": "" if answer.is_sure else answer.text,
         "reading": answer.reading,
-        "unmatched": answer.unmatched,
         "source": " · ".join([*answer.ranges[:3], f"confidence {answer.confidence:.0%}"]),
         "is_sure": answer.is_sure,
         "table": _table_number(editor, answer.layout),

@@ -355,11 +355,9 @@ function markAnswer() {
 
 async function ask(question) {
   [answer, shown.question] = [await post("/ask", { question }), question];
-  const words = answer.unmatched.map((word) => `“${word}”`).join(", ");
   const lines = {
     headline: answer.headline,
     reading: answer.reading && `Read as: ${answer.reading}`,
-    unmatched: words && `Not found: ${words}`,
     guess: answer.guess && `Best guess: ${answer.guess}`,
     source: answer.source,
   };
