@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import hashlib
 import json
 from pathlib import Path
@@ -23,12 +24,21 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.argument("data", type=_FOLDER)
 @click.argument("hctqa", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("model", type=_FOLDER)
+@click.option(
+    "--work",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="Where the candidates of each set are kept.",
+)
 @click.option("--seed", default=0, show_default=True)
-def main(data: Path, hctqa: Path, model: Path, seed: int) -> None:
+def main(data: Path, hctqa: Path, model: Path, work: Path, seed: int) -> None:
     """Fit MODEL's ranker on the sets under DATA, on HCTQA (a suite) and on invented workbooks."""
-    ranker, judged = fit_ranker(list(collect(CellNetwork(model), data, hctqa)), seed)
-    scores = summarise(validate(ranker, judged, seed), SURE_ABOVE)
+    work.mkdir(parents=True, exist_ok=True)
+    trials = list(collect(CellNetwork(model), data, hctqa, work))
+    gc.freeze()  # or each full collection would walk through every candidate
+    ranker, judged = fit_ranker(trials, seed)
     ranker.save(model)
+    scores = summarise(validate(ranker, judged, seed), SURE_ABOVE)
     record = {
         "seed": seed,
         "data_sha256": hash_sources(data, SOURCES),

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import pickle
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cellsense.core.atomic import staged
 from cellsense.core.sheet import Workbook
 from cellsense.document import Document, from_grid
 from cellsense.errors import CellsenseError
@@ -40,13 +42,25 @@ def is_held_out(table_id: str) -> bool:
     return checksum(table_id) % HELD_OUT == 0
 
 
-def collect(network: CellPicker, data: Path, hctqa: Path) -> Iterator[Trial]:
-    """Try the questions that the network has not seen, and plans alone on those of TAT-QA."""
-    yield from try_out("office", load_workbooks(), network)
-    yield from try_out("hctqa", load_hctqa(hctqa), network)
-    for source in SOURCES:
-        yield from try_out(source, load_public(source, data, "dev"), network)
-    yield from try_out("tatqa", load_public("tatqa", data, "train"), network, guesses=False)
+def collect(network: CellPicker, data: Path, hctqa: Path, work: Path) -> Iterator[Trial]:
+    """Try the questions that the network has not seen, and plans alone on the rest of TAT-QA.
+
+    Each set's trials are kept in `work`, and read back from there by a later run.
+    """
+    sets = {
+        "office": try_out("office", load_workbooks(), network),
+        "hctqa": try_out("hctqa", load_hctqa(hctqa), network),
+        **{name: try_out(name, load_public(name, data, "dev"), network) for name in SOURCES},
+        "tatqa-train": try_out(
+            "tatqa", load_public("tatqa", data, "train"), network, guesses=False
+        ),
+    }
+    for name, trials in sets.items():
+        path = work / f"trials-{name}.pickle"
+        if not path.exists():
+            with staged(work) as stage:
+                (stage / path.name).write_bytes(pickle.dumps(list(trials)))
+        yield from pickle.loads(path.read_bytes())
 
 
 def load_hctqa(path: Path) -> Iterator[tuple[Document, list[Gold]]]:
@@ -104,6 +118,8 @@ def try_out(
                     )
                     verdicts[key] = may_fit and is_right(candidate.find(), gold)
                 right.update([candidate] * verdicts[key])
+            for candidate in plans + guessed:
+                del candidate.find  # which holds on to the whole table
             yield Trial(source, number, gold, plans, guessed, right)
 
 
