@@ -3,7 +3,7 @@ import datetime
 import pytest
 from stated_tables import document_of, stated_layout
 
-from cellsense.questions.timeline import Interval
+from cellsense.questions.frames.timeline import Interval
 
 HEADER = ["Order", "Date", "Region", "Product", "Qty", "Target", "Revenue", "Note"]
 ORDERS = [
@@ -87,7 +87,16 @@ def test_numbers_print_as_a_person_writes_them(sales):
 
 @pytest.mark.parametrize(
     "question",
-    ["revenue in 2021", "budgeted revenue in the West", "profit by region", "revenue last month"],
+    [
+        "revenue in 2021",
+        "revenue in the North West",
+        "revenue in euros",
+        "revenue in February",
+        "monthly revenue of SO-101",
+        "budgeted revenue in the West",
+        "profit by region",
+        "revenue last month",
+    ],
 )
 def test_a_near_miss_is_never_sure(sales, question):
     answer = sales.ask(question)

@@ -6,14 +6,14 @@ import datetime
 from collections.abc import Iterable, Iterator, Sequence
 
 from cellsense.core.cells import Value
-from cellsense.questions.clauses import Clauses, Dimension
-from cellsense.questions.frame import Frame
-from cellsense.questions.labels import keys_of
-from cellsense.questions.link import Link, Phrase
-from cellsense.questions.parse import Parse
-from cellsense.questions.planner import Draft
-from cellsense.questions.plans import Aggregate, Show
-from cellsense.questions.timeline import MONTHS_IN
+from cellsense.questions.frames.frame import Frame
+from cellsense.questions.frames.labels import keys_of
+from cellsense.questions.frames.timeline import MONTHS_IN
+from cellsense.questions.linking.link import Link, Phrase
+from cellsense.questions.linking.parse import Parse
+from cellsense.questions.planning.clauses import Clauses, Dimension
+from cellsense.questions.planning.planner import Draft
+from cellsense.questions.planning.plans import Aggregate, Show
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import split
 from cellsense.text.measures import Measure
@@ -128,6 +128,14 @@ def _unanswered(frame: Frame, clauses: Clauses, draft: Draft) -> Iterator[Phrase
             f"@{place}" in keys_of(frame.columns[c].name) for c in plan.shown for place in places
         ):
             yield where
+    is_dated = any(tag.endswith(("the date", "the dates")) for tag in draft.tags)
+    for phrase in (
+        phrases.linked if is_dated else ()
+    ):  # "when was it shipped" is not when it was ordered
+        if phrase.link is Link.VALUE and phrases.parse.units[phrase.end - 1].endswith(
+            ("ed", "paid")
+        ):
+            yield phrase
     is_guessed = (
         any(tag.startswith("target: c") for tag in draft.tags)
         and "target: hinted" not in draft.tags
@@ -193,6 +201,18 @@ def _may_be_left(frame: Frame, clauses: Clauses, dimension: Dimension, draft: Dr
     if role == "each":
         return any(d.field.is_key for d in own) and (
             aggregate is Aggregate.AVERAGE or bool(plan.by)
+        )
+    before = clauses.phrases.before(phrase)
+    if (
+        before
+        and before.link is Link.VALUE
+        and before.cover < 0.9
+        and before.end == phrase.start
+        and phrase.cover > 0.9
+        and not dimension.field.is_key
+    ):
+        return (
+            False  # a senior manager is not a Senior Analyst, though there is a column of managers
         )
     # A lookup or a ranking that leaves out a column named may have left out what was asked for.
     is_plain = aggregate is not Aggregate.LIST and plan.rank is None

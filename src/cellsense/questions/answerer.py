@@ -8,16 +8,16 @@ from functools import cached_property
 from cellsense.errors import CellsenseError
 from cellsense.questions.answer import Answer
 from cellsense.questions.candidates import Candidate
-from cellsense.questions.frame import Cells
-from cellsense.questions.frames import build_frames
+from cellsense.questions.frames.building import build_frames
+from cellsense.questions.frames.frame import Cells
 from cellsense.questions.guessing import Guesser
-from cellsense.questions.link import Linker
+from cellsense.questions.linking.link import Linker
+from cellsense.questions.linking.parse import Parse
+from cellsense.questions.linking.spelling import respell
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.question import MAX_UNITS
-from cellsense.questions.parse import Parse
-from cellsense.questions.proposals import propose
+from cellsense.questions.planning.proposals import propose
 from cellsense.questions.ranker import Pooled, is_settled, pool
-from cellsense.questions.spelling import respell
 from cellsense.structure.layout import Layout
 from cellsense.text.lexicon import split
 

@@ -12,8 +12,10 @@ from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
 from cellsense.questions.accounting import CUES_OF, SOFT_CUES, is_wrong_type, spelled
 from cellsense.questions.answer import Finding, Proof
 from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
-from cellsense.questions.frames import context_of, second_stub
-from cellsense.questions.link import Context, Link, Linking, best_linkings, plain_phrases
+from cellsense.questions.frames.building import context_of, second_stub
+from cellsense.questions.frames.timeline import MONTHS_IN
+from cellsense.questions.linking.link import Context, Link, Linking, best_linkings, plain_phrases
+from cellsense.questions.linking.parse import Parse
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.decoding import Guess
 from cellsense.questions.network.evidence import Grounds, grounds
@@ -24,8 +26,6 @@ from cellsense.questions.network.question import Question
 from cellsense.questions.network.shortlist import Shortlister
 from cellsense.questions.network.view import View
 from cellsense.questions.network.words import senses
-from cellsense.questions.parse import Parse
-from cellsense.questions.timeline import MONTHS_IN
 from cellsense.structure.layout import Layout
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import is_han

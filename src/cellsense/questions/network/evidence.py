@@ -10,11 +10,11 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, Ints
 from cellsense.core.cells import COLUMN_HEADER, DATA, TableKind
-from cellsense.questions.labels import keys_of, stem_key
+from cellsense.questions.frames.labels import keys_of, stem_key
+from cellsense.questions.linking.parse import Parse
 from cellsense.questions.network.features import Match
 from cellsense.questions.network.programs import Result
 from cellsense.questions.network.view import LEVELS
-from cellsense.questions.parse import Parse
 
 _SLOTS_CHECKED = 12
 _LARGEST_FORM = 150  # slots

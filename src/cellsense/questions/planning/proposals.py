@@ -16,16 +16,16 @@ from cellsense.core.cells import Value
 from cellsense.questions.accounting import is_wrong_type, spelled, unused_phrases
 from cellsense.questions.answer import Finding, Proof
 from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
-from cellsense.questions.clauses import Clauses, read_clauses
-from cellsense.questions.expressions import Expressions
-from cellsense.questions.frame import Frame
-from cellsense.questions.link import Link, Linker, Linking, Phrase
-from cellsense.questions.measures import Measures
+from cellsense.questions.frames.frame import Frame
+from cellsense.questions.linking.link import Link, Linker, Linking, Phrase
+from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.questions.network.programs import slots_of
-from cellsense.questions.parse import Parse, load_grammar
-from cellsense.questions.planner import GRAINS, Draft, Planner
-from cellsense.questions.plans import Aggregate, Combine, Plan, Show, reading
-from cellsense.questions.run import Outcome, Runner
+from cellsense.questions.planning.clauses import Clauses, read_clauses
+from cellsense.questions.planning.expressions import Expressions
+from cellsense.questions.planning.measures import Measures
+from cellsense.questions.planning.planner import GRAINS, Draft, Planner
+from cellsense.questions.planning.plans import Aggregate, Combine, Plan, Show, reading
+from cellsense.questions.planning.run import Outcome, Runner
 
 _MOST_RUN, _MOST_RUN_IF_LONG, _LONG = 24, 10, 20_000  # plans; rows
 _WORTH_RUNNING = 0.8  # how much more a plan may cost than the cheapest that gave an answer

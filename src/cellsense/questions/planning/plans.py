@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Floats
-from cellsense.questions.frame import COLUMNS, ROWS, Field, Frame
-from cellsense.questions.timeline import Interval, Timeline
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
+from cellsense.questions.frames.timeline import Interval, Timeline
 
 _NAMES_READ = 6
 

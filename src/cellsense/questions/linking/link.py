@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Floats
-from cellsense.questions.frame import ROWS, Field, Frame
-from cellsense.questions.labels import Hit, Term, keys_of, stem_key
-from cellsense.questions.parse import FILLER, Number, Parse, load_grammar
-from cellsense.questions.timeline import Interval
+from cellsense.questions.frames.frame import ROWS, Field, Frame
+from cellsense.questions.frames.labels import Hit, Term, keys_of, stem_key
+from cellsense.questions.frames.timeline import Interval
+from cellsense.questions.linking.parse import FILLER, Number, Parse, load_grammar
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import STOP_WORDS, fold, is_han, is_numeral, singular, split
 from cellsense.text.periods import Period, find_periods
@@ -29,6 +29,7 @@ _FALSE = frozenset(("no", "n", "false", "否", "无"))
 _QUALIFIERS = frozenset(
     f"@{name}" for name in ("amount", "total", "budget", "actual", "target", "change", "percent")
 )
+_CURRENCIES = frozenset(("dollar", "euro", "pound"))
 _NEAR = 0.45  # the cosine from which a word may stand for another
 _SMALL = 300  # a field of up to this many members is searched for likenesses too
 
@@ -115,8 +116,13 @@ class Context:
         under = load_concepts().under
         for start, end, names in parse.concepts:
             said = [name for name in names if f"@{name}" in self.keys]
-            if any(self._may_name_a_measure or under.get(name) != "amount" for name in said) or (
-                self.topics & names & {"person", "order", "product"}
+            if (
+                any(self._may_name_a_measure or under.get(name) != "amount" for name in said)
+                or (self.topics & names & {"person", "order", "product"})
+                or (
+                    names & _CURRENCIES
+                    and (names & self.topics or (start and is_numeral(parse.units[start - 1])))
+                )
             ):
                 yield Phrase(Link.CONTEXT, start, end, 0.6)
         asking = {
@@ -169,6 +175,9 @@ class Linker:
         self._fields = [field for field in frame.fields if field.axis == ROWS]
         stubs = [f for f in self._fields if len(f.labels) <= _SMALL and f.column >= 0]
         labels = [label for field in stubs[:2] for label in field.labels[:40]]
+        labels += frame.source.texts(
+            frame.cells[frame.is_measure, 0][:_SMALL]
+        )  # for their currency
         measures = {c.measure for c in compress(frame.columns, frame.is_measure)}
         self.context = Context(frame.context, sorted(measures), frame.header_names + labels)
 
@@ -288,7 +297,7 @@ class Linker:
             else:
                 yield from [phrase, *self._flags(phrase)]
         for at, unit in enumerate(parse.singulars):
-            for label in self._header_with(unit[2:]) if unit.startswith("un") else ():
+            for label in self._header_with(unit[2:]) if unit.startswith("un") and unit[2:] else ():
                 negated = Phrase(
                     Link.HEADER,
                     at,
@@ -303,9 +312,7 @@ class Linker:
     def _header_with(self, word: str) -> set[int]:
         concepts = load_concepts().hints.names_of((word,))
         keys = stem_key(word), *(f"@{name}" for name in sorted(concepts))
-        return (
-            next(filter(None, map(self.frame.headers[0].holding, keys)), set()) if word else set()
-        )
+        return next(filter(None, map(self.frame.headers[0].holding, keys)), set())
 
     def _pointers(self, parse: Parse) -> Iterator[tuple[int, Term]]:
         """Match "earn" to a salary, and "revenue" to a column that only says "Amount"."""

@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from cellsense.core.arrays import Bools, indices
-from cellsense.questions.frame import Field, Frame
-from cellsense.questions.labels import keys_of
-from cellsense.questions.link import Phrase
-from cellsense.questions.parse import Parse
-from cellsense.questions.plans import Test
+from cellsense.questions.frames.frame import Field, Frame
+from cellsense.questions.frames.labels import keys_of
+from cellsense.questions.linking.link import Phrase
+from cellsense.questions.linking.parse import Parse
+from cellsense.questions.planning.plans import Test
 from cellsense.text.concepts import load_concepts
 from cellsense.text.measures import Measure
 from cellsense.text.vocabulary import load_vocabulary

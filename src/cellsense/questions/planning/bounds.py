@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cellsense.questions.link import Link, Phrase
-from cellsense.questions.parse import Number
-from cellsense.questions.phrases import Phrases
-from cellsense.questions.plans import Test
-from cellsense.questions.timeline import MONTHS_IN
+from cellsense.questions.frames.timeline import MONTHS_IN
+from cellsense.questions.linking.link import Link, Phrase
+from cellsense.questions.linking.parse import Number
+from cellsense.questions.linking.phrases import Phrases
+from cellsense.questions.planning.plans import Test
 from cellsense.text.lexicon import is_numeral
 
 RELATIONS = "more", "less", "at_least", "at_most", "equal"

@@ -50,7 +50,7 @@ class Number(NamedTuple):
 @cache
 def load_grammar() -> Phrasebook:
     """Read the shipped cue words, once a process."""
-    text = files("cellsense.questions").joinpath("grammar.toml").read_text("utf-8")
+    text = files("cellsense.questions.linking").joinpath("grammar.toml").read_text("utf-8")
     return Phrasebook(tomllib.loads(text))
 
 

@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable, Iterator
 
-from cellsense.questions.parse import Parse, load_grammar
+from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import singular
 from cellsense.text.periods import MONTHS

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Ints, indices
-from cellsense.questions.bounds import make_test
-from cellsense.questions.clauses import CONTRASTS, Clauses
-from cellsense.questions.frame import COLUMNS, ROWS, Frame
-from cellsense.questions.link import Phrase
-from cellsense.questions.measures import Measures
-from cellsense.questions.periods import Asked, period_condition
-from cellsense.questions.plans import Aggregate, Combine, Condition, Query, Test
-from cellsense.questions.run import Runner
-from cellsense.questions.timeline import MONTHS_IN, YEAR, Interval
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Frame
+from cellsense.questions.frames.timeline import MONTHS_IN, YEAR, Interval
+from cellsense.questions.linking.link import Phrase
+from cellsense.questions.planning.bounds import make_test
+from cellsense.questions.planning.clauses import CONTRASTS, Clauses
+from cellsense.questions.planning.measures import Measures
+from cellsense.questions.planning.periods import Asked, period_condition
+from cellsense.questions.planning.plans import Aggregate, Combine, Condition, Query, Test
+from cellsense.questions.planning.run import Runner
 from cellsense.text.measures import Measure
 
 _SHIFTS = "year_on_year", "period_on_period"

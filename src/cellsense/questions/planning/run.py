@@ -14,8 +14,16 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints, indices
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind
-from cellsense.questions.frame import COLUMNS, ROWS, Field, Frame
-from cellsense.questions.plans import Aggregate, Combine, Condition, Plan, Query, Rank, Show
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
+from cellsense.questions.planning.plans import (
+    Aggregate,
+    Combine,
+    Condition,
+    Plan,
+    Query,
+    Rank,
+    Show,
+)
 
 _MOST_GROUPS = 2_000_000
 _NONE = np.empty(0, np.int32)
@@ -114,7 +122,7 @@ class Runner:
             kept = _ranked(numbers, kept, plan.rank, facts)
         if plan.member is not None:
             kept = np.intersect1d(kept, plan.by[0].codes[plan.member.rows])
-        if len(present) < 1 + (bool(plan.by) and plan.show is not Show.VALUES):
+        if len(present) < 1 + any(field.grain or plan.show is not Show.VALUES for field in plan.by):
             return None
         facts |= {"keeps all"} if plan.by and len(kept) == len(present) else set()
         return self._shown(plan, found, numbers, kept, len(present), facts)

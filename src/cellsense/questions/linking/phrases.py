@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from cellsense.questions.link import PASSED, Link, Phrase
-from cellsense.questions.parse import Parse
+from cellsense.questions.linking.link import PASSED, Link, Phrase
+from cellsense.questions.linking.parse import Parse
 
 
 class Phrases:

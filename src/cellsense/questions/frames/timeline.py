@@ -15,7 +15,7 @@ from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.text.periods import Period, find_periods
 
 if TYPE_CHECKING:
-    from cellsense.questions.frame import Field
+    from cellsense.questions.frames.frame import Field
 
 YEAR = 10_000  # a day is the number yyyymmdd, or mmdd where the year is not known
 NEVER, FOREVER = -1, 9999 * YEAR
@@ -222,6 +222,15 @@ class Timeline:
         ):
             return None
         return inside
+
+    def lacks_part_of(self, interval: Interval) -> bool:
+        """Say whether its months or quarters fill only some of a period, as July alone does Q3."""
+        if not 0 < self.step < interval.months < 12 or interval.first <= 0:
+            return False
+        inside = self.inside(interval)
+        return (
+            inside is not None and len(np.unique(self.firsts[inside])) * self.step < interval.months
+        )
 
     def grouped(self, grain: str) -> tuple[Ints, list[Interval | str]] | None:
         """Group the lines by year, half, quarter, month, day or weekday, in the order of time."""

@@ -9,11 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools
-from cellsense.questions.frame import COLUMNS, ROWS, Frame
-from cellsense.questions.link import Link, Phrase
-from cellsense.questions.phrases import Phrases
-from cellsense.questions.plans import Condition
-from cellsense.questions.timeline import FOREVER, MONTHS_IN, WHOLE_YEAR, YEAR, Interval, Timeline
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Frame
+from cellsense.questions.frames.timeline import (
+    FOREVER,
+    MONTHS_IN,
+    WHOLE_YEAR,
+    YEAR,
+    Interval,
+    Timeline,
+)
+from cellsense.questions.linking.link import Link, Phrase
+from cellsense.questions.linking.phrases import Phrases
+from cellsense.questions.planning.plans import Condition
 
 _OPENINGS = "since", "after", "before", "until"
 

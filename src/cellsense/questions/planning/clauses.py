@@ -11,21 +11,21 @@ import numpy as np
 
 from cellsense.core.arrays import Bools, indices
 from cellsense.core.sheet import Kind
-from cellsense.questions.bounds import Bound, take_bounds
-from cellsense.questions.frame import COLUMNS, ROWS, Field, Frame
-from cellsense.questions.link import Link, Linking, Phrase
-from cellsense.questions.measures import Measures
-from cellsense.questions.parse import FILLER, Parse, load_grammar
-from cellsense.questions.periods import (
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
+from cellsense.questions.frames.timeline import MONTHS_IN, YEAR, Interval, Timeline
+from cellsense.questions.linking.link import Link, Linking, Phrase
+from cellsense.questions.linking.parse import FILLER, Parse, load_grammar
+from cellsense.questions.linking.phrases import Phrases
+from cellsense.questions.planning.bounds import Bound, take_bounds
+from cellsense.questions.planning.measures import Measures
+from cellsense.questions.planning.periods import (
     Asked,
     asked_periods,
     partner_of,
     period_condition,
     take_idle_words,
 )
-from cellsense.questions.phrases import Phrases
-from cellsense.questions.plans import Condition, Test
-from cellsense.questions.timeline import MONTHS_IN, YEAR, Interval, Timeline
+from cellsense.questions.planning.plans import Condition, Test
 from cellsense.text.cues import Cue, cues_of
 from cellsense.text.measures import Measure
 
@@ -179,10 +179,8 @@ def _place(
             tuple(parse.units[phrase.start : phrase.end])
         )
         clauses.unused += [] if is_general else [phrase]
-    elif min(last.cover, phrase.cover) < 0.9:  # "Ann Smith" is neither Ann Lee nor Bob Smith
+    else:  # "Ann Smith" is neither Ann Lee nor Bob Smith, and the North East is not two regions
         clauses.unmatched += [last, phrase]
-    else:
-        group.append((phrase, condition))
 
 
 def _options(clauses: Clauses, group: list[tuple[Phrase, Condition]]) -> list[Condition]:
@@ -247,7 +245,10 @@ def _take_periods(frame: Frame, clauses: Clauses, asked: list[Asked]) -> None:
             condition = period_condition(frame, timeline, one._replace(interval=part))
         if timeline and timeline.is_dates and one.phrase.period and one.phrase.period.fiscal:
             clauses.unused.append(one.phrase)  # when the fiscal year starts is not known
-        if condition is not None:
+        if condition is not None and timeline is not None:
+            clauses.unused += [one.phrase] * (
+                not one.is_negated and timeline.lacks_part_of(one.interval)
+            )
             is_alone = one.is_negated or one.interval.first <= 0 or one.interval.months > 1200
             key = one if is_alone else one.interval.has_year
             groups.setdefault(key, {}).setdefault(one.interval, condition)
@@ -256,6 +257,7 @@ def _take_periods(frame: Frame, clauses: Clauses, asked: list[Asked]) -> None:
         inside = next(iter(parts.values())).mask(timeline.axis)
         if inside is not None and np.ptp(timeline.lasts[inside] // YEAR):
             clauses.tags.append("several years")
+            clauses.unused += [] if clauses.phrases.first("year", "all") else [asked[0].phrase]
     for group in groups.values():
         clauses.conditions += _without_wider(list(group.values()))
 

@@ -12,8 +12,8 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind
-from cellsense.questions.labels import LabelIndex
-from cellsense.questions.timeline import Interval, Timeline
+from cellsense.questions.frames.labels import LabelIndex
+from cellsense.questions.frames.timeline import Interval, Timeline
 from cellsense.structure.layout import Layout
 from cellsense.structure.wording import label_keys
 from cellsense.text.cues import Cue, cues_of

@@ -14,9 +14,9 @@ import numpy as np
 from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.sheet import Kind
 from cellsense.flatten.counting import is_repeat, what_counts
-from cellsense.questions.frame import COLUMNS, ROWS, Cells, Column, Field, Frame, Lines
-from cellsense.questions.labels import keys_of
-from cellsense.questions.timeline import Timeline
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Cells, Column, Field, Frame, Lines
+from cellsense.questions.frames.labels import keys_of
+from cellsense.questions.frames.timeline import Timeline
 from cellsense.structure.layout import Block, Layout
 from cellsense.structure.wording import label_cues
 from cellsense.text.cues import Cue, cues_of

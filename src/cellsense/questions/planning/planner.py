@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import indices
-from cellsense.questions.bounds import make_test
-from cellsense.questions.expressions import Expression, Expressions
-from cellsense.questions.frame import COLUMNS, ROWS, Field
-from cellsense.questions.link import Phrase
-from cellsense.questions.measures import Measures
-from cellsense.questions.plans import Aggregate, Combine, Plan, Query, Rank, Show, Test
-from cellsense.questions.run import Runner
-from cellsense.questions.timeline import MONTHS_IN
+from cellsense.questions.frames.frame import COLUMNS, ROWS, Field
+from cellsense.questions.frames.timeline import MONTHS_IN
+from cellsense.questions.linking.link import Phrase
+from cellsense.questions.planning.bounds import make_test
+from cellsense.questions.planning.expressions import Expression, Expressions
+from cellsense.questions.planning.measures import Measures
+from cellsense.questions.planning.plans import Aggregate, Combine, Plan, Query, Rank, Show, Test
+from cellsense.questions.planning.run import Runner
 
 GRAINS = *MONTHS_IN, "day", "weekday"
 _EXTREMES = Aggregate.MINIMUM, Aggregate.MAXIMUM

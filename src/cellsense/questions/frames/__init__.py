@@ -1,0 +1,1 @@
+"""Tables as plans see them: fields, measures and timelines, stacked and joined."""

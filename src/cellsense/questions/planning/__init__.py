@@ -1,0 +1,1 @@
+"""Turns a linked question into typed plans, and runs them."""
