@@ -52,7 +52,7 @@ class Answerer:
             ranker.rank(candidates)
             candidates += [] if is_settled(candidates) else self.guesses(parse, shaky)
             best, confidence = ranker.best(pool(candidates))
-        finding, (unmatched, unused, _) = best.clearest.find(), best.clearest.doubts
+        finding, (unmatched, unused, *_) = best.clearest.find(), best.clearest.doubts
         if best.citing is not best.clearest:
             finding = finding._replace(proofs=best.citing.find().proofs)
         is_sure = confidence >= self._model.sure_above

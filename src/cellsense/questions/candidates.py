@@ -19,11 +19,12 @@ class Doubts(NamedTuple):
     unmatched: tuple[str, ...]  # words that nothing in the table accounts for
     unused: tuple[str, ...]  # words that it leaves out
     is_wrong_type: bool  # as a number is, for "who"
+    is_open: bool = False  # the question does not say what to do, as with "price by city"
 
     @property
     def weight(self) -> int:
         """How many doubts there are."""
-        return len(self.unmatched) + len(self.unused) + self.is_wrong_type
+        return len(self.unmatched) + len(self.unused) + self.is_wrong_type + self.is_open
 
 
 @dataclass(eq=False)

@@ -58,7 +58,10 @@ class _Table:
 
     @cached_property
     def second_stub(self) -> int | None:
-        blocks = self.layout.blocks
+        """The column at which a second table starts beside the first, if one does."""
+        blocks = [block for block in self.layout.blocks if len(block.rows) and len(block.columns)]
+        if len(blocks) == 2 and blocks[0].columns[-1] < max(blocks[1].stubs, default=-1):
+            return int(blocks[0].columns[-1]) + 1
         return second_stub(self.layout, blocks[0]) if len(blocks) == 1 else None
 
 

@@ -410,7 +410,7 @@ class Linker:
                 ):
                     continue  # a ledger's total is summed, and 2021 is not order 2021
                 if (
-                    hit.cover < 0.9
+                    hit.cover < 1
                     and len(said := "".join(parse.units[hit.start : hit.end])) < 3
                     and said.isdigit()
                 ):

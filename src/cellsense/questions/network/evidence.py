@@ -59,7 +59,8 @@ def grounds(
         headers = match.links[is_used]
         if second_stub is not None and (view.columns[is_used.any(0)] >= second_stub).all():
             is_in_line &= view.columns >= second_stub
-            headers[:, 1 : 1 + LEVELS] = 0
+            is_left = view.layout.slots(view.linked_cells[is_used])[1] < second_stub
+            headers[is_left] = 0
         is_explained = is_given | alike[np.append(headers, match.links[..., 0][is_in_line])].any(0)
         is_explained |= _in_other_words(parse, match, np.unique(match.kept[headers]))
         for date in question.dates:

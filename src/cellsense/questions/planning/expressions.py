@@ -382,7 +382,7 @@ class Expressions:
             return Expression(queries, combine, (*pair.tags, *tags), pair.used, sign)
 
         # What changes is measured from the earlier period; what is compared, from the second named.
-        subject = later if self.says(*_MOVES) else 0
+        subject = later if self.says(*_MOVES) else int(self._is_inverted(first, second))
         for relation, cues in _SIGNS.items():
             if self.says(*cues):
                 yield combined(Combine.DIFFERENCE, subject, make_test(relation))
@@ -398,6 +398,14 @@ class Expressions:
                 yield combined(
                     Combine.SHARE if self.says("share", "percent") else Combine.RATIO, side
                 )
+
+    def _is_inverted(self, first: Query, second: Query) -> bool:
+        """Say whether the base is named first, as in "how far above target were sales"."""
+        phrases = self.clauses.phrases
+        cue = phrases.first("more", "less")
+        if cue is None or phrases.is_chinese or self.says("than"):
+            return False
+        return any(c.start == cue.end for c in first.conditions if c not in second.conditions)
 
     def _shares(self, quantity: Expression) -> Iterator[Expression]:
         """Divide by the same query with fewer conditions."""

@@ -71,6 +71,14 @@ class Planner:
         names = plan.show in (Show.LABELS, Show.BOTH) or any(
             self._frame.is_label[c] for c in plan.shown
         )
+        is_timed = "by: unnamed periods" in draft.tags or any(field.grain for field in plan.by)
+        if (
+            is_timed
+            and plan.show is not Show.VALUES
+            and self._says("who")
+            and not self._says("when")
+        ):
+            return False
         if plan.rank is not None and (head := self._ranked_noun):
             return names == (head == "name")
         if self._asks_for_a_name:
@@ -404,7 +412,15 @@ class Planner:
             and self._says("which", "who")
             and any(c.options for c in self._clauses.conditions)
         ):
-            cues = [p for p in self._phrases if p.cues & {"more", "less"}]
+            # Between two options, "exceeds" is a test, and not an order.
+            spans = [
+                range(c.start, c.options[-1].start) for c in self._clauses.conditions if c.options
+            ]
+            cues = [
+                p
+                for p in self._phrases
+                if p.cues & {"more", "less"} and not any(p.start in span for span in spans)
+            ]
         # "Top 3 lowest" is about the lowest.
         cues = [p for p in cues if self._phrases.parse.units[p.start] not in ("top", "前")] or cues
         orders = {

@@ -81,7 +81,7 @@ def _candidate(
     linking, clauses, asked, draft, unused = step
     values = outcome.values if outcome.size <= FEW else []
     cues = frozenset(cue for phrase in clauses.phrases for cue in phrase.cues)
-    unmatched = [phrase for phrase in clauses.unmatched if phrase not in draft.used]
+    unmatched = [p for p in clauses.unmatched if p.link is not Link.NOTHING or p not in draft.used]
     tags = _plan_tags(draft, outcome, values) + clauses.tags + _unused_tags(clauses, draft, unused)
     tags += ["noun guessed"] * (len(unmatched) < len(clauses.unmatched))
     unmatched += [phrase for phrase in unused if phrase.link is Link.NUMBER]
@@ -89,6 +89,7 @@ def _candidate(
         spelled(parse, [*_places(unmatched), *shaky]),
         spelled(parse, _places([phrase for phrase in unused if phrase not in unmatched])),
         bool(values) and is_wrong_type(parse, cues, values),
+        draft.plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues,
     )
     linked = [p.quality for p in linking.phrases if p.link in (Link.HEADER, Link.VALUE)]
     measures = {
