@@ -72,6 +72,13 @@ def test_the_totals_and_nothing_else_are_flagged(name):
     assert numbers == set(CASES[name]["totals"])
 
 
+@cases_with("sql")
+def test_queries_give_the_right_numbers(name):
+    document = cellsense.read(FOLDER / name)
+    for query, wanted in CASES[name]["sql"].items():
+        assert list(map(plain, document.sql(query).to_pylist()[0].values())) == wanted
+
+
 @cases_with("tidy")
 def test_the_tidy_shape_has_a_row_for_each_record(name):
     wanted = CASES[name]["tidy"]
@@ -80,6 +87,7 @@ def test_the_tidy_shape_has_a_row_for_each_record(name):
     assert len(rows) == wanted["rows_without_totals"]
     assert any(
         wanted["named"].items() <= {column: plain(value) for column, value in row.items()}.items()
-        and set(map(str, wanted["unnamed"])) <= {str(plain(value)) for value in row.values()}
+        and set(map(str, wanted["unnamed"]))
+        <= {str(plain(value)).removesuffix(".0") for value in row.values()}
         for row in rows
     )

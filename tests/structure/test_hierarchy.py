@@ -85,3 +85,25 @@ def test_a_group_named_once_carries_down_beside_a_serial_that_passes_over_totals
     rows += [[1, "North", "Roofing", 171], [2, None, "Joinery", 233], [None, None, "Total", 404]]
     rows += [[3, "South", "Roofing", 118], [4, None, "Joinery", 75], [None, None, "Total", 193]]
     assert row_paths(stated(rows, header_columns=3))[1] == ("2", "North", "Joinery")
+
+
+def test_a_total_that_repeats_a_caption_ends_its_section():
+    rows = [["Line", 2024], ["Cash flows from operating activities:"], ["Net income", 410]]
+    rows += [["Changes in assets:"], ["Stocks", 127], ["Net cash from operating activities", 537]]
+    rows += [["Cash flows from investing activities:"], ["Equipment", -86]]
+    assert row_paths(stated(rows, bold=[2, 4, 7]))[-2:] == [
+        ("Cash flows from operating activities:", "Net cash from operating activities"),
+        ("Cash flows from investing activities:", "Equipment"),
+    ]
+
+
+def test_codes_that_extend_one_another_nest():
+    rows = [
+        ["Code", "Trade", "Rate"],
+        [44, "Vehicles", 3.1],
+        [441, "Cars", 2.7],
+        [4411, "New", 2.9],
+    ]
+    rows += [[442, "Boats", 3.4], [45, "Food", 1.2]]
+    paths = row_paths(stated(rows, header_columns=2, bold=[2, 6]))
+    assert paths[-2:] == [("442", "Vehicles", "Boats"), ("45", "Food")]

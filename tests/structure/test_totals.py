@@ -72,3 +72,9 @@ def test_of_two_breakdowns_the_finer_counts_in_a_sum():
         [HEAD, ["Total", *SUMS], ["Home", 9000, 1020], ["Export", 8691, 2000], *PARTS]
     ).layout
     assert layout.set_aside[0][1:, 1].tolist() == [True] * 3 + [False] * 3
+
+
+def test_an_of_which_row_with_a_no_break_space_is_found_among_many_labels():
+    rows = [[f"Crop {number}", 50 + number % 7, 20] for number in range(600)]
+    rows.insert(300, ["of\xa0which red", 11, 3])
+    assert stated([HEAD, *rows]).layout.set_aside[0][301, 1]

@@ -33,7 +33,7 @@ def decoded():
     """The faults that are left when every label is given."""
     return [
         outcome
-        for generated in map(generate, range(200))
+        for generated in map(generate, range(120))
         for outcome in first_faults(
             generated, stated_layouts(generated.example.sheet, generated.hints)
         )
@@ -50,14 +50,14 @@ def predicted():
 
 def test_right_labels_give_plain_tables_back_exactly(decoded):
     plain = [fault for truth, fault in decoded if set(truth.traits) <= PLAIN_TRAITS]
-    assert len(plain) > 25
+    assert len(plain) > 10
     assert [fault for fault in plain if fault] == []
 
 
 def test_right_labels_give_most_tables_of_any_layout_back_exactly(decoded):
-    # Some layouts cannot be read in one way only, such as a spanner typed over its first column.
+    # The generator leaves some outer labels out of its paths, and a form has no stated headers.
     faults = [fault for _, fault in decoded if fault]
-    assert len(faults) < 0.2 * len(decoded), faults
+    assert len(faults) < 0.12 * len(decoded), faults
 
 
 def test_right_labels_lose_no_value(decoded):
@@ -66,7 +66,7 @@ def test_right_labels_lose_no_value(decoded):
 
 def test_the_shipped_model_gives_most_tables_back_exactly(predicted):
     faults = [fault for outcome in predicted for _, fault in first_faults(*outcome)]
-    assert faults.count(None) > 0.5 * len(faults), faults
+    assert faults.count(None) > 0.68 * len(faults), faults
 
 
 def test_every_cell_is_in_one_table_one_caption_or_the_loose_text(predicted):

@@ -131,7 +131,7 @@ class _Assembly:
         if not len(lines):
             return lines.places, lines.labels[:, : len(lines.levels)], tuple(lines.levels.tolist())
         sums, decisions = self._decide(lines, tuple(_TOPICS))
-        tree = RowTree(lines, decisions)
+        tree = RowTree(lines, decisions, is_stated=bool(self.hint.parents))
         span = np.concatenate([lines.levels, lines.across])
         self.roles[np.ix_(lines.places[tree.is_section], span)] = SECTION
         self.roles[np.ix_(lines.places[decisions.run_ons != 0], span)] = ROW_HEADER

@@ -21,10 +21,15 @@ _OWNED = 0.7  # a stub column whose labels are sections this often is the sectio
 class RowTree:
     """The rows once it is decided how they relate. Here a row is an index into `lines`."""
 
-    def __init__(self, lines: LabelledLines, decisions: Decisions) -> None:
+    def __init__(self, lines: LabelledLines, decisions: Decisions, *, is_stated: bool) -> None:
+        """`is_stated` says that a user has set some parents."""
         self.lines, self._run_ons = lines, decisions.run_ons
         self.cells = spread_labels(lines, decisions.spans)
-        parents = _grouped_upward(lines) if _is_grouped_upward(lines) else decisions.parents
+        parents = (
+            _grouped_upward(lines)
+            if not is_stated and _is_grouped_upward(lines)
+            else decisions.parents
+        )
         self.parents = nearest_ancestors(
             parents, (lines.leaves >= 0) & (decisions.run_ons == NEITHER)
         )

@@ -15,11 +15,9 @@ _BIG = 500_000  # slots
 
 def settle_bounds(sheet: Sheet, area: Range, others: Collection[Range]) -> Range | None:
     """Fit a range to its cells, or give None if they are no table. It stays clear of `others`."""
-    longer, wider = area._replace(bottom=area.bottom + 1), area._replace(right=area.right + 1)
-    for grown, grows in ((longer, _continues), (wider, _has_further_header)):
-        if grows(sheet, area) and sum(map(grown.overlaps, others)) == 1:
-            area = grown
-            break
+    longer = area._replace(bottom=area.bottom + 1)
+    if _continues(sheet, area) and sum(map(longer.overlaps, others)) == 1:
+        area = longer
     cells = _without_strays(sheet, sheet.cells_in(area))
     for _ in range(_MOST_TITLE_LINES):
         if len(cells) < 5 or not _is_title(sheet, cells):
@@ -57,12 +55,6 @@ def _continues(sheet: Sheet, area: Range) -> bool:
     is_alone = len(columns) == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
     is_spread = 1 not in np.diff(columns)  # as a line of signatures is
     return is_alone and not is_spread
-
-
-def _has_further_header(sheet: Sheet, area: Range) -> bool:
-    """Say whether a full header row goes on for one more column, such as an empty "Notes"."""
-    header = sheet.cells_in(Range(area.top, area.left, area.top + 1, area.right + 2))
-    return len(header) == area.width + 1 > 3 and sheet.columns[header[-1]] == area.right
 
 
 def _without_strays(sheet: Sheet, cells: Ints) -> Ints:

@@ -16,6 +16,7 @@ from cellsense.text.cues import Cue, cues_of
 from cellsense.text.units import is_unit
 from cellsense.values import Values
 
+_NEAR, _ODDS_WHEN_NEAR = 6, 10  # text just above a table is likelier its title
 _MOST_CAPTIONS_A_TABLE = 200  # more text than this around a table is not about the table
 
 
@@ -65,14 +66,15 @@ def _nearest(
         return captions
     rows, columns = sheet.rows[cells], sheet.columns[cells]
     chances = scores.zones[window.rows.places(rows), window.columns.places(columns)]
-    zones = chances[:, TITLE:].argmax(1) + TITLE
     top, left, bottom, right = np.array(areas).T
-    for cell, row, column, zone in zip(cells.tolist(), rows, columns, zones, strict=True):
+    for cell, row, column, own in zip(cells.tolist(), rows, columns, chances, strict=True):
         cues = cues_of(text := values.label(cell))
         aside = np.maximum(np.maximum(left - column, column + 1 - right), 0)
         below = np.where(top > row, top - row + 3 * aside, np.inf)
         above = np.where(bottom <= row, row - bottom + 1 + 3 * aside, np.inf)
-        if zone != NOTE and below.min() < 6 and (cues & Cue.UNIT or is_unit(text)):
+        is_near = below.min() < min(above.min(), _NEAR) and not cues & Cue.NOTE
+        zone = TITLE + (own[TITLE:] * (_ODDS_WHEN_NEAR if is_near else 1, 1, 1)).argmax()
+        if zone != NOTE and below.min() < _NEAR and (cues & Cue.UNIT or is_unit(text)):
             captions[below.argmin()].units.append(cell)
         elif zone == TITLE and below.min() < np.inf:
             captions[below.argmin()].titles.append(cell)

@@ -17,17 +17,20 @@ from cellsense.structure.relations.decisions import (
     MEMBER,
     NEITHER,
     QUESTIONS,
+    SUM,
     Decisions,
 )
 from cellsense.structure.relations.leanings import (
     lean_on_fields,
+    lean_on_filling,
     lean_on_levels,
     lean_on_members,
-    lean_on_parents,
     lean_on_spans,
+    lean_on_stacked_words,
     lean_on_totals,
 )
 from cellsense.structure.relations.lines import LabelledLines
+from cellsense.structure.relations.suggestions import Suggestion, suggest_parents
 from cellsense.structure.relations.trees import parents_by_depth
 from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
@@ -69,10 +72,12 @@ def decode(
         lean_on_levels(chances["kinds"], lines, shown)
         _agree_on_members(chances["kinds"], label_keys(lines.values, labels), ~is_blank)
         lean_on_members(chances["kinds"], lines, sums, shown)
+        lean_on_stacked_words(chances, lines, shown)
         lean_on_spans(chances["spans"], lines, shown)
     else:
         chances["kinds"] = _agree_on_rows(chances["kinds"], ~is_blank)
         lean_on_fields(chances["kinds"], lines, shown)
+        lean_on_filling(chances["spans"], lines, shown)
         _agree_on_filling(chances["spans"], is_blank & lines.has_values[shown, None])
     lean_on_totals(chances["totals"], lines, sums, shown)
     caution = weigh_plain_list(chances, lines, sums, shown)
@@ -85,12 +90,18 @@ def decode(
         # A bare "Total" says nothing about the rows that it sums.
         is_bare = (lines.cues[shown] & Cue.TOTAL_ALONE > 0) & lines.has_values[shown]
         can_head = (lines.leaves[shown] >= 0) & (found["run_ons"][shown] == NEITHER) & ~is_bare
-        apparent, odds = lean_on_parents(lines, sums, shown)
-        odds[(apparent >= 0) & ~can_head[apparent]] = 1
-        apparent[~can_head[apparent]] = -1
+        suggested = [
+            each if each.other < 0 or can_head[each.other] else Suggestion(-1, False, 1)
+            for each in suggest_parents(lines, sums, shown, found["totals"][shown] == SUM)
+        ]
         options = _options(chances["parents"], candidates, can_head, caution)
-        parents, sure = _best_tree(chances["parents"][:, 0], options, apparent, odds)
-        if lines.has_values[0] and (parents[1:] >= 0).all() and 0 not in apparent:
+        parents, sure = _best_tree(chances["parents"][:, 0], options, suggested)
+        if (
+            lines.has_values[0]
+            and (parents[1:] >= 0).all()
+            and not lines.emphasis[0] % 2
+            and 0 not in lines.apparent_parents
+        ):
             # A first row heads all the others only where its looks set it over them.
             parents[parents == 0] = -1
     if len(shown) < len(lines):
@@ -142,13 +153,14 @@ def _options(links: Floats, candidates: Ints, can_head: Bools, caution: float) -
 
 
 def _best_tree(
-    at_top: Floats, options: list[list[_Link]], apparent: Ints, odds: Floats
+    at_top: Floats, options: list[list[_Link]], suggested: list[Suggestion]
 ) -> tuple[Ints, Floats]:
     """Give each line a parent among the lines still open, by a beam search, and its chance."""
-    if apparent.max() < 0 and not any(link.is_child for own in options for link in own):
+    is_flat = not any(link.is_child for own in options for link in own)
+    if is_flat and all(each.other < 0 for each in suggested):
         return np.full(len(options), -1), np.ones(len(options))
     beam = [_Reading(0.0, (), (), ())]
-    for line in zip(at_top.tolist(), options, apparent.tolist(), odds.tolist(), strict=True):
+    for line in zip(at_top.tolist(), options, suggested, strict=True):
         grown = sorted(chain.from_iterable(each.grown(*line) for each in beam), reverse=True)
         beam = [each for each in grown[:_BEAM] if each.score > grown[0].score - _BEAM_WIDTH]
     return np.array(beam[0].parents), np.minimum(beam[0].chances, 1)
@@ -163,9 +175,11 @@ class _Reading(NamedTuple):
     chances: tuple[float, ...]
 
     def grown(
-        self, at_top: float, options: list[_Link], apparent: int, odds: float
+        self, at_top: float, options: list[_Link], suggested: Suggestion
     ) -> Iterator["_Reading"]:
-        """Place the next line in each way that is open, with `odds` on its `apparent` parent."""
+        """Place the next line in each way that is open, with odds on the way `suggested`."""
+        apparent = self.parents[suggested.other] if suggested.is_beside else suggested.other
+        odds = suggested.odds
         chances, open_ = {-1: at_top + 1e-3}, self.path[:MOST_DEPTH]
         for chance, other, is_child, can_head in options:
             parent = other if is_child and can_head else self.parents[other]

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from cellsense.core.arrays import Floats, Ints, indices
+from cellsense.core.arrays import Floats, Ints, indices, is_new
 from cellsense.core.sheet import Kind
 from cellsense.structure.relations.decisions import (
     HEADS,
@@ -14,6 +14,7 @@ from cellsense.structure.relations.decisions import (
     MEMBER,
     NEITHER,
     NEXT,
+    PLAIN,
     PREVIOUS,
     SUM,
 )
@@ -25,7 +26,7 @@ from cellsense.text.cues import Cue
 from cellsense.text.periods import find_periods
 from cellsense.values import Values
 
-_SLIGHT, _STRONG, _DECISIVE = 2.5, 15.0, 200.0
+SLIGHT, STRONG, DECISIVE = 2.5, 15.0, 200.0
 _SOME_BITS, _MANY_BITS = 8, 30
 QUESTION = re.compile(r"[Qq][05-9]|[Qq]\d\d")  # beside it, Q1 is no quarter
 _SAMPLE = 50
@@ -41,9 +42,9 @@ def lean_on_levels(kinds: Floats, lines: LabelledLines, shown: Ints) -> None:
         texts = lines.values.labels(cells)
         is_period = np.array([read_label(text).is_period for text in texts])
         if len(set(compress(texts, is_period))) > 1 and not any(map(QUESTION.fullmatch, texts)):
-            kinds[is_period, level, MEMBER] = (kinds[is_period, level, MEMBER] + 0.01) * _DECISIVE
+            kinds[is_period, level, MEMBER] = (kinds[is_period, level, MEMBER] + 0.01) * DECISIVE
         elif has_groups and level < len(lines.levels) - 1 and len(set(texts) - {""}) > 2:
-            kinds[cells >= 0, level, MEMBER] *= _SLIGHT
+            kinds[cells >= 0, level, MEMBER] *= SLIGHT
     kinds /= kinds.sum(-1, keepdims=True)
 
 
@@ -53,7 +54,7 @@ def lean_on_members(kinds: Floats, lines: LabelledLines, sums: TotalFinder, show
     if len(members) < 2 or len(lines.levels) > 1:
         return
     if not sums.parts and not are_evident(lines.values.labels(lines.leaves[shown[members]])):
-        kinds[members, 0, MEASURE] *= _STRONG if len(members) < 4 else _SLIGHT
+        kinds[members, 0, MEASURE] *= STRONG if len(members) < 4 else SLIGHT
     body = lines.body[shown[members], :: lines.body.shape[1] // _SAMPLE + 1]
     shares = lines.values.is_percent(body).sum(1) / np.maximum((body >= 0).sum(1), 1)
     if 2 * np.count_nonzero(shares < 0.2) >= len(members):
@@ -74,7 +75,7 @@ def lean_on_fields(kinds: Floats, lines: LabelledLines, shown: Ints) -> None:
         and lines.has_values.all()
         and is_turned(lines.values, lines.body[shown])
     ):
-        kinds[..., MEASURE] = (kinds[..., MEASURE] + 0.01) * _DECISIVE**2
+        kinds[..., MEASURE] = (kinds[..., MEASURE] + 0.01) * DECISIVE**2
 
 
 def is_turned(values: Values, body: Ints) -> bool:
@@ -87,6 +88,22 @@ def is_turned(values: Values, body: Ints) -> bool:
     return bool(is_clean and 5 * np.count_nonzero(are_words) >= len(cells))
 
 
+def lean_on_stacked_words(chances: dict[str, Floats], lines: LabelledLines, shown: Ints) -> None:
+    """Keep each name to its column where names are typed a word to a row, up from the bottom."""
+    written, keys = lines.is_written[shown], label_keys(lines.values, lines.labels[shown])
+    heights = written.sum(1)
+    if (
+        len(set(heights.tolist()) - {0, 1}) > 1
+        and (written[:, 1:] >= written[:, :-1]).all()
+        and 2 * np.count_nonzero(heights > 1) > len(heights)
+        and len({*map(tuple, keys.tolist())}) == len(keys)
+        and not (~is_new(lines.labels[shown].T).T & written).any()
+    ):
+        chances["spans"][..., NEITHER] *= DECISIVE
+        chances["kinds"][:, :-1, MEASURE] *= STRONG
+        chances["totals"][(heights > 2) | (lines.cues[shown] == 0), PLAIN] *= DECISIVE
+
+
 def lean_on_spans(spans: Floats, lines: LabelledLines, shown: Ints) -> None:
     """Span headers where columns would else be alike, as the inner labels' groups fall."""
     labels, has_values = lines.labels[shown], lines.has_values[shown]
@@ -94,7 +111,7 @@ def lean_on_spans(spans: Floats, lines: LabelledLines, shown: Ints) -> None:
         return
     keys = label_keys(lines.values, labels)
     are_distinct = len({*map(tuple, keys[has_values].tolist())}) == np.count_nonzero(has_values)
-    spans[..., NEITHER] *= _SLIGHT if are_distinct else 1 / _SLIGHT
+    spans[..., NEITHER] *= SLIGHT if are_distinct else 1 / SLIGHT
     for level in indices((labels[:, :-1] < 0).any(0)).tolist():
         _follow_groups(spans[:, level], keys[:, level], keys[:, -1])
     for line in indices(~has_values[1:-1]).tolist():  # a label typed in a spacer column
@@ -128,36 +145,20 @@ def lean_on_totals(totals: Floats, lines: LabelledLines, sums: TotalFinder, show
     is_set_off = (lines.emphasis[shown] % 2 > 0) | (lines.leaves[shown] < 0)
     if not lines.axis:
         is_set_off |= np.isin(shown, lines.apparent_parents[0])
-    unsupported = np.where(is_set_off, 1 / _SLIGHT, 1 / _STRONG)
-    totals[:, SUM] *= np.where(is_called, _SLIGHT, np.where(adds_up, 1, unsupported))
+    unsupported = np.where(is_set_off, 1 / SLIGHT, 1 / STRONG)
+    totals[:, SUM] *= np.where(is_called, SLIGHT, np.where(adds_up, 1, unsupported))
     proven = [
         n
         for n, parts in sums.parts.items()
         if len(parts) > 3 and sums.bits[:, n].max() > _MANY_BITS
     ]
     is_certain = np.isin(shown, [*sums.beyond_doubt, *proven])
-    totals[is_certain, SUM] = (totals[is_certain, SUM] + 0.02) * _DECISIVE
+    totals[is_certain, SUM] = (totals[is_certain, SUM] + 0.02) * DECISIVE
 
 
-def lean_on_parents(lines: LabelledLines, sums: TotalFinder, shown: Ints) -> tuple[Ints, Floats]:
-    """Give the parent that each row's looks suggest, as a place among `shown`, and the odds."""
-    by_indent, parents = lines.apparent_parents
-    odds = np.where(parents == by_indent, _STRONG, _SLIGHT)
-    odds[(parents < 0) & (np.append(-1, by_indent[:-1]) < 0)] = 1  # no indentation has just ended
-    is_bold = lines.emphasis % 2 > 0
-    if is_bold[0] and lines.has_values[0]:  # elsewhere bold rows are mostly results
-        closing = [line for line, parts in sums.parts.items() if parts[0] < line]
-        odds[
-            (parents >= 0)
-            & is_bold[parents]
-            & lines.has_values[parents]
-            & ~np.isin(parents, closing)
-        ] = _DECISIVE
-        # A bold row's indented rows, once they add up to it, are all that it has.
-        full = [line for line, parts in sums.parts.items() if (by_indent[parts] == line).all()]
-        parents = np.where(np.isin(parents, full), by_indent, parents)
-    is_part = (lines.cues & Cue.OF_WHICH > 0) & (by_indent < 0) & lines.has_values
-    wholes = np.maximum.accumulate(np.where(is_part, -1, np.arange(len(lines))))
-    parents, odds = np.where(is_part, wholes, parents), np.where(is_part, _DECISIVE, odds)
-    odds[lines.cues & Cue.TOTAL_WORD > 0] = 1  # totals are set in and out as their author likes
-    return shown.searchsorted(parents[shown], "right") - 1, odds[shown]
+def lean_on_filling(spans: Floats, lines: LabelledLines, shown: Ints) -> None:
+    """Fill down a sparse outer column of words, whose first label is in the first row."""
+    is_word = lines.is_written & (lines.values.kinds[lines.labels] == Kind.TEXT.value)
+    is_group = is_word[0] & (2 * lines.is_written.sum(0) < len(lines))
+    is_group &= (lines.last_level[0] > np.arange(len(is_group))) & (not lines.draft.is_plain)
+    spans[:, is_group, PREVIOUS] *= STRONG
