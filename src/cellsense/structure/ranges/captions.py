@@ -72,7 +72,7 @@ def _nearest(
         aside = np.maximum(np.maximum(left - column, column + 1 - right), 0)
         below = np.where(top > row, top - row + 3 * aside, np.inf)
         above = np.where(bottom <= row, row - bottom + 1 + 3 * aside, np.inf)
-        is_near = below.min() < min(above.min(), _NEAR) and not cues & Cue.NOTE
+        is_near = below.min() < _NEAR and above.min() > min(below.min(), 2) and not cues & Cue.NOTE
         zone = TITLE + (own[TITLE:] * (_ODDS_WHEN_NEAR if is_near else 1, 1, 1)).argmax()
         if zone != NOTE and below.min() < _NEAR and (cues & Cue.UNIT or is_unit(text)):
             captions[below.argmin()].units.append(cell)
