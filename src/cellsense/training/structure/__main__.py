@@ -19,8 +19,8 @@ _SAMPLES_A_ROUND = 3200
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--steps", default=20_000, show_default=True)
-@click.option("--learning-rate", default=2e-3, show_default=True)
+@click.option("--steps", default=22_000, show_default=True)
+@click.option("--learning-rate", default=3e-3, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--start", type=click.Path(path_type=Path), help="A model folder to go on from.")
 def main(
