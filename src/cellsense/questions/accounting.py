@@ -191,6 +191,8 @@ def _may_be_left(frame: Frame, clauses: Clauses, dimension: Dimension, draft: Dr
         [d for d in clauses.dimensions if d.phrase is phrase],
         plan.queries[0].aggregate,
     )
+    if role == "which" and not draft.used and not dimension.field.is_key:
+        return False
     if any(d.is_picked or (d.column in frame.joined_by and not role) for d in own):
         return True
     if role == "count":

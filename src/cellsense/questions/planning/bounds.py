@@ -142,7 +142,12 @@ def _against(phrases: Phrases, phrase: Phrase) -> Bound | None:
     cues = _relation_before(phrases, phrase)
     after = phrases.after(phrase)
     # In "more hours than Luis", the header is what is compared, and not what it is compared with.
-    if not cues or (len(cues) == 1 and after is not None and "than" in after.cues):
+    is_adjective = phrases.is_chinese and len(cues) == 1 and cues[0].end - cues[0].start == 1
+    if (
+        not cues
+        or (is_adjective and phrases.parse.units[cues[0].start] != "超")
+        or (len(cues) == 1 and after is not None and "than" in after.cues)
+    ):
         return None
     test = make_test(relation_of(cues[0]), is_negated=phrases.take_negation(cues[0]))
     phrases.remove(phrase, *cues)

@@ -79,6 +79,8 @@ class Planner:
             and not self._says("when")
         ):
             return False
+        if plan.rank is not None and self._ranks_records:
+            return names and plan.queries[0].aggregate is Aggregate.COUNT
         if plan.rank is not None and (head := self._ranked_noun):
             return names == (head == "name")
         if self._asks_for_a_name:
@@ -90,6 +92,13 @@ class Planner:
             or self._phrases.is_chinese
             or bool(plan.shown and plan.rank is None)
         )
+
+    @cached_property
+    def _ranks_records(self) -> bool:
+        """Whether it asks who has the most or fewest records, in Chinese: 记录最多."""
+        cue, units = self._phrases.first("high", "low"), self._phrases.parse.units
+        noun = cue and units[cue.end - 1] in "多少" and self._phrases.before(cue, "record")
+        return bool(cue and noun and noun.end == cue.start)
 
     @cached_property
     def _ranked_noun(self) -> str:
@@ -251,7 +260,7 @@ class Planner:
             dated = [c for c in others if any(c in t.columns for t in frame.timelines)]
             tag = "target: the date" if len(dated) == 1 else "target: one of the dates"
             found += [Targets((c,), (tag, f"target: place {at}")) for at, c in enumerate(dated[:2])]
-        elif others:
+        elif others and (self._says("which", "who", "where") or not self._says("much")):
             judged = sorted(
                 ((self._measures.naming(c), c) for c in others if not frame.is_dated[c]),
                 key=lambda pair: -pair[0],

@@ -89,7 +89,7 @@ def _candidate(
         spelled(parse, [*_places(unmatched), *shaky]),
         spelled(parse, _places([phrase for phrase in unused if phrase not in unmatched])),
         bool(values) and is_wrong_type(parse, cues, values),
-        draft.plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues,
+        _is_open(parse, step, cues, values),
     )
     linked = [p.quality for p in linking.phrases if p.link in (Link.HEADER, Link.VALUE)]
     measures = {
@@ -102,6 +102,26 @@ def _candidate(
     )
     find = partial(_finding, frame, draft.plan, outcome)
     return Candidate(key, True, doubts, asked, tuple(dict.fromkeys(tags)), measures, find)
+
+
+def _is_open(parse: Parse, step: _Step, cues: frozenset[str], values: list[Value]) -> bool:
+    """Say whether a plan rests on a choice that the question leaves open."""
+    plan, tags = step.draft.plan, step.draft.tags
+    people = {(start, end) for start, end, names in parse.concepts if "person" in names}
+    is_unhinted = "target: hinted" not in tags and "who" not in cues
+    return (
+        (plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues)
+        or (plan.combine is Combine.SHARE and values == [1])
+        or (is_unhinted and "target: close" in tags)
+        or (
+            is_unhinted
+            and "target: clear" in tags
+            and "target: a key" not in tags
+            and bool(plan.by)
+        )
+        # "Staff" may be a job title, and may be everyone.
+        or any(p.link is Link.VALUE and (p.start, p.end) in people for p in step.linking.phrases)
+    )
 
 
 def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
