@@ -1,7 +1,7 @@
 """`ask` and `sql` give one account of what a sum counts."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from stated_tables import document_of, stated_layout
 
@@ -18,7 +18,7 @@ QUERIES = {
 cents = st.lists(st.integers(100, 99_999), min_size=12, max_size=12, unique=True)
 
 
-@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@settings(max_examples=15, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(cents=cents, has_subtotals=st.booleans(), slip=st.sampled_from([None, 0, 3]))
 def test_both_count_the_same_rows(cents, has_subtotals, slip):
     rows, amounts = [["Region", "Product", "Revenue"]], iter(cents)

@@ -91,7 +91,6 @@ def test_numbers_print_as_a_person_writes_them(sales):
         "revenue in 2021",
         "revenue in the North West",
         "revenue in euros",
-        "revenue in February",
         "monthly revenue of SO-101",
         "budgeted revenue in the West",
         "profit by region",

@@ -128,6 +128,7 @@ class Planner:
             and parse.units[first.start] in ("which", "who", "哪", "谁")
             and "when" not in first.cues
         )
+        is_which |= first is not None and parse.units[first.start] == "什" and bool(self._ranks)
         return is_which and not parse.asks_whether and not (parse.is_chinese and self._says("much"))
 
     def _drafts(self) -> Iterator[Draft]:
@@ -405,6 +406,13 @@ class Planner:
     def _filters(self, expression: Expression, test: Test) -> Iterator[Draft]:
         if expression.queries[0].aggregate in _EXTREMES or self._ranks:
             return
+        if (
+            self._frame.is_list
+            and self._says("record")
+            and not self._named_groupings
+            and self._clauses.test
+        ):
+            return  # "how many rows" tests each row, which a condition does
         shows = [Show.COUNT] if self._says("count") and not self._says("which") else []
         shows += [Show.LABELS] + [Show.BOTH, Show.VALUES] * (not self._frame.is_ledger)
         for grouping in self._groupings(expression, True):
