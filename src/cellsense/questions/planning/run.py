@@ -278,7 +278,7 @@ class Runner:
         frame, aggregate = self.frame, query.aggregate
         size = math.prod(len(field.labels) for field in by)
         is_named = any(condition.columns is not None for condition in query.conditions)
-        if size > _MOST_GROUPS:
+        if not 0 < size <= _MOST_GROUPS:
             return None
         if query.counted is not None or (aggregate is Aggregate.COUNT and not is_named):
             return self._counted(query, by, size)
