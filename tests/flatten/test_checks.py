@@ -44,7 +44,8 @@ def test_a_table_that_is_stated_whole_is_certain():
 def test_only_a_doubtful_table_has_doubts():
     (clean,) = cellsense.read(b"name,city,age\nAda,York,36\nBo,Leeds,41\nCy,Bath,29").tables
     assert (clean.is_doubtful, clean.doubts) == (False, ())
-    rows = [[None, "x", 3], [7, None, "Total"], ["x", 7, None], [None, None, 1], ["x", 7, "y"]]
+    rows = [["Line", "A", "B", "A"], ["Figs", 7, "5%", 3], ["Other"], ["Figs", 4, 2, None]]
+    rows += [["Other"], ["Rest"], ["Figs", 11, 2, 3], [None, 22, 9, "x"], ["All", 5, 1, 8]]
     (jumble,) = cellsense.from_grid(rows).tables
     assert jumble.is_doubtful
     assert jumble.doubts

@@ -27,7 +27,7 @@ from cellsense.text.periods import find_periods
 from cellsense.values import Values
 
 SLIGHT, STRONG, DECISIVE = 2.5, 15.0, 200.0
-_SOME_BITS, _MANY_BITS = 8, 30
+_SOME_BITS, _MANY_BITS = 8, 21  # one witness gives 20 at most
 QUESTION = re.compile(r"[Qq][05-9]|[Qq]\d\d")  # beside it, Q1 is no quarter
 _SAMPLE = 50
 _SURE = np.eye(3) + 0.01
@@ -150,7 +150,7 @@ def lean_on_totals(totals: Floats, lines: LabelledLines, sums: TotalFinder, show
     proven = [
         n
         for n, parts in sums.parts.items()
-        if len(parts) > 3 and sums.bits[:, n].max() > _MANY_BITS
+        if len(parts) > 2 and sums.bits[:, n].max() > _MANY_BITS
     ]
     is_certain = np.isin(shown, [*sums.beyond_doubt, *proven])
     totals[is_certain, SUM] = (totals[is_certain, SUM] + 0.02) * DECISIVE
