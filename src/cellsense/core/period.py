@@ -118,7 +118,7 @@ class Period:
         if more_years < 0:
             return None
         grain = Grain.SPAN
-        if self.first % 100 == 1 and other.last % 100 >= calendar.mdays[other.last // 100]:
+        if self.first % 100 == 1 and other.last % 100 >= _shortest(other.last // 100):
             months = (other.last // 100 - self.month) % 12 + 1 + 12 * more_years
             grain = _GRAIN_OF_MONTHS.get(months, grain)
         return Period(grain, year, self.first, other.last, more_years, self.fiscal, self.counted)
@@ -139,3 +139,8 @@ class Period:
 def _day(year: int, month_and_day: int) -> date:
     month, day = divmod(month_and_day, 100)
     return date(year, month, min(day, calendar.monthrange(year, month)[1]))
+
+
+def _shortest(month: int) -> int:
+    """Count a month's days outside a leap year."""
+    return calendar.monthrange(2001, month)[1]

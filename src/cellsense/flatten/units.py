@@ -92,7 +92,7 @@ def in_stated_scale(layout: Layout) -> Layout:
         unit = reader.stated_at(row, column)
         is_named = re.search(r"[^\W\d]", literal_text(sheet.styles[style].number_format))
         # 14.9M says its own scale, so a plain "$" or "tonnes" above it is for the stored number.
-        if unit and (unit.scale == scales[style] or not (is_named or unit[1:] == (1, {"money"}))):
+        if unit and (unit.scale == scales[style] or not (is_named or _is_bare_money(unit))):
             numbers[cell] = sheet.numbers[cell] / scales[style]
     return replace(layout, values=replace(values, numbers=numbers))
 
@@ -144,7 +144,7 @@ class _Reader:
     def _scaled(self, own: Unit | None) -> Unit | None:
         """Join "$" in a header to "in thousands" in the title."""
         whole = self._table_unit
-        if own and whole and self._is_scale_alone and own[1:] == (1, {"money"}):
+        if own and whole and self._is_scale_alone and _is_bare_money(own):
             return Unit(f"{own.text} {whole.text}", whole.scale, own.kinds)
         return own or whole
 
@@ -207,3 +207,7 @@ def _has_words(layout: Layout) -> bool:
     return 2 * sum(label[:1].isalpha() or bool(parse_period(label)) for label in labels) > len(
         labels
     )
+
+
+def _is_bare_money(unit: Unit) -> bool:
+    return unit.scale == 1 and unit.kinds == {"money"}

@@ -46,7 +46,7 @@ def with_stated_roles(draft: Draft, hint: Hint) -> Draft:
     filled = draft.grid >= 0
     for role in (DATA, ROW_HEADER):
         body = (row_roles == DATA)[:, None] & (stated != COLUMN_HEADER) & (stated != SECTION)
-        is_stub[_whole(role == stated.T, filled.T & body.T)] = role == ROW_HEADER
+        is_stub[_whole((stated == role).T, filled.T & body.T)] = role == ROW_HEADER
     values = np.where((filled & ~is_stub).any(1, keepdims=True), filled & ~is_stub, filled)
     for role in (DATA, COLUMN_HEADER):
         row_roles[_whole(stated == role, values)] = role

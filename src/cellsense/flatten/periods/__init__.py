@@ -63,7 +63,8 @@ def record_dates(
         codes, periods = np.zeros(flat.table.num_rows, np.intp), [around.period]
     month = fiscal_start or around.fiscal_start
     dated = [period and period.in_calendar(month) for period in periods]
-    starts, ends = [p and p.start for p in dated], [p and p.end for p in dated]
+    starts = [period.start if period else None for period in dated]
+    ends = [period.end if period else None for period in dated]
     return _date_array(starts, codes), _date_array(ends, codes)
 
 

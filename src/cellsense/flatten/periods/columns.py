@@ -76,8 +76,8 @@ def _combine(columns: Sequence[tuple[str, Coded]]) -> Coded:
             codes, periods = column
             continue
         pairs, codes = distinct(codes.astype(np.int64) * len(column.periods) + column.codes)
-        join = _on_day if _is_day_number(name, column) else narrowed
-        join = _until if _END_NAME.fullmatch(name) else join
+        narrow = _on_day if _is_day_number(name, column) else narrowed
+        join = _until if _END_NAME.fullmatch(name) else narrow
         places = (divmod(pair, len(column.periods)) for pair in pairs.tolist())
         periods = [join(periods[one], column.periods[other]) for one, other in places]
     return Coded(codes, periods)

@@ -85,7 +85,8 @@ def decode(
 
     found = {head: chances[head].argmax(-1).astype(np.int8)[stand_ins] for head in HEADS}
     sureness = {head: (chances[head].max(-1) / chances[head].sum(-1))[stand_ins] for head in HEADS}
-    parents, sure = np.full(len(shown), -1), np.ones(len(shown))
+    parents = np.full(len(shown), -1)
+    sure: Floats = np.ones(len(shown))
     if not lines.axis:
         # A bare "Total" says nothing about the rows that it sums.
         is_bare = (lines.cues[shown] & Cue.TOTAL_ALONE > 0) & lines.has_values[shown]
@@ -147,8 +148,9 @@ def _options(links: Floats, candidates: Ints, can_head: Bools, caution: float) -
     lines, places = np.nonzero(links[:, 1:] > _NEGLIGIBLE)
     is_child, others = places < candidates.shape[1], candidates[lines, places % candidates.shape[1]]
     chances = links[lines, places + 1] / np.where(is_child, caution, 1)
-    for line, *link in zip(*(a.tolist() for a in (lines, chances, others, is_child)), strict=True):
-        options[line].append(_Link(*link, can_head.item(link[1])))
+    columns = (array.tolist() for array in (lines, chances, others, is_child))
+    for line, chance, other, as_child in zip(*columns, strict=True):
+        options[line].append(_Link(chance, other, as_child, can_head.item(other)))
     return options
 
 
