@@ -117,7 +117,8 @@ def judged(values: Values, drafts: Sequence[Draft]) -> Values:
         (height, width), is_value = draft.grid.shape, draft.roles == DATA
         is_headed = (draft.row_roles == COLUMN_HEADER).any()
         is_pairs = not is_headed and draft.is_stub.any() and draft.kind != TableKind.VERTICAL
-        if height <= MOST_FIELDS and (is_pairs or draft.kind == TableKind.HORIZONTAL):
+        lies_across = is_pairs or draft.kind == TableKind.HORIZONTAL
+        if height <= MOST_FIELDS and lies_across and not _is_typed_by_column(values, draft):
             ids = np.arange(height)[:, None] * width + draft.is_stub.cumsum()
         else:
             ids = np.arange(width)[None]
@@ -130,3 +131,14 @@ def judged(values: Values, drafts: Sequence[Draft]) -> Values:
         groups[np.where(is_value, draft.grid, -1)] = ids + count
         count += int(ids.max()) + 1
     return values.judged(groups[:-1])
+
+
+def _is_typed_by_column(values: Values, draft: Draft) -> bool:
+    """Say whether kinds of value differ along the rows far more often than down the columns."""
+    kinds = np.where((draft.roles == DATA) & (draft.grid >= 0), values.kinds[draft.grid], -1)
+    changes, pairs = [], []
+    for lines in kinds, kinds.T:
+        is_pair = (lines[:, 1:] >= 0) & (lines[:, :-1] >= 0)
+        changes.append(((lines[:, 1:] != lines[:, :-1]) & is_pair).sum())
+        pairs.append(is_pair.sum())
+    return bool(changes[0] * pairs[1] > 4 * changes[1] * pairs[0])
