@@ -11,6 +11,12 @@ def test_arithmetic_finds_a_total_with_no_word():
     assert total_refs(stated([HEAD, ["Orchard", *SUMS], *PARTS])) == ["B2", "C2"]
 
 
+def test_sales_are_no_total_of_the_costs_and_the_profit_below_them():
+    costs = [["Materials", 41230, 38900], ["Wages", 10450, 9980], ["Rent", 9870, 8420]]
+    rows = [["Item", 2023, 2024], ["Sales", 86850, 79130], *costs, ["Profit", 25300, 21830]]
+    assert not {"B2", "C2"} & set(total_refs(stated(rows)))
+
+
 def test_rounded_parts_still_add_up():
     rows = [HEAD, ["A", 33.3, 10.4], ["B", 33.3, 20.4], ["C", 33.3, 30.4], ["Total", 100, 61.3]]
     table = stated(rows)

@@ -29,6 +29,7 @@ from cellsense.values import Values
 SLIGHT, STRONG, DECISIVE = 2.5, 15.0, 200.0
 _SOME_BITS, _MANY_BITS = 8, 21  # one witness gives 20 at most
 QUESTION = re.compile(r"[Qq][05-9]|[Qq]\d\d")  # beside it, Q1 is no quarter
+_REMAINDER = re.compile(r"(?i)\b(?:profit|surplus|ebit(?:da)?|net income)\b|利润|毛利|结余|盈余")
 _SAMPLE = 50
 _SURE = np.eye(3) + 0.01
 
@@ -153,7 +154,23 @@ def lean_on_totals(totals: Floats, lines: LabelledLines, sums: TotalFinder, show
         if len(parts) > 2 and sums.bits[:, n].max() > _MANY_BITS
     ]
     is_certain = np.isin(shown, [*sums.beyond_doubt, *proven])
+    is_drawn_on = np.isin(shown, _drawn_on(lines, sums)) & ~is_called
+    is_certain &= ~is_drawn_on
     totals[is_certain, SUM] = (totals[is_certain, SUM] + 0.02) * DECISIVE
+    totals[is_drawn_on, SUM] /= DECISIVE
+
+
+def _drawn_on(lines: LabelledLines, sums: TotalFinder) -> list[int]:
+    """Find lines such as Sales, which equal the costs and the profit below but do not sum them."""
+    leading = {n: max(parts) for n, parts in sums.parts.items() if len(parts) and min(parts) > n}
+    named = [n for n, last in leading.items() if min(lines.leaves[[n, last]]) >= 0]
+    own = lines.values.texts(lines.leaves[named])
+    last = lines.values.texts(lines.leaves[[leading[n] for n in named]])
+    return [
+        n
+        for n, label, rest in zip(named, own, last, strict=True)
+        if _REMAINDER.search(rest) and not _REMAINDER.search(label)
+    ]
 
 
 def lean_on_filling(spans: Floats, lines: LabelledLines, shown: Ints) -> None:
