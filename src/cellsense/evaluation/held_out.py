@@ -14,10 +14,9 @@ from cellsense.structure.pipeline import stated_layouts
 from cellsense.table import Table
 from cellsense.text.cues import Cue, cues_of
 from cellsense.training.agreement import RIGHT_FROM, meanings, share_alike
-from cellsense.training.example import Example
+from cellsense.training.example import Example, is_held_out
 from cellsense.training.sources import sheets, tables
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
-from cellsense.training.structure.corpus import is_held_out
 
 
 class HeldOut(NamedTuple):

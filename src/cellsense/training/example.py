@@ -1,5 +1,6 @@
 """A labelled sheet, in the one form that every source of structure labels is loaded into."""
 
+import zlib
 from dataclasses import dataclass
 
 from cellsense.core.arrays import Ints
@@ -36,3 +37,10 @@ class Example:
     total_columns: Ints | None = None  # 1 on the header and values of a column that sums others
     kind: TableKind | None = None  # where the sheet has one table
     layouts: tuple[Layout, ...] = ()  # where the whole structure is known
+
+
+def is_held_out(example: Example) -> bool:
+    """Keep a quarter of the files of the sources that have no test split out of training."""
+    return (
+        example.source in ("wtq", "saus", "aggrecol") and not zlib.crc32(example.name.encode()) % 4
+    )

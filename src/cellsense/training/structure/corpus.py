@@ -1,7 +1,6 @@
 """The mixture of sources that the structure network trains on."""
 
 import random
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from cellsense.core.cells import DATA, FIELD_ROLES, NOTE, OUTSIDE, ROW_HEADER, TITLE, FieldRole
 from cellsense.structure.pipeline import stated_layouts
 from cellsense.training.corrected import as_example
-from cellsense.training.example import NOT_TITLE, STUB_OR_DATA, UNKNOWN, Example
+from cellsense.training.example import NOT_TITLE, STUB_OR_DATA, UNKNOWN, Example, is_held_out
 from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.labels import load_field_roles
 from cellsense.training.sources import lists, sheets, tables
@@ -50,13 +49,6 @@ SHARES = {
 }
 _BARE_SHARE = {"imtqa": 0.75, "hitab": 0.4, "wtq": 0.4, "tatqa": 0.5}
 _LIMITS = ((12, 7), (16, 8), (20, 9), (24, 12), (40, 14))
-
-
-def is_held_out(example: Example) -> bool:
-    """Keep a quarter of the files of the sources that have no test split out of training."""
-    return (
-        example.source in ("wtq", "saus", "aggrecol") and not zlib.crc32(example.name.encode()) % 4
-    )
 
 
 def with_field_roles(examples: list[Example]) -> list[Example]:
