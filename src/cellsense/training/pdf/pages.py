@@ -61,13 +61,7 @@ class _Page:
 
     def fill(self) -> None:
         dice, canvas, writer = self._dice, self._canvas, self._writer
-        margin = dice.uniform(30, 95)
-        area = Area(
-            margin,
-            dice.uniform(45, 95),
-            canvas.width - margin,
-            canvas.height - dice.uniform(50, 95),
-        )
+        area = self._within_margins(side=(30, 95), top=(45, 95), bottom=(50, 95))
         if dice.chance(0.55):
             writer.furniture(area, area.top - dice.uniform(10, 30))
         foot = area.bottom + dice.uniform(16, 40)
@@ -93,16 +87,17 @@ class _Page:
         if dice.chance(0.8) or not canvas.words:
             writer.furniture(area, foot)
 
+    def _within_margins(
+        self, side: tuple[int, int], top: tuple[int, int], bottom: tuple[int, int]
+    ) -> Area:
+        """Draw each margin from its range, and give the part of the page that they leave."""
+        left, above, below = (self._dice.uniform(*bounds) for bounds in (side, top, bottom))
+        return Area(left, above, self._canvas.width - left, self._canvas.height - below)
+
     def print_sheet(self) -> None:
         """Fill the page as a spreadsheet program does: with tables and little else."""
         dice, canvas, writer = self._dice, self._canvas, self._writer
-        margin = dice.uniform(18, 60)
-        area = Area(
-            margin,
-            dice.uniform(25, 80),
-            canvas.width - margin,
-            canvas.height - dice.uniform(40, 75),
-        )
+        area = self._within_margins(side=(18, 60), top=(25, 80), bottom=(40, 75))
         if dice.chance(0.25):
             writer.furniture(area, area.top - dice.uniform(10, 20))
         rest = area.below(writer.heading(area) + self._em) if dice.chance(0.12) else area
