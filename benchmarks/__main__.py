@@ -9,21 +9,17 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 SMALL_FILE = ROOT / "examples" / "car-sales.xlsx"
-SHAPES = ("long", "wide", "nested", "text", "tables", "sheets")
+SHAPES = ("long", "wide", "nested", "subtotals", "text", "tables", "sheets")
 FORMATS = ("xlsx", "xlsb", "xls", "ods", "csv", "html", "md", "docx")
-PEERS = {
-    "pandas `read_excel`": "import pandas; pandas.read_excel(path, sheet_name=None)",
-    "python-calamine, values only": "import python_calamine as c; "
-    "c.load_workbook(path).get_sheet_by_index(0).to_python()",
-    "exstruct, light mode": "import exstruct; exstruct.extract(path, mode='light')",
-    "docling": "from docling.document_converter import DocumentConverter as D; D().convert(path)",
-}
+ENGINES = ("calamine", "openpyxl")
+_LOAD = "import sys, pandas; pandas.read_excel(sys.argv[1], sheet_name=None, engine=sys.argv[2])"
 _THREADS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _LONG_RUN = 4  # seconds; a run that takes longer is not repeated
 
@@ -31,11 +27,12 @@ _LONG_RUN = 4  # seconds; a run that takes longer is not repeated
 class Cost(NamedTuple):
     """What a whole process used."""
 
-    seconds: float  # of CPU, user and system
+    seconds: float  # by the clock
+    cpu_seconds: float  # user and system
     megabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+        return f"{self.seconds:.2f} s ({self.cpu_seconds:.2f} of CPU), {self.megabytes:,.0f} MB"
 
 
 class Bench:
@@ -43,13 +40,14 @@ class Bench:
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
-        self._environment = os.environ | _THREADS
+        self._environment = dict(os.environ)
         self._environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has bytecode
         options.cache.mkdir(parents=True, exist_ok=True)
 
     def _python(self, *arguments: object) -> str:
         command = [sys.executable, *map(str, arguments)]
-        return subprocess.check_output(command, cwd=ROOT, env=self._environment, text=True).strip()
+        environment = self._environment | _THREADS
+        return subprocess.check_output(command, cwd=ROOT, env=environment, text=True).strip()
 
     def _inputs(self, *names: str) -> list[Path]:
         paths = [self._options.cache.resolve() / name for name in names]
@@ -62,6 +60,7 @@ class Bench:
         costs: list[Cost] = []
         while len(costs) < repeats and not (costs and costs[0].seconds > _LONG_RUN):
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+            start = time.perf_counter()
             with subprocess.Popen(list(map(str, command)), env=self._environment, **quiet) as run:
                 messages = run.stderr.read().strip()
                 _, run.returncode, usage = os.wait4(run.pid, 0)
@@ -69,7 +68,8 @@ class Bench:
                 print(f"{command[0]}: {messages.rpartition(os.linesep)[2]}", file=sys.stderr)
                 return None
             peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-            costs.append(Cost(usage.ru_utime + usage.ru_stime, peak / 1e6))
+            cpu_seconds = usage.ru_utime + usage.ru_stime
+            costs.append(Cost(time.perf_counter() - start, cpu_seconds, peak / 1e6))
         return min(costs)
 
     def _flatten(self, path: Path) -> Cost | None:
@@ -78,30 +78,38 @@ class Bench:
             output = Path(folder, "flat.parquet")
             return self._cost([*command, "-o", output], self._options.repeats)
 
-    def peers(self) -> Iterator[str]:
-        """Flatten a styled xlsx to Parquet, beside what other tools take only to read it."""
-        paths = [SMALL_FILE, *self._inputs("long-100000.xlsx", "long-1000000.xlsx")]
-        yield from _table_head("Tool", "A small file", "100,000 cells", "1,000,000 cells")
+    def workbooks(self) -> Iterator[str]:
+        """Flatten every table of real workbooks to Arrow, beside pandas' load of their sheets."""
+        if not self._options.workbooks:
+            yield "Left out: name folders of workbooks with --workbooks."
+            return
+        yield from _table_head(
+            "Folder", "Files", "Tables", "Cells", "cellsense", "openpyxl and xlrd", "calamine"
+        )
+        for folder in self._options.workbooks:
+            yield self._python(
+                "-m", "benchmarks.warm", "workbooks", folder.resolve(), self._options.every
+            )
+
+    def processes(self) -> Iterator[str]:
+        """Flatten a styled xlsx to Parquet, beside what pandas takes only to load it."""
+        paths = [SMALL_FILE, *self._inputs("long-1000000.xlsx", "subtotals-1000000.xlsx")]
+        yield from _table_head("Tool", "A small file", "A million cells", "With subtotals")
         yield _row("cellsense `flatten`", *map(self._flatten, paths))
-        for name, code in PEERS.items():
-            script = f"import sys; path = sys.argv[1]; {code}"
-            for python in (sys.executable, *self._options.peer_python):
-                if self._cost([python, "-c", script, SMALL_FILE], 1):
-                    commands = ([python, "-c", script, path] for path in paths)
-                    yield _row(
-                        name, *(self._cost(each, self._options.repeats) for each in commands)
-                    )
-                    break
+        for engine in self._options.engines:
+            commands = ([sys.executable, "-c", _LOAD, path, engine] for path in paths)
+            costs = (self._cost(command, self._options.repeats) for command in commands)
+            yield _row(f"pandas with {engine}", *costs)
         help_cost = self._cost([sys.executable, "-m", "cellsense", "--help"], self._options.repeats)
         yield f"\n`cellsense --help`: {help_cost}."
 
     def growth(self) -> Iterator[str]:
         """Flatten ten times as many cells."""
-        yield from _table_head("Format", "1,000,000 cells", "10,000,000 cells", "Time", "Memory")
+        yield from _table_head("Format", "1,000,000 cells", "10,000,000 cells", "CPU", "Memory")
         for kind in ("xlsx", "csv"):
             paths = self._inputs(f"long-1000000.{kind}", f"long-10000000.{kind}")
             small, large = map(self._flatten, paths)
-            ratios = [f"{b / a:.1f}x" for a, b in zip(small or (), large or (), strict=False)]
+            ratios = [f"{b / a:.1f}x" for a, b in zip(small or (), large or (), strict=False)][1:]
             yield _row(kind, small, large, *ratios)
 
     def shapes(self) -> Iterator[str]:
@@ -122,6 +130,11 @@ class Bench:
             seconds = [unit if path == plain else warm(path) for path in paths]
             ratios = {kind: f"{s / unit:.1f}" for kind, s in zip(fitting, seconds, strict=True)}
             yield _row(shape, *(ratios.get(kind, "-") for kind in formats))
+
+    def outputs(self) -> Iterator[str]:
+        """Make each other output of a file, and give the cost over that of flattening it."""
+        names = (f"{shape}-{self._options.cells}.xlsx" for shape in self._options.shapes)
+        yield self._python("-m", "benchmarks.warm", "outputs", SMALL_FILE, *self._inputs(*names))
 
     def questions(self) -> Iterator[str]:
         """Ask about 100,000 rows."""
@@ -149,7 +162,7 @@ def _table_head(*names: str) -> list[str]:
 
 def main() -> None:
     """Run the sections that the command line names."""
-    sections = ("peers", "growth", "shapes", "questions", "small")
+    sections = ("workbooks", "processes", "growth", "shapes", "outputs", "questions", "small")
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time cellsense.")
     add = parser.add_argument
     add("--only", nargs="+", choices=sections, default=sections)
@@ -159,7 +172,9 @@ def main() -> None:
     add("--repeats", type=int, default=3, help="runs of which the fastest counts")
     add("--cache", type=Path, default=ROOT / "build" / "benchmarks", help="where inputs are kept")
     add("--imtqa", type=Path, help="IM-TQA's data folder")
-    add("--peer-python", action="append", default=[], help="another Python that has peers")
+    add("--workbooks", nargs="+", type=Path, default=[], help="folders of real xlsx and xls files")
+    add("--every", type=int, default=1, metavar="N", help="take every Nth workbook of a folder")
+    add("--engines", nargs="+", choices=ENGINES, default=ENGINES, help="of pandas, in processes")
     options = parser.parse_args()
     bench = Bench(options)
     for name in options.only:

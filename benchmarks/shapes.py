@@ -64,6 +64,17 @@ def nested(cells: int) -> list[Page]:
     return [Page("Plan", rows, merges, header_rows=3)]
 
 
+def subtotals(cells: int) -> list[Page]:
+    """Twelve months of accounts, indented in groups of six, with a subtotal under each group."""
+    random, months = Random(0), [f"{dt.date(2025, month, 1):%b %Y}" for month in range(1, 13)]
+    rows: list[list[Value]] = [["Account", *months]]
+    for group in range(cells // (7 * 13)):
+        body = [[random.randrange(100_000) for _ in months] for _ in range(6)]
+        rows += [[f"    {_words(random, 3)}", *line] for line in body]
+        rows.append([f"Total centre {group + 1}", *map(sum, zip(*body, strict=True))])
+    return [Page("Accounts", rows)]
+
+
 def text(cells: int) -> list[Page]:
     """Ten columns of phrases, nearly all different."""
     random = Random(0)
@@ -90,5 +101,5 @@ def sheets(cells: int) -> list[Page]:
 
 
 SHAPES: dict[str, Callable[[int], list[Page]]] = {
-    shape.__name__: shape for shape in (long, wide, nested, text, tables, sheets)
+    shape.__name__: shape for shape in (long, wide, nested, subtotals, text, tables, sheets)
 }

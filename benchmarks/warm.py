@@ -5,17 +5,29 @@ import statistics
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import redirect_stderr
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import cache, partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import cellsense
 from cellsense.cli import main
 from cellsense.training.sources.imtqa import LabelledTable, load_imtqa
 
 _BERT_SAMPLE = 8  # tables, evenly spread
+_COMMANDS = {
+    "flatten": "flatten -o flat.parquet",
+    "chunks": "chunks -o chunks.jsonl",
+    "xlsx export": "flatten -o flat.xlsx",
+    "`inspect --html`": "inspect --html page.html",
+    "`describe`": "describe",
+    "`--stack`": "flatten --stack -o stack.parquet",
+}
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -113,16 +125,83 @@ def large_question(path: str) -> Iterator[str]:
         yield f"| {label} | {median * 1e3:,.1f} ms |"
 
 
+def _command_seconds(command: str, path: str) -> float:
+    """Run a command on a file, with its output in a scratch folder."""
+    nowhere = io.TextIOWrapper(io.BytesIO())
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):  # noqa: SIM117
+        with redirect_stdout(nowhere), redirect_stderr(nowhere):
+            start = time.process_time()
+            status = main([*command.split(), path], standalone_mode=False)
+            seconds = time.process_time() - start
+    if status:
+        raise RuntimeError(f"{command} failed on {path}")
+    return seconds
+
+
 def flattening(small: str, path: str) -> Iterator[str]:
     """Give the seconds that the command takes on a file, once a small one has warmed it up."""
-    with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.TextIOWrapper(io.BytesIO())):
-        commands = [
-            ["flatten", file, "-o", f"{folder}/{n}.parquet"] for n, file in enumerate((small, path))
-        ]
-        seconds = [_seconds(partial(main, command, standalone_mode=False)) for command in commands]
-    yield str(seconds[1])
+    _command_seconds(_COMMANDS["flatten"], small)
+    yield str(_command_seconds(_COMMANDS["flatten"], path))
+
+
+def outputs(small: str, *paths: str) -> Iterator[str]:
+    """Time each command, and `facts()`, from the file on, as multiples of `flatten`."""
+
+    def timed(path: str) -> dict[str, float]:
+        seconds = {name: _command_seconds(command, path) for name, command in _COMMANDS.items()}
+        facts = _seconds(lambda: [table.facts() for table in cellsense.read(path).tables])
+        return seconds | {"`facts()`": facts}
+
+    names = list(timed(small))
+    yield f"| File | {' | '.join(names)} |\n{'|---' * (len(names) + 1)}|"
+    for path in paths:
+        unit, *others = timed(path).values()
+        ratios = " | ".join(f"{seconds / unit:.1f}" for seconds in others)
+        yield f"| {Path(path).name} | {unit:.2f} s | {ratios} |"
+
+
+def workbooks(folder: str, every: str) -> Iterator[str]:
+    """Time each workbook once in each tool. One that a tool refuses counts for none."""
+    import pandas as pd
+
+    def flattened(path: Path) -> cellsense.Document:
+        document = cellsense.read(path, include_hidden=True)  # as pandas does
+        for table in document.tables:
+            table.to_arrow()
+        return document
+
+    load = partial(pd.read_excel, sheet_name=None, header=None)
+    tools = flattened, load, partial(load, engine="calamine")
+    paths = sorted(Path(folder).rglob("*.xls*"))[:: int(every)]
+    warnings.simplefilter("ignore")  # openpyxl's, of what it does not read
+    for path in {path.suffix: path for path in paths}.values():
+        _in_turn(tools, path)  # for their imports
+    files = tables = cells = 0
+    seconds = np.zeros(len(tools))
+    for path in paths:
+        if timed := _in_turn(tools, path):
+            (document, *_), spent = timed
+            files, tables = files + 1, tables + len(document.tables)
+            cells, seconds = cells + sum(map(len, document.sheets)), seconds + spent
+    times = " | ".join(f"{each:.1f} s" for each in seconds)
+    yield f"| {Path(folder).name} | {files} | {tables:,} | {cells:,} | {times} |"
+
+
+def _in_turn(
+    tools: Sequence[Callable[[Path], Any]], path: Path
+) -> tuple[list[Any], list[float]] | None:
+    results, seconds = [], []
+    for tool in tools:
+        start = time.process_time()
+        try:
+            results.append(tool(path))
+        except Exception as error:  # the tools' errors share no narrower base
+            print(f"{path.name} is left out: {error}", file=sys.stderr)
+            return None
+        seconds.append(time.process_time() - start)
+    return results, seconds
 
 
 if __name__ == "__main__":
-    timings = {work.__name__: work for work in (small_tables, large_question, flattening)}
-    print("\n".join(timings[sys.argv[1]](*sys.argv[2:])))
+    timings = small_tables, large_question, flattening, outputs, workbooks
+    print("\n".join({work.__name__: work for work in timings}[sys.argv[1]](*sys.argv[2:])))
