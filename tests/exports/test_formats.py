@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 
 from cellsense.errors import WriteError
 from cellsense.exports import write_tables
+from cellsense.readers import read_workbook
 
 TABLE = pa.table(
     {
@@ -113,6 +114,16 @@ def test_text_is_no_formula_in_xlsx(write):
     sheet = openpyxl.load_workbook(write("xlsx", pa.table({"=A1": CODE})))["t"]
     cells = [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"]]
     assert cells == [(text, "s", None) for text in ["=A1", *CODE]]
+
+
+def test_any_text_comes_back_from_xlsx(write):
+    texts = [" a ", "a\r\nb", "bell\x07", "_x0041_", "]]>&amp;", "📊"]
+    (sheet,) = read_workbook(write("xlsx", pa.table({"<r>&</r>": texts}))).sheets
+    assert sheet.strings.take(sheet.string_ids).to_pylist() == ["<r>&</r>", *texts]
+
+
+def test_a_blank_record_of_one_field_keeps_its_line_in_csv(write):
+    assert csv_rows(write("csv", pa.table({"a": [None, 1]}))) == [["a"], [""], ["1"]]
 
 
 def test_text_is_no_formula_in_csv_but_numbers_and_dashes_are_untouched(write):

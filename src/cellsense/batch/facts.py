@@ -8,7 +8,6 @@ from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import from_numpy, string_array, take
 from cellsense.core.sheet import Kind
 from cellsense.flatten.counting import is_repeat, what_counts
-from cellsense.flatten.flat import ref_array
 from cellsense.structure.layout import Layout, Paths
 from cellsense.table import Table
 from cellsense.values import Values
@@ -24,7 +23,7 @@ def facts_of(table: Table, file: str) -> pa.Table:
     constants = string_array([file, table.sheet, table.name])
     columns = [
         *(take(constants, np.full(len(cells), position)) for position in range(len(constants))),
-        ref_array(layout.sheet, cells),
+        layout.sheet.refs(cells),
         _path_lists(values, layout.row_paths, layout.row_paths.ids[is_fact]),
         _path_lists(values, layout.column_paths, layout.column_paths.ids[is_fact]),
         string_array(values.texts(cells)),

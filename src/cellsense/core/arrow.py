@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from cellsense.core.arrays import Bools, Ints
@@ -81,6 +82,14 @@ def pick_strings(strings: pa.Array, positions: Ints) -> list[Any]:
 def take(array: pa.Array, positions: Ints) -> pa.Array:
     """Pick elements by position; a negative position gives a null."""
     return array.take(from_numpy(positions, positions >= 0))
+
+
+def joined(*parts: pa.Array | str, between: str = "", skip_nulls: bool = False) -> pa.Array:
+    """Join texts row by row. A null part gives a null, unless it is to count as empty."""
+    texts = (string_array([p])[0] if isinstance(p, str) else p for p in (*parts, between))
+    return pc.binary_join_element_wise(
+        *texts, null_handling="replace" if skip_nulls else "emit_null"
+    )
 
 
 def is_number(arrow_type: pa.DataType) -> bool:

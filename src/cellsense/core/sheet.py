@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrow import from_numpy, joined, string_array, take
 from cellsense.core.cells import PageBox
-from cellsense.core.ranges import Range, format_ref
+from cellsense.core.ranges import Range, column_letters, format_ref
 
 Alignment = Literal["general", "left", "center", "right", "across"]
 
@@ -115,6 +116,14 @@ class Sheet:
     def ref(self, cell: int) -> str:
         """Give a cell's A1 address."""
         return format_ref(int(self.rows[cell]), int(self.columns[cell]))
+
+    def refs(self, cells: Ints) -> pa.Array:
+        """Give the address of each of many cells; null for a blank."""
+        if not len(self) or not len(cells):
+            return pa.nulls(len(cells), pa.string())
+        columns = np.where(cells >= 0, self.columns[cells], -1)
+        letters = string_array(map(column_letters, range(int(columns.max()) + 1)))
+        return joined(take(letters, columns), from_numpy(self.rows[cells] + 1).cast(pa.string()))
 
     def pages_of(self, area: Range) -> tuple[int, ...]:
         """List the pages of a PDF that `area` is printed on."""

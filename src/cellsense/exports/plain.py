@@ -4,10 +4,13 @@ import datetime
 import decimal
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+
+from cellsense.core.arrow import from_numpy, string_array, to_numpy
 
 BATCH_ROWS = 8192
 
@@ -16,6 +19,17 @@ def rows_of(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     """Give each row as Python values, without holding them all at once."""
     for batch in table.to_batches(BATCH_ROWS):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def spelled(column: pa.Array, spell: Callable[[Any], str]) -> pa.Array:
+    """Write each value of a column as text, each distinct one once. A null stays null."""
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        places = from_numpy(np.arange(len(column)), to_numpy(column.is_valid(), bool))
+    else:
+        encoded = column.dictionary_encode()
+        column, places = encoded.dictionary, encoded.indices
+    texts = ("" if value is None else spell(value) for value in column.to_pylist())
+    return string_array(texts).take(places)
 
 
 def as_scalar(value: Any) -> str | int | float | None:

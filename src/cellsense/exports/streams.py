@@ -1,42 +1,43 @@
 """The formats that hold one table and can be written to a pipe. Text is UTF-8."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from cellsense.core.arrow import units_of
+from cellsense.core.arrow import joined, string_array, string_bytes, units_of
 from cellsense.core.widths import text_width
-from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of
+from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of, spelled
 from cellsense.outputs.markdown import escaped
 
 # Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
+_QUOTED = re.compile('["\r\n]').search
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_scalar)
 _WIDEST = 60  # one long text does not pad its whole column
 
 
 def write_csv(table: pa.Table, file: BinaryIO, *, delimiter: str = ",") -> None:
     """Write csv. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    is_alone = table.num_columns == 1  # an empty line would be read as no record
 
-    def write(rows: Iterable[Iterable[Any]]) -> None:
-        text = io.StringIO()
-        csv.writer(text, delimiter=delimiter).writerows(rows)
-        file.write(text.getvalue().encode())
+    def field(value: Any) -> str:
+        text = _defused(value) if isinstance(value, str) else as_text(value)
+        is_plain = not (delimiter in text or _QUOTED(text)) and (text or not is_alone)
+        return text if is_plain else '"' + text.replace('"', '""') + '"'
 
-    write([map(_defused, table.column_names)])
+    file.write(f"{delimiter.join(map(field, table.column_names))}\r\n".encode())
     for batch in table.to_batches(BATCH_ROWS):
-        write(zip(*map(_csv_fields, batch.columns), strict=True))
-
-
-def _csv_fields(column: pa.Array) -> Iterable[Any]:
-    if is_numeric(column.type):
-        return list(column.cast(pa.string()).to_pylist())
-    return (_defused(v) if isinstance(v, str) else as_text(v) for v in column.to_pylist())
+        fields = [
+            column.cast(pa.string()) if is_numeric(column.type) else spelled(column, field)
+            for column in batch.columns
+        ]
+        if is_alone:
+            fields[0] = fields[0].fill_null(string_array(['""'])[0])
+        lines = joined(joined(*fields, between=delimiter, skip_nulls=True), "\r\n")
+        file.write(string_bytes(lines)[1].data)
 
 
 def _defused(text: str) -> str:
@@ -50,7 +51,9 @@ def write_parquet(table: pa.Table, file: BinaryIO) -> None:
     if units := units_of(table):  # pandas reads a frame's attrs from this key
         attrs = {b"PANDAS_ATTRS": json.dumps({"units": units})}
         table = table.replace_schema_metadata((table.schema.metadata or {}) | attrs)
-    pq.write_table(table, file)
+    # Fractions seldom recur, and looking for those that do is half the cost of writing them.
+    coded = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    pq.write_table(table, file, use_dictionary=coded)
 
 
 def write_json_lines(table: pa.Table, file: BinaryIO) -> None:

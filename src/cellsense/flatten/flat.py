@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.core.arrays import Bools, Ints, indices
-from cellsense.core.arrow import from_numpy, string_array, take, to_numpy
+from cellsense.core.arrow import string_array, take, to_numpy
 from cellsense.core.names import unique_names
-from cellsense.core.ranges import column_letters
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.structure.wording import label_cues
 from cellsense.text.cues import Cue
@@ -42,18 +41,8 @@ class Flat:
         names = unique_names([*table.column_names, *(f"{name}_ref" for name in self.measures)])
         for measure, name in zip(self.measures, names[table.num_columns :], strict=True):
             position = table.schema.get_field_index(measure) + 1
-            table = table.add_column(position, name, ref_array(self.sheet, self.sources[measure]))
+            table = table.add_column(position, name, self.sheet.refs(self.sources[measure]))
         return table
-
-
-def ref_array(sheet: Sheet, cells: Ints) -> pa.Array:
-    """Give the address of each cell; null for a blank."""
-    if not len(sheet) or not len(cells):
-        return pa.nulls(len(cells), pa.string())
-    columns = np.where(cells >= 0, sheet.columns[cells], -1)
-    letters = string_array(map(column_letters, range(int(columns.max()) + 1)))
-    rows = from_numpy(sheet.rows[cells] + 1).cast(pa.string())
-    return pc.binary_join_element_wise(take(letters, columns), rows, string_array([""])[0])
 
 
 def label_array(values: Values, cells: Ints, *, typed: bool = True) -> pa.Array:

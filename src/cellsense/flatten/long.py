@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from cellsense.core.arrow import from_numpy, string_array, take
 from cellsense.core.sheet import Kind
-from cellsense.flatten.flat import IS_TOTAL, Flat, label_array, ref_array
+from cellsense.flatten.flat import IS_TOTAL, Flat, label_array
 from cellsense.structure.layout import Layout
 
 
@@ -32,7 +32,7 @@ def long_shape(layout: Layout) -> Flat:
         columns["text"] = take(texts, np.where(is_other, is_other.cumsum() - 1, -1))
     if layout.is_total[is_fact].any():
         columns[IS_TOTAL] = from_numpy(layout.is_total[is_fact])
-    columns["ref"] = ref_array(layout.sheet, cells)
+    columns["ref"] = layout.sheet.refs(cells)
     set_aside = {"value": layout.set_aside[0][is_fact] | layout.set_aside[1][is_fact]}
     table = pa.Table.from_arrays(list(columns.values()), list(columns))
     return Flat(table, layout.sheet, sources, ("value",), set_aside)

@@ -1,10 +1,11 @@
 """Tiles as an HTML table. All text from a file is escaped here."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
 from html import escape
 
 from cellsense.core.ranges import column_letters
-from cellsense.core.sheet import LineFormats
+from cellsense.core.sheet import LineFormats, Style
 from cellsense.render.view import SheetView, Tile, font_pixels
 
 GUTTER = 52  # pixels, for the row numbers
@@ -84,39 +85,58 @@ def _classes(flags: dict[str, bool]) -> str:
 
 
 def _cell_html(tile: Tile, room: int, is_answer: bool, attributes: dict[str, str]) -> str:
-    style, area = tile.style, tile.area
+    area, edges = tile.area, (False,) * 4
+    if tile.layout:
+        top, left, bottom, right = tile.layout.range
+        edges = area.top <= top, area.bottom >= bottom, area.left <= left, area.right >= right
+    text, alignment = escape(tile.text), tile.alignment
+    spills = bool(text) and alignment == "left" and area.width == 1
+    spills = spills and (not tile.layout or tile.part in ("section", "title"))
+    if spills:
+        text = f'<span style="max-width:{room - _PADDING}px">{text}</span>'
+    marks = tile.is_total, tile.is_doubtful, is_answer
+    spans = tile.row_span, tile.column_span
+    look = _look(tile.style, tile.part, alignment, marks, edges, spills, spans)
+    return f"<td{look}{_written(attributes)}>{text}</td>"
+
+
+@lru_cache(maxsize=1024)
+def _look(
+    style: Style,
+    part: str,
+    alignment: str,
+    marks: tuple[bool, ...],
+    edges: tuple[bool, ...],
+    spills: bool,
+    spans: tuple[int, int],
+) -> str:
+    """Write the attributes that many cells have in common."""
     flags = {
-        tile.part: True,
-        "total": tile.is_total,
-        "doubtful": tile.is_doubtful,
-        "answer": is_answer,
-        f"to-{tile.alignment}": tile.alignment != "left",
+        part: True,
+        **dict(zip(("total", "doubtful", "answer"), marks, strict=True)),
+        f"to-{alignment}": alignment != "left",
         "bold": style.bold,
         "italic": style.italic,
         "underline": style.underline,
+        **dict(zip(("edge-t", "edge-b", "edge-l", "edge-r"), edges, strict=True)),
+        "spills": spills,
     }
-    if tile.layout:
-        table = tile.layout.range
-        flags |= {"edge-t": area.top <= table.top, "edge-b": area.bottom >= table.bottom}
-        flags |= {"edge-l": area.left <= table.left, "edge-r": area.right >= table.right}
-    text = escape(tile.text)
-    is_alone = area.width == 1 and tile.alignment == "left"
-    if text and is_alone and (not tile.layout or tile.part in ("section", "title")):
-        flags["spills"] = True
-        text = f'<span style="max-width:{room - _PADDING}px">{text}</span>'
-    attributes = {
-        "class": _classes(flags),
-        "style": _inline_style(tile),
-        "rowspan": str(tile.row_span) * (tile.row_span > 1),
-        "colspan": str(tile.column_span) * (tile.column_span > 1),
-        **attributes,
-    }
-    written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
-    return f"<td{written}>{text}</td>"
+    rows, columns = (str(span) * (span > 1) for span in spans)
+    return _written(
+        {
+            "class": _classes(flags),
+            "style": _inline_style(style),
+            "rowspan": rows,
+            "colspan": columns,
+        }
+    )
 
 
-def _inline_style(tile: Tile) -> str:
-    style = tile.style
+def _written(attributes: dict[str, str]) -> str:
+    return "".join([f' {name}="{escape(value)}"' for name, value in attributes.items() if value])
+
+
+def _inline_style(style: Style) -> str:
     colors = {
         "--fill:": style.fill_color,
         "--ink:": style.font_color,

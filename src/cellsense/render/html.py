@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, partial
 from html import escape
 from importlib.resources import files
@@ -131,7 +131,8 @@ def _excerpt(
     focus = list(answer)[: limit // 4]
     rows = view.excerpt(area, 0, limit, [row for row, _ in focus])
     columns = view.excerpt(area, 1, _COLUMNS, [column for _, column in focus])
-    grid = grid_html(view, rows, columns, attributes=partial(_tooltip, view), answer=set(answer))
+    tooltip = partial(_tooltip, cache(view.values.label))
+    grid = grid_html(view, rows, columns, attributes=tooltip, answer=set(answer))
     cut = "".join(
         f"<p>Showing {len(lines):,} of {size:,} {noun}.</p>"
         for lines, size, noun in ((rows, area.height, "rows"), (columns, area.width, "columns"))
@@ -140,9 +141,9 @@ def _excerpt(
     return f'<div class="scroller" tabindex="0">{grid}</div>{cut}'
 
 
-def _tooltip(view: SheetView, tile: Tile) -> dict[str, str]:
+def _tooltip(label: Callable[[int], str], tile: Tile) -> dict[str, str]:
     if not tile.text:
         return {}
     lines = [f"{format_ref(*tile.area[:2])}: {tile.description}"]
-    lines += (" › ".join(map(view.values.label, path)) for path in tile.paths if path)
+    lines += [" › ".join(map(label, path)) for path in tile.paths if path]
     return {"title": "\n".join(lines if tile.layout else [*lines, tile.text])}

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cellsense.core.arrays import Ints
+from cellsense.core.arrays import Ints, indices
 from cellsense.core.cells import ROLES, Role
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet, Style
@@ -24,6 +24,8 @@ LEGEND = {
     "title": "title or note",
     "doubtful": "doubtful",
 }
+_PARTS = [role.value for role in ROLES]
+_WORDS = Kind.TEXT.value, Kind.BOOLEAN.value
 _CELLS_MEASURED = 2000  # for the widths of columns
 
 
@@ -111,16 +113,19 @@ class SheetView:
         """The characters that each column needs, leaving out text that can spill or spread."""
         sheet, widths = self.sheet, dict[int, int]()
         spread = {(top, left) for top, left, _, right in sheet.merges.tolist() if right - left > 1}
+        scales = [
+            (1.12 if style.bold else 1) * font_pixels(style) / font_pixels(Style())
+            for style in sheet.styles
+        ]
         for area in [layout.range for layout in self.layouts] or [self.bounds]:
             cells = sheet.cells_in(area)
             if len(cells) > 2 * _CELLS_MEASURED:
                 cells = np.r_[cells[:_CELLS_MEASURED], cells[-_CELLS_MEASURED:]]
-            for cell, text in zip(cells.tolist(), self.values.texts(cells), strict=True):
-                row, column = int(sheet.rows[cell]), int(sheet.columns[cell])
+            places = (each[cells].tolist() for each in (sheet.rows, sheet.columns, sheet.style_ids))
+            for text, row, column, style in zip(self.values.texts(cells), *places, strict=True):
                 if (row, column) not in spread:
-                    style = sheet.styles[sheet.style_ids[cell]]
-                    scale = (1.12 if style.bold else 1) * font_pixels(style) / font_pixels(Style())
-                    width = round(text_width(text[:200]) * scale) + 2 * style.indent
+                    width = round(text_width(text[:200]) * scales[style])
+                    width += 2 * sheet.styles[style].indent
                     widths[column] = max(widths.get(column, 0), width)
         return widths
 
@@ -155,18 +160,16 @@ class SheetView:
             covered[top:bottom, left:right] = True
             merged[top, left] = Tile(area, row_span=bottom - top, column_span=right - left)
         cells = self._cells(rows, columns)
+        for (y, x), tile in merged.items():
+            cells[y, x], covered[y, x] = self.cell_at(*tile.area[:2]), False
+        texts = iter(self.values.texts(cells[~covered]))
         tiles: list[list[Tile]] = []
         for y, row in enumerate(rows):
             tiles.append([])
             here = [layout for layout in layouts if layout.range.top <= row < layout.range.bottom]
-            for x, column in enumerate(columns):
-                if tile := merged.get((y, x)):
-                    cell = self.cell_at(*tile.area[:2])
-                elif covered[y, x]:
-                    continue
-                else:
-                    tile, cell = Tile(Range(row, column, row + 1, column + 1)), int(cells[y, x])
-                self._describe(tile, cell, here)
+            for x in indices(~covered[y]).tolist():
+                tile = merged.get((y, x)) or Tile(Range(row, columns[x], row + 1, columns[x] + 1))
+                self._describe(tile, cells.item(y, x), next(texts), here)
                 tiles[-1].append(tile)
         return tiles
 
@@ -194,16 +197,16 @@ class SheetView:
         grid[down, np.searchsorted(columns, sheet.columns[cells])] = cells
         return grid
 
-    def _describe(self, tile: Tile, cell: int, layouts: Sequence[Layout]) -> None:
+    def _describe(self, tile: Tile, cell: int, text: str, layouts: Sequence[Layout]) -> None:
         if cell >= 0:
-            tile.text = " ".join(self.values.text(cell).splitlines())
-            tile.style = self.sheet.styles[self.sheet.style_ids[cell]]
-            tile.is_number = self.values.kinds[cell] not in (Kind.TEXT, Kind.BOOLEAN)
+            tile.text = " ".join(text.splitlines())
+            tile.style = self.sheet.styles[self.sheet.style_ids.item(cell)]
+            tile.is_number = self.values.kinds.item(cell) not in _WORDS
         for layout in layouts:
             table = layout.range
             if table.overlaps(tile.area):
                 slot = max(tile.area.top - table.top, 0), max(tile.area.left - table.left, 0)
-                tile.layout, tile.part = layout, ROLES[layout.roles[slot]].value
-                tile.is_total = bool(layout.is_total[slot])
-                tile.slot, tile.confidence = slot, float(layout.cell_confidence[slot])
+                tile.layout, tile.part = layout, _PARTS[layout.roles.item(slot)]
+                tile.is_total = layout.is_total.item(slot)
+                tile.slot, tile.confidence = slot, layout.cell_confidence.item(slot)
         tile.part = self._captions.get(cell, tile.part)

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from cellsense.core.arrow import from_numpy, is_number, string_array, take
 from cellsense.core.names import unique_names
-from cellsense.flatten.flat import ref_array
 from cellsense.flatten.naming import Namer
 from cellsense.flatten.periods import beside_labels, record_dates
 from cellsense.stacking.members import NAMED, TOTAL_KEY, Key, Member, folded
@@ -177,7 +176,7 @@ class Schema:
     def _refs(self, column: _Column) -> pa.Array:
         return pa.concat_arrays(
             [
-                ref_array(member.flat.sheet, member.flat.sources[column.parts[place]])
+                member.flat.sheet.refs(member.flat.sources[column.parts[place]])
                 if place in column.parts
                 else pa.nulls(member.flat.table.num_rows, pa.string())
                 for place, member in enumerate(self._members)

@@ -194,8 +194,8 @@ class Layout:
         return list(
             map(
                 Fact,
-                map(self.sheet.ref, cells.tolist()),
-                map(self.values.value, cells.tolist()),
+                self.sheet.refs(cells).to_pylist(),
+                self.values.values(cells),
                 self._path_texts(self.row_paths, rows, columns),
                 self._path_texts(self.column_paths, rows, columns),
                 self.is_total[rows, columns].tolist(),

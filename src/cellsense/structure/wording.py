@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.core.arrays import Ints, indices
@@ -14,7 +15,8 @@ from cellsense.values import Values
 
 _KEPT = Cue.TOTAL_WORD | Cue.TOTAL_ALONE | Cue.ALL | Cue.OF_WHICH | Cue.BULLET
 # A big sheet has few texts with one of those cues or an indent, and only they need a closer look.
-_WORTH_A_LOOK = rf"^[^\pL\pN]|{loose_pattern(_KEPT)}"
+_MAY_HAVE_CUES, _MAY_BE_INDENTED = loose_pattern(_KEPT), r"^[^\pL\pN]"
+_SAME_DIGITS = str.maketrans("012345678", "9" * 9)  # those cues do not tell digits apart
 _FEW = 500
 
 
@@ -78,12 +80,18 @@ def _wording(values: Values) -> Wording:
         kept = np.empty(len(texts), np.int32)
         kept[codes] = ids
         same[ids], same[-1], ids = kept[codes], -1, kept
-        if len(ids) > _FEW:
-            chosen = pc.match_substring_regex(texts, _WORTH_A_LOOK)
-            ids, texts = ids[to_numpy(chosen, bool)], texts.filter(chosen)
         cues, spaces = np.zeros((2, len(is_text)), np.int32)
-        listed = texts.to_pylist()
-        cues[ids] = [cues_of(text.strip()) & _KEPT for text in listed]
-        spaces[ids] = list(map(leading_spaces, listed))
+        places, listed = _worth_a_look(pc.utf8_trim_whitespace(texts), _MAY_HAVE_CUES)
+        cues[ids[places]] = [cues_of(text.translate(_SAME_DIGITS)) & _KEPT for text in listed]
+        places, listed = _worth_a_look(texts, _MAY_BE_INDENTED)
+        spaces[ids[places]] = list(map(leading_spaces, listed))
         _known[sheet] = Wording(same, cues, spaces)
     return _known[sheet]
+
+
+def _worth_a_look(texts: pa.Array, pattern: str) -> tuple[Ints | slice, list[str]]:
+    """Pick the texts that match, or all where that is cheaper than compiling the pattern."""
+    if len(texts) <= _FEW:
+        return slice(None), texts.to_pylist()
+    chosen = pc.match_substring_regex(texts, pattern)
+    return indices(to_numpy(chosen, bool)), texts.filter(chosen).to_pylist()

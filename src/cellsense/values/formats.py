@@ -6,9 +6,11 @@ import calendar
 import math
 import operator
 import re
+from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
 from typing import NamedTuple
 
 from cellsense.core.sheet import Kind
@@ -33,6 +35,7 @@ _PLACES = ("0", "#", "?")
 _HALF_DAYS = {"am/pm": ("AM", "PM"), "a/p": ("A", "P"), "上午/下午": ("上午", "下午")}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
+_SHOWN_DIGITS = Context(prec=15)
 _MAX_LENGTH = 255  # Excel's own limit
 
 
@@ -117,36 +120,60 @@ def is_code_format(code: str) -> bool:
     )
 
 
-@lru_cache(maxsize=4096)
 def show(kind: int, number: float, code: str) -> str:
     """Give the text of a stored value, without the padding that only aligns it."""
+    return writer(kind, code)(number)
+
+
+@lru_cache(maxsize=1024)
+def writer(kind: int, code: str) -> Callable[[float], str]:
+    """Prepare `show` for the values of one kind and format."""
     if kind == Kind.BOOLEAN:
-        return "TRUE" if number else "FALSE"
+        return lambda number: "TRUE" if number else "FALSE"
     if kind == Kind.NUMBER and code == "General":
-        return _general(number)
-    if not math.isfinite(number):
-        return str(number)
-    section, is_signed = _choose(_parse(code), number)
-    in_calendar = FIRST_DAY <= number < END_DAY
-    if section.kind != Kind.NUMBER:
-        return _show_moment(section, number).strip() if in_calendar else _general(number)
-    if kind != Kind.NUMBER and in_calendar:
-        return str(from_stored(kind, number))
-    text = _show_number(section.tokens, abs(number)).strip()
-    if not text:  # a filled cell is never shown as a blank
-        return _general(number)
-    return "-" + text if is_signed and re.search("[1-9]", text) else text
+        return _general
+    sections = _parse(code)
+    writers = [_section_writer(kind, section) for section in sections]
+    if len(sections) == 1:
+        return writers[0]
+
+    def write(number: float) -> str:
+        chosen, is_signed = _choose(sections, number)
+        return writers[chosen](number, is_signed)
+
+    return write
 
 
-def _choose(sections: tuple[_Section, ...], number: float) -> tuple[_Section, bool]:
-    """Pick the section for a number, and say whether a minus sign is still to be written."""
-    defaults = [(">=" if len(sections) == 2 else ">", 0.0), ("<", 0.0)]
-    for section, default in zip(sections[:-1], defaults, strict=False):
-        test, bound = section.condition or default
+def _section_writer(kind: int, section: _Section) -> Callable[..., str]:
+    write_size = _number_writer(section.tokens)
+    is_number = kind == section.kind == Kind.NUMBER
+
+    def write(number: float, is_signed: bool = True) -> str:
+        if not math.isfinite(number):
+            return str(number)
+        if not is_number:
+            in_calendar = FIRST_DAY <= number < END_DAY
+            if section.kind != Kind.NUMBER:
+                return _show_moment(section, number).strip() if in_calendar else _general(number)
+            if in_calendar:
+                return str(from_stored(kind, number))
+        text = write_size(abs(number)).strip()
+        if not text:  # a filled cell is never shown as a blank
+            return _general(number)
+        return "-" + text if number < 0 and is_signed and re.search("[1-9]", text) else text
+
+    return write
+
+
+def _choose(sections: tuple[_Section, ...], number: float) -> tuple[int, bool]:
+    """Pick the section for a number, and say whether it leaves a minus sign still to be written."""
+    defaults = (">=" if len(sections) == 2 else ">", 0.0), ("<", 0.0)
+    for place in range(len(sections) - 1):
+        test, bound = sections[place].condition or defaults[place]
         if _TESTS[test](number, bound):
-            return section, number < 0 and not (test.startswith("<") and bound <= 0)
+            return place, not (test[0] == "<" and bound <= 0)
     is_for_negatives = len(sections) == 2 and not sections[0].condition
-    return sections[-1], number < 0 and not is_for_negatives
+    return -1, not is_for_negatives
 
 
 def _general(number: float) -> str:
@@ -154,18 +181,23 @@ def _general(number: float) -> str:
     return f"{Decimal(text):f}" if 1e-9 <= abs(number) < 1e-4 else text.upper()
 
 
-def _show_number(tokens: tuple[_Token, ...], number: float) -> str:
+def _number_writer(tokens: tuple[_Token, ...]) -> Callable[[float], str]:
     codes = [token.code for token in tokens]
     if "general" in codes or not any(code in _PLACES for code in codes):
-        return "".join(_general(number) if code == "general" else text for code, text in tokens)
-    # Spreadsheets round the 15 digits that they show, half away from zero.
-    exact = Decimal(f"{number:.15g}").scaleb(2 * codes.count("%"))
+        return lambda number: "".join(
+            _general(number) if code == "general" else text for code, text in tokens
+        )
+    write = _decimal_writer(tokens)
     for index, code in enumerate(codes):
         if code in ("e+", "e-"):
-            return _show_scientific(tokens[:index], tokens[index], tokens[index + 1 :], exact)
+            write = partial(_show_scientific, tokens[:index], tokens[index], tokens[index + 1 :])
+            break
         if code == "/" and index and codes[index - 1] in _PLACES:
-            return _show_fraction(tokens, exact)
-    return _show_decimal(tokens, exact)
+            write = partial(_show_fraction, tokens)
+            break
+    scale = Decimal(1).scaleb(2 * codes.count("%"))
+    # Spreadsheets round the 15 digits that they show, half away from zero.
+    return lambda number: write(_SHOWN_DIGITS.create_decimal_from_float(number) * scale)
 
 
 def _split(tokens: tuple[_Token, ...]) -> tuple[tuple[_Token, ...], tuple[_Token, ...]]:
@@ -181,34 +213,63 @@ def _round(number: Decimal, places: int) -> Decimal:
     return number.quantize(Decimal(1).scaleb(-places), context=_ROUNDING)
 
 
-def _show_decimal(tokens: tuple[_Token, ...], number: Decimal) -> str:
-    layout = "".join(token.code or " " for token in tokens)
+@lru_cache(maxsize=1024)
+def _decimal_writer(tokens: tuple[_Token, ...]) -> Callable[[Decimal], str]:
     before, after = _split(tokens)
-    rounded = _round(number.scaleb(-3 * _thousands(tokens)), _count_places(after))
-    whole, _, fraction = f"{rounded:f}".partition(".")
-    text = _fill_whole(before, whole.lstrip("0"), bool(re.search(r"[0#?],+[0#?]", layout)))
-    digits = iter(fraction.rstrip("0"))
-    for code, literal in after:
-        if code in _PLACES:
-            text += next(digits, "0" if code == "0" else "")
-        elif code != ",":
-            text += literal
-    return text
+    is_grouped = re.search(r"[0#?],+[0#?]", "".join(token.code or " " for token in tokens))
+    write_whole = _whole_writer(before, is_grouped=bool(is_grouped))
+    scale, step = (Decimal(1).scaleb(-n) for n in (3 * _thousands(tokens), _count_places(after)))
+    # After the point: literal text, then what a run of places shows for each count of digits.
+    runs: list[tuple[str, int, int, list[str]]] = []
+    literal, start = "", 0
+    for is_places, run in groupby(after, lambda token: token.code in _PLACES):
+        if is_places:
+            codes = "".join(token.code for token in run)
+            pads = ["0" * codes.count("0", filled) for filled in range(len(codes) + 1)]
+            runs.append((literal, start, start + len(codes), pads))
+            literal, start = "", start + len(codes)
+        else:
+            literal = "".join(text for code, text in run if code != ",")
+
+    def write(number: Decimal) -> str:
+        whole, _, fraction = f"{_ROUNDING.quantize(number * scale, step):f}".partition(".")
+        text, fraction = write_whole(whole.lstrip("0")), fraction.rstrip("0")
+        for lead, first, stop, pads in runs:
+            digits = fraction[first:stop]
+            text += lead + digits + pads[len(digits)]
+        return text + literal
+
+    return write
 
 
-def _fill_whole(tokens: tuple[_Token, ...], digits: str, is_grouped: bool = False) -> str:
+def _whole_writer(tokens: tuple[_Token, ...], *, is_grouped: bool = False) -> Callable[[str], str]:
     """Write digits into their places from the right; the first place takes all that are left."""
-    places = [index for index, token in enumerate(tokens) if token.code in _PLACES]
-    pieces = ["" if code in (*_PLACES, ",") else text for code, text in tokens]
-    if not places:
-        return "".join(pieces) + digits
-    zeros = [index for index in places if tokens[index].code == "0"]
-    digits = digits.zfill(sum(index >= zeros[0] for index in places) if zeros else 0)
-    for power, digit in enumerate(reversed(digits)):
-        place = places[max(len(places) - 1 - power, 0)]
-        comma = "," if is_grouped and power and power % 3 == 0 else ""
-        pieces[place] = digit + comma + pieces[place]
-    return "".join(pieces)
+    places = "".join(token.code for token in tokens if token.code in _PLACES)
+    least = len(places.lstrip("#?"))
+    literals = [""]  # before each place, and after the last
+    for code, text in tokens:
+        if code in _PLACES:
+            literals.append("")
+        elif code != ",":
+            literals[-1] += text
+    first, last = literals[0], literals[-1] * bool(places)
+    # Each literal between places, with the characters that stand to the right of it.
+    inner = [
+        (text, count + (count - 1) // 3 * is_grouped)
+        for count, text in zip(range(len(places) - 1, 0, -1), literals[1:], strict=False)
+        if text
+    ]
+
+    def write(digits: str) -> str:
+        digits = digits.zfill(least)
+        if is_grouped and places and len(digits) > 3:
+            digits = f"{int(digits):0{len(digits) + (len(digits) - 1) // 3},}"
+        text = first
+        for literal, count in inner:
+            text, digits = text + digits[:-count] + literal, digits[-count:]
+        return text + digits + last
+
+    return write
 
 
 def _show_scientific(
@@ -220,15 +281,15 @@ def _show_scientific(
     if _round(number.scaleb(-power), decimals) >= 10**step:
         power += step
     sign = "-" if power < 0 else letter.code[1].strip("-")
-    digits = _show_decimal(mantissa, number.scaleb(-power))
-    return digits + letter.text[0] + sign + _fill_whole(exponent, str(abs(power)))
+    digits = _decimal_writer(mantissa)(number.scaleb(-power))
+    return digits + letter.text[0] + sign + _whole_writer(exponent)(str(abs(power)))
 
 
 def _show_fraction(tokens: tuple[_Token, ...], number: Decimal) -> str:
     layout = "".join(token.text for token in tokens)
     match = re.fullmatch(r"(.*?)([0#?,]+ +)?[0#?]+/([1-9]\d*|[0#?]+)(.*)", layout, re.DOTALL)
     if not match:
-        return _show_decimal(tokens, number)
+        return _decimal_writer(tokens)(number)
     prefix, has_whole, below, suffix = match.groups()
     if below[0] in _PLACES:
         nearest = Fraction(number).limit_denominator(10 ** len(below) - 1)

@@ -16,6 +16,7 @@ FIRST_DAY, END_DAY = -693593, 2958466  # of the years 1 to 9999
 DAY_MS = 86_400_000
 EXACT_INTEGERS = 2**53
 _DAY = dt.timedelta(days=1)
+_NUMBER = Kind.NUMBER.value  # an enum's member is slow to look up
 
 
 def to_stored(value: object) -> tuple[Kind, str | float]:
@@ -55,7 +56,7 @@ def to_datetime(days: float) -> dt.datetime:
 
 def from_stored(kind: int, number: float) -> Value:
     """Give the Python value of a cell that holds no text."""
-    if kind == Kind.NUMBER:
+    if kind == _NUMBER:
         return int(number) if number.is_integer() and abs(number) <= EXACT_INTEGERS else number
     if kind == Kind.DATE:
         moment = to_datetime(number)

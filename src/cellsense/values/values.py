@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrays import Bools, Floats, Ints, indices, is_new
 from cellsense.core.arrow import from_numpy, pick_strings, string_array, take, to_numpy
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.values.currencies import currencies_of
-from cellsense.values.formats import format_kind, is_code_format, show
+from cellsense.values.formats import format_kind, is_code_format, show, writer
 from cellsense.values.judging import Guess, judge
 from cellsense.values.marks import as_label, as_shown, bare_strings, noted_marks
 from cellsense.values.parsing import NOTHING, read_strings
@@ -133,13 +136,31 @@ class Values:
         sheet, cells = self.sheet, np.asarray(cells, np.intp)
         ids = np.where(cells >= 0, sheet.string_ids[cells], -1) if len(sheet) else cells
         texts: list[str] = pick_strings(sheet.strings, ids)
-        is_special = ids < 0
         if sheet.superscripts:
-            is_special |= np.isin(ids, list(sheet.superscripts))
-        special = indices(is_special)
-        for position, cell in zip(special.tolist(), cells[special].tolist(), strict=True):
-            texts[position] = self.text(cell)
-        return texts
+            for position, string_id in enumerate(ids.tolist()):
+                if string_id in sheet.superscripts:
+                    texts[position] = as_shown(texts[position], sheet.superscripts[string_id])
+        if None not in texts:
+            return texts
+        shown = np.array(texts, object)
+        shown[cells < 0] = ""
+        stored = indices((ids < 0) & (cells >= 0))
+        cells = cells[stored]
+        for look, own in _by_key(sheet.style_ids[cells] * len(Kind) + sheet.kinds[cells]):
+            style, kind = divmod(look, len(Kind))
+            write = writer(kind, sheet.styles[style].number_format)
+            shown[stored[own]] = _for_distinct(write, sheet.numbers[cells[own]])
+        return list(shown)
+
+    def values(self, cells: Ints) -> list[Value]:
+        """Give `value` for many cells, none of them blank."""
+        values = np.empty(len(cells), object)
+        for kind, own in _by_key(self.kinds[cells]):
+            if kind == Kind.TEXT:
+                values[own] = self._bare_texts(cells[own])
+            else:
+                values[own] = _for_distinct(partial(from_stored, kind), self.numbers[cells[own]])
+        return list(values)
 
     def labels(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `label` for many cells."""
@@ -191,7 +212,7 @@ class Values:
     @cached_property
     def _percentages(self) -> Bools:
         is_shown_so = np.array(["%" in style.number_format for style in self.sheet.styles])
-        has_sign = to_numpy(pc.match_substring(self.sheet.strings, "%").fill_null(False), bool)
+        has_sign = to_numpy(pc.match_substring(self.sheet.strings, "%"), bool)
         is_so: Bools = (
             is_shown_so[self.sheet.style_ids] | np.append(has_sign, False)[self.sheet.string_ids]
         )
@@ -218,10 +239,29 @@ class Values:
         string_id = self._guess.string_ids.item(cell)
         return str(self._guess.strings[string_id].as_py()) if string_id >= 0 else self.text(cell)
 
+    def _bare_texts(self, cells: Ints) -> list[str]:
+        texts = pick_strings(self._guess.strings, self._string_ids(cells))
+        pairs = zip(cells.tolist(), texts, strict=True)
+        return [self.text(cell) if text is None else text for cell, text in pairs]
+
     def _string_ids(self, cells: Ints) -> Ints:
         if not len(self.sheet):
             return cells
         return np.where(cells >= 0, self._guess.string_ids[cells], -1)
+
+
+def _by_key(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Give each distinct key with the places that have it."""
+    order = keys.argsort(kind="stable")
+    starts = indices(is_new(keys[order])).tolist()
+    for start, stop in pairwise([*starts, len(keys)]):
+        yield keys.item(order[start]), order[start:stop]
+
+
+def _for_distinct(convert: Callable[[float], object], numbers: Floats) -> NDArray[Any]:
+    """Convert numbers to objects, each distinct one once."""
+    found, places = np.unique(numbers, return_inverse=True)
+    return np.fromiter(map(convert, found.tolist()), object, len(found))[places]
 
 
 @lru_cache(maxsize=1)

@@ -290,8 +290,11 @@ class _Formulas(Mapping[int, str]):
     def __iter__(self) -> Iterator[int]:
         return iter(self._cells.tolist())
 
+    def __contains__(self, cell: Any) -> bool:
+        return bool(0 <= cell < len(self._ids) and self._ids.item(cell) >= 0)
+
     def __getitem__(self, cell: int) -> str:
-        if not 0 <= cell < len(self._ids) or self._ids[cell] < 0:
+        if cell not in self:
             raise KeyError(cell)
         return self._spell(self._ids.item(cell), self._rows.item(cell), self._columns.item(cell))
 

@@ -6,14 +6,15 @@ seven digits a lot. A witness that holds rates or averages cannot agree, and is 
 a sum as long as enough others do.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Floats, Ints, beside, indices, or_zero
+from cellsense.core.arrays import Bools, Floats, Ints, indices, or_zero
 
 _PIVOTS = 3
 _RUNS_TRIED = np.arange(1, 41)
+_CUED_AT_ONCE = 256  # so that their arrays stay in the CPU's cache
 _LEAST_ROUNDING, _MOST_ROUNDING = 1.5e-4, 0.03  # as shares of the total
 _BITS_FOR_A_WHOLE_RUN = 9.0
 
@@ -54,8 +55,7 @@ def evidence(totals: Floats, sums: Floats, counts: Ints, steps: Floats) -> Float
     return np.where(is_enough, weight, -np.inf)
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """A line, and the neighbours from `start` to `stop` that add up to it."""
 
     line: int
@@ -75,7 +75,7 @@ def find_runs(
     known = or_zero(matrix)
     running = np.zeros((count + 1, matrix.shape[1]))
     known.cumsum(0, out=running[1:])
-    lines, starts, stops = _candidates(known, running, steps, is_cued)
+    lines, starts, stops = found = _candidates(known, running, steps, is_cued)
     best = np.zeros((2, count))
     if not len(lines):
         return [], best
@@ -90,18 +90,18 @@ def find_runs(
         is_whole, np.minimum(needed[lines], _BITS_FOR_A_WHOLE_RUN), needed[lines]
     )
     enough &= (counts.max(1) > 1) | (is_cued[lines] & ~is_cued[starts] & (lengths == 1))
+    if not enough.any():
+        return [], best
     # Between two groups that both add up to it, a total goes the way of the table's others.
     is_unusual = (starts > lines) != is_cued[0]
     is_ragged = ~known[np.where(starts > lines, stops - 1, starts)].any(1)
     order = np.lexsort((-lengths * is_ragged, -bits, is_unusual, ~is_cued[lines]))
     taken, runs = bytearray(count), []
-    for run in map(
-        Run, *(array[order[enough[order]]].tolist() for array in (lines, starts, stops))
-    ):
-        start, stop = min(run.start, run.line), max(run.stop, run.line + 1)
-        if taken.find(1, start, stop) < 0:
-            taken[start:stop] = b"\1" * (stop - start)
-            runs.append(run)
+    for line, start, stop in zip(*found.take(order[enough[order]], 1).tolist(), strict=True):
+        first, end = (line, stop) if line < start else (start, line + 1)
+        if taken.find(1, first, end) < 0:
+            taken[first:end] = b"\1" * (end - first)
+            runs.append(Run(line, start, stop))
     return runs, best
 
 
@@ -110,27 +110,43 @@ def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -
     count, cued = len(known), indices(is_cued)
     by_size = (-np.log1p(np.abs(known[:: count // 200 + 1])).sum(0)).argsort(kind="stable")
     pivots = list({*by_size[: _PIVOTS - 1].tolist(), int(by_size[len(by_size) // 2])})
+    totals, sums, steps = known.T[pivots], running.T.take(pivots, 0), steps[pivots]
+    offsets = np.arange(0, sums.size, count + 1)[:, None]
+
+    def agreeing(lines: Ints, ends: Ints) -> Ints:
+        """Try runs from beside `lines` to `ends`, which are by pivot or the same for all."""
+        is_after = ends > lines
+        nears = lines + is_after
+        runs = sums.take(ends + offsets) - sums.take(nears + offsets)
+        runs *= 2 * is_after - 1
+        stated = totals.take(lines, 1)
+        is_near = np.abs(runs - stated) < 2 * _MOST_ROUNDING * np.abs(stated) + 1e-8
+        which, tries = np.nonzero(is_near)
+        stated, runs, lines = stated[which, tries], runs[which, tries], lines[tries]
+        ends = ends[which % len(ends), tries]
+        starts, stops = np.where(ends > lines, lines + 1, ends), np.maximum(ends, lines)
+        is_kept = (stops - starts > 1 - is_cued[lines]) & (stated != 0)
+        is_kept &= agree(stated, runs, stops - starts, steps[which])
+        return np.array([which, lines, starts, stops]).compress(is_kept, 1)
+
     # Among positive numbers, a running sum shows where the one run that could fit has to end.
-    sizes = np.abs(known[:, pivots]).T
+    sizes = np.abs(totals)
     after = sizes.cumsum(1)
-    aims = beside(after - 2 * sizes, after + sizes)
+    aims = np.concatenate([after - 2 * sizes, after + sizes], 1)
     ends = np.array(list(map(np.ndarray.searchsorted, after - sizes / 2, aims)))
-    lines = np.arange(2 * count) % count
-    if len(cued):
-        # A cued line is tried with each short run, and all up to the next cued line or the edge.
-        reach = _RUNS_TRIED[: count - 1]
-        far = np.append(0, cued + 1)[:-1], np.append(cued, count)[1:], 0 * cued, 0 * cued + count
-        tried = beside(cued[:, None] - reach, cued[:, None] + 1 + reach, *far)
-        lines = np.append(lines, cued.repeat(tried.shape[1]))
-        ends = beside(ends, tried.clip(0, count).reshape(1, -1).repeat(len(pivots), 0))
-    starts, stops = np.where(ends > lines, lines + 1, ends), np.maximum(ends, lines)
-    which, tries = np.nonzero((stops - starts > 1 - is_cued[lines]) & (sizes[:, lines] > 0))
-    witnesses = np.array(pivots)[which]
-    lines, starts, stops = found = np.array(
-        [lines[tries], starts[which, tries], stops[which, tries]]
-    )
-    sums = running[stops, witnesses] - running[starts, witnesses]
-    return found.compress(agree(known[lines, witnesses], sums, stops - starts, steps[witnesses]), 1)
+    found = [agreeing(np.arange(2 * count) % count, ends)]
+    if not len(cued):
+        return found[0][1:]
+    # A cued line is tried with each short run, and all up to the next cued line or the edge.
+    reach, bounds = _RUNS_TRIED[: count - 1], np.concatenate([[-1], cued, [count]])
+    far = np.array([bounds[:-2] + 1, bounds[2:], 0 * cued, 0 * cued + count]).T
+    for start in range(0, len(cued), _CUED_AT_ONCE):
+        lines = cued[start : start + _CUED_AT_ONCE, None]
+        before, behind = np.maximum(lines - reach, 0), np.minimum(lines + 1 + reach, count)
+        tried = np.concatenate([before, behind, far[start : start + len(lines)]], 1)
+        found.append(agreeing(lines.repeat(tried.shape[1]), tried.reshape(1, -1)))
+    joined = np.concatenate(found, 1)
+    return joined[1:].take(joined[0].argsort(kind="stable"), 1)
 
 
 def find_scattered_parts(total: Floats, others: Floats, steps: Floats) -> tuple[Ints, float]:

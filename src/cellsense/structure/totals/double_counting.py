@@ -71,10 +71,13 @@ class Accounts:
         flagged = {total.line for total in totals}
         families = families or {}
         divided, inside = lines.settle({h: c for h, c in families.items() if h not in flagged})
-        for head in flagged & families.keys():
-            rest = np.setdiff1d(families[head], list(_below([head], sums | divided)))
-            inside += rest.tolist() if lines.has_cue(rest, Cue.OF_WHICH).any() else []
         sums |= divided
+        if heads := flagged & families.keys():
+            children = np.concatenate([families[head] for head in heads])
+            of_which = set(children[lines.has_cue(children, Cue.OF_WHICH)].tolist())
+            for head in heads if of_which else ():
+                rest = set(families[head].tolist()) - _below([head], sums)
+                inside += rest if rest & of_which else ()
         repeated = _repeated([*inside, *chain(*other_breakdowns)], sums, families)
 
         self.totals += totals
