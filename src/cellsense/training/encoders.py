@@ -1,7 +1,8 @@
 """The encoders of TabularNet and RGCN, shared by the papers' models and the shipped one.
 
 A batch of grids is a tensor [batch, rows, columns, width], padded at the bottom and right, with a
-mask [batch, rows, columns, 1] that is 1 on real slots.
+mask [batch, rows, columns, 1] that is 1 on real slots. Where no slot is padding, the mask may be
+None, which spares an exported network a pass over the grid at each use.
 """
 
 from typing import cast
@@ -29,14 +30,18 @@ class LineGRU(nn.Module):
             for inputs in [width] + [2 * hidden] * (layers - 1)
         )
 
-    def forward(self, grid: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, grid: Tensor, mask: Tensor | None) -> Tensor:
         """Encode each slot with the slots before and after it on its line."""
         order, back = ((1, 0, 2, 3),) * 2 if self.axis == 1 else ((2, 0, 1, 3), (1, 2, 0, 3))
-        state, mask = grid.permute(order), mask.permute(order)
+        state = grid.permute(order)
         steps, batch, lines = state.shape[:3]
-        state, mask = state.flatten(1, 2), mask.flatten(1, 2)
+        state = state.flatten(1, 2)
+        mask = None if mask is None else mask.permute(order).flatten(1, 2)
         for layer in self.layers:
-            state = torch.cat([state * mask, mask], -1)
+            if mask is None:
+                state = functional.pad(state, (0, 1), value=1)
+            else:
+                state = torch.cat([state * mask, mask], -1)
             if self.training and not state.is_cuda:
                 state = run_bidirectional(cast(nn.GRU, layer), state)
             else:
@@ -45,8 +50,10 @@ class LineGRU(nn.Module):
         return state.reshape(steps, batch, lines, -1).permute(back)
 
 
-def line_mean(grid: Tensor, mask: Tensor, axis: int) -> Tensor:
+def line_mean(grid: Tensor, mask: Tensor | None, axis: int) -> Tensor:
     """Pool each column (axis 1) or row (axis 2) over its real slots, keeping the axis."""
+    if mask is None:
+        return grid.mean(axis, keepdim=True)
     return (grid * mask).sum(axis, keepdim=True) / mask.sum(axis, keepdim=True).clamp(min=1)
 
 
@@ -78,6 +85,16 @@ class RelationalLayer(nn.Module):
         combined: Tensor = self.linear(torch.cat([nodes, *neighbours], -1))
         return combined
 
+    def on_grid(self, grid: Tensor) -> Tensor:
+        """Do the same with `grid_neighbours`, as two convolutions that need no copies of them."""
+        own, above, below, left, right = self.linear.weight.chunk(5, 1)
+        down = torch.stack([above, own, below], -1)[..., None]
+        across = torch.stack([left, right], -1)[:, :, None]
+        planes = grid.permute(0, 3, 1, 2)
+        combined = functional.conv2d(planes, down, self.linear.bias, padding=(1, 0))
+        combined = combined + functional.conv2d(planes, across, padding=(0, 1), dilation=(1, 2))
+        return combined.permute(0, 2, 3, 1)
+
 
 class MixingLayer(nn.Module):
     """Mixes each slot with its neighbours, its row and its column."""
@@ -92,16 +109,23 @@ class MixingLayer(nn.Module):
         self.from_lines = nn.ModuleList(nn.Linear(2 * hidden, width) for _ in axes)
         self.output = nn.Linear(width, width)
 
-    def forward(self, state: Tensor, mask: Tensor, filled: Tensor) -> Tensor:
+    def forward(self, state: Tensor, mask: Tensor | None, filled: Tensor) -> Tensor:
         """Add this layer's findings to the state."""
-        grid = self.norm(state) * mask
-        mixed = self.neighbours(grid, grid_neighbours(grid))
-        for axis, pool in enumerate(self.pools, 1):
-            line = line_mean(grid, filled, axis)
-            whole = line_mean(line, mask.amax(axis, keepdim=True), 3 - axis)
-            mixed = mixed + pool(torch.cat([line, whole.expand_as(line)], -1))
-        for encode, project in zip(self.lines, self.from_lines, strict=True):
-            mixed = mixed + project(encode(grid, mask))
+        grid = self.norm(state) if mask is None else self.norm(state) * mask
+        mixed = self.neighbours.on_grid(grid)
+        if self.lines:
+            seen = torch.cat([encode(grid, mask) for encode in self.lines], -1)
+            mixed = mixed + functional.linear(
+                seen, torch.cat([m.weight for m in self.from_lines], 1)
+            )
+        biases = [sum(m.bias for m in self.from_lines), 0]
+        known = grid * filled
+        for axis, (pool, bias) in enumerate(zip(self.pools, biases, strict=True), 1):
+            line = known.sum(axis, keepdim=True) / filled.sum(axis, keepdim=True).clamp(min=1)
+            whole = line_mean(
+                line, None if mask is None else mask.amax(axis, keepdim=True), 3 - axis
+            )
+            mixed = mixed + (pool(torch.cat([line, whole.expand_as(line)], -1)) + bias)
         updated: Tensor = state + self.output(functional.relu(mixed))
         return updated
 

@@ -54,12 +54,13 @@ class GridNetwork(nn.Module):
         self.heads = nn.Linear(size.width, sum(map(len, HEADS.values())))
 
     def logits(
-        self, slots: Tensor, text_ids: Tensor, meanings: Tensor, bags: Tensor, mask: Tensor
+        self, slots: Tensor, text_ids: Tensor, meanings: Tensor, bags: Tensor, mask: Tensor | None
     ) -> dict[str, Tensor]:
         """Score a padded batch; the arguments are those of `Features`."""
         texts = self.from_text(torch.cat([4 * meanings, self.bags(bags).sum(1)], -1))
         state = self.from_slots(slots) + functional.embedding(text_ids, texts)
-        filled = mask * (1 - slots[..., BLANK : BLANK + 1])
+        filled = 1 - slots[..., BLANK : BLANK + 1]
+        filled = filled if mask is None else mask * filled
         for layer in self.layers:
             state = layer(state, mask, filled)
         scores = self.heads(self.norm(state)).float().split(list(map(len, HEADS.values())), -1)
@@ -69,7 +70,7 @@ class GridNetwork(nn.Module):
         self, slots: Tensor, text_ids: Tensor, meanings: Tensor, bags: Tensor
     ) -> list[Tensor]:
         """Give the probabilities of one window, as the product asks for them."""
-        logits = self.logits(slots, text_ids, meanings, bags, torch.ones_like(slots[..., :1]))
+        logits = self.logits(slots, text_ids, meanings, bags, None)
         return [
             scores.softmax(-1) if head in EXCLUSIVE_HEADS else scores.sigmoid()
             for head, scores in logits.items()
