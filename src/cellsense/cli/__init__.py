@@ -3,11 +3,14 @@
 ``--help`` imports every command, so a command imports the library inside its function.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import os
 import pkgutil
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -33,6 +36,7 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(
                 encoding=None if sys.stdout.isatty() else "utf-8", errors="replace"
             )
+        _tune_process(ctx)
         try:
             super().invoke(ctx)
             sys.stdout.flush()
@@ -47,6 +51,15 @@ class _Commands(click.Group):
             if os.environ.get("CELLSENSE_DEBUG"):
                 raise
             _fail(ctx, error)
+
+
+def _tune_process(ctx: click.Context) -> None:
+    """Spare the work that Python and NumPy do by default, and that a command gains nothing by."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its matrices are small
+    # Little of what a command makes is cyclic garbage, and at exit none needs to be found.
+    ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _modules() -> list[str]:

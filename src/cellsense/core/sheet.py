@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrays import Bools, Floats, Ints
 from cellsense.core.arrow import from_numpy, joined, string_array, take
 from cellsense.core.cells import PageBox
 from cellsense.core.ranges import Range, column_letters, format_ref
@@ -105,7 +106,7 @@ class Sheet:
         """Count the non-blank cells."""
         return len(self.rows)
 
-    @property
+    @cached_property
     def bounds(self) -> Range:
         """The smallest rectangle that holds every non-blank cell."""
         if not len(self):
@@ -134,9 +135,10 @@ class Sheet:
         """List the non-blank cells whose top left lies in `area`, in reading order."""
         start, stop = self.rows.searchsorted(np.array(area[::2], self.rows.dtype)).tolist()
         columns = self.columns[start:stop]
-        inside = indices((columns >= area.left) & (columns < area.right))
-        cells: Ints = inside.astype(np.int32) + start
-        return cells
+        cells = np.arange(start, stop, dtype=np.int32)
+        if area.left <= self.bounds.left and area.right >= self.bounds.right:
+            return cells
+        return cells.compress((columns >= area.left) & (columns < area.right))
 
     def merges_in(self, area: Range) -> Ints:
         """List the merges that overlap `area`, cut to it."""

@@ -16,6 +16,7 @@ from cellsense.outputs.markdown import escaped
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
 _QUOTED = re.compile('["\r\n]').search
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_scalar)
+_ROW_GROUP = 1 << 17  # a writer holds one in memory, and readers share them out among cores
 _WIDEST = 60  # one long text does not pad its whole column
 
 
@@ -53,7 +54,7 @@ def write_parquet(table: pa.Table, file: BinaryIO) -> None:
         table = table.replace_schema_metadata((table.schema.metadata or {}) | attrs)
     # Fractions seldom recur, and looking for those that do is half the cost of writing them.
     coded = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-    pq.write_table(table, file, use_dictionary=coded)
+    pq.write_table(table, file, use_dictionary=coded, row_group_size=_ROW_GROUP)
 
 
 def write_json_lines(table: pa.Table, file: BinaryIO) -> None:

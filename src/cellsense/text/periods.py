@@ -94,7 +94,8 @@ _HAN_DAY = r"(?: ?(?P<day>[0-3]?\d|[二三]?十?[一二三四五六七八九十]
 _FISCAL = r"(?:s?fy|fye|(?:fiscal|financial|tax|school|academic)(?: year)?)"
 _ORDINAL = r"(?P<number>first|second|third|fourth|last|final|[1-4](?=st|nd|rd|th))" + _NTH
 
-_WORTH_READING = re.compile(rf"\d|[月年季]|quarter|half|qtr|{MONTH}|{'|'.join(_FOREIGN_MONTHS)}")
+_ANY_MONTH = re.compile(f"(?:{MONTH}|{'|'.join(_FOREIGN_MONTHS)}){_WORD_END}")
+_WORTH_READING = re.compile(rf"\d|[月年季]|quarter|half|qtr|{_ANY_MONTH.pattern}")
 _STARTS = re.compile(
     r"(?<![\d$€£¥#])(?<!\d[.,])\d|(?<![a-zà-ÿ])[a-z]|[第前上下元〇一二三四五六七八九十]"
 )
@@ -224,7 +225,8 @@ def _pieces(text: str, is_label: bool) -> Iterator[tuple[tuple[int, int], dict[s
 def _piece_at(text: str, start: int, is_label: bool) -> tuple[int, dict[str, Period]]:
     end = start
     forms: dict[str, Period] = {}
-    for name, pattern, build in _forms(is_label, text[start : start + 1].isdigit()):
+    at_digit, names_month = text[start : start + 1].isdigit(), bool(_ANY_MONTH.search(text, start))
+    for name, pattern, build in _forms(is_label, at_digit, names_month):
         match = pattern.match(text, start)
         if match and match.end() >= end and (period := build(match)):
             if match.end() > end:
@@ -378,8 +380,11 @@ _Form = tuple[str, re.Pattern[str], Callable[[re.Match[str]], Period | None]]
 
 
 @cache
-def _forms(is_label: bool, at_digit: bool) -> list[_Form]:
-    """List the forms that start with a digit, or the rest. Of rivals, the likelier is first."""
+def _forms(is_label: bool, at_digit: bool, names_month: bool) -> list[_Form]:
+    """List the forms that start with a digit, or the rest. Of rivals, the likelier is first.
+
+    Those with a month's name, which are the slowest to compile, are left out where there is none.
+    """
     ended = (
         rf"(?:{_FISCAL} )?(?:(?P<number>\d\d?|three|six|nine|twelve)[- ](?=month))?"
         r"(?P<length>year|half[- ]year|quarter|month)s? (?:end(?:ed|ing|s)?|(?<!month )to)"
@@ -457,4 +462,8 @@ def _forms(is_label: bool, at_digit: bool) -> list[_Form]:
         ("span", r"前(?P<number>[23二三])个?季度", _first_quarters),
     ]
     forms = [*either, *ordinals, *(digits if at_digit else letters)]
-    return [(name, re.compile(pattern), build) for name, pattern, build in forms]
+    return [
+        (name, re.compile(pattern), build)
+        for name, pattern, build in forms
+        if names_month or MONTH not in pattern
+    ]

@@ -7,6 +7,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from datetime import datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -33,6 +34,21 @@ _TESTS = {
 }
 _PLACES = ("0", "#", "?")
 _HALF_DAYS = {"am/pm": ("AM", "PM"), "a/p": ("A", "P"), "上午/下午": ("上午", "下午")}
+_NUMBERED = {"m": "month", "d": "day", "h": "hour", "n": "minute", "s": "second"}
+_FIELDS: dict[str, Callable[[datetime], str]] = {
+    **{letter: f"{{0.{name}}}".format for letter, name in _NUMBERED.items()},
+    **{letter * 2: f"{{0.{name}:02}}".format for letter, name in _NUMBERED.items()},
+    **dict.fromkeys(("y", "yy"), lambda moment: f"{moment.year % 100:02}"),
+    **dict.fromkeys(("yyy", "yyyy", "e", "ee", "bb", "bbbb"), lambda moment: str(moment.year)),
+    **dict.fromkeys(("g", "gg", "ggg"), lambda _: ""),  # an era; its year is the common one
+    "mmm": lambda moment: calendar.month_name[moment.month][:3],
+    "mmmm": lambda moment: calendar.month_name[moment.month],
+    "mmmmm": lambda moment: calendar.month_name[moment.month][0],
+    "ddd": lambda moment: calendar.day_name[moment.weekday()][:3],
+    "dddd": lambda moment: calendar.day_name[moment.weekday()],
+    "aaa": lambda moment: "一二三四五六日"[moment.weekday()],
+    "aaaa": lambda moment: "星期" + "一二三四五六日"[moment.weekday()],
+}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
 _SHOWN_DIGITS = Context(prec=15)
@@ -308,32 +324,17 @@ def _show_moment(section: _Section, days: float) -> str:
     is_negative = days < 0 and section.kind == Kind.TIME
     milliseconds = (round((-days if is_negative else days) * DAY_MS) + step // 2) // step * step
     moment = to_datetime(milliseconds / DAY_MS)
-    has_half_day = any(code in _HALF_DAYS for code in codes)
-    hour = (moment.hour % 12 or 12) if has_half_day else moment.hour
-    month, weekday = calendar.month_name[moment.month], calendar.day_name[moment.weekday()]
-    numbers = {
-        "m": moment.month,
-        "d": moment.day,
-        "h": hour,
-        "n": moment.minute,
-        "s": moment.second,
-    }
-    fields = {
-        **{letter: str(number) for letter, number in numbers.items()},
-        **{letter * 2: f"{number:02}" for letter, number in numbers.items()},
-        **{code: names[moment.hour >= 12] for code, names in _HALF_DAYS.items()},
-        **dict.fromkeys(("y", "yy"), f"{moment.year % 100:02}"),
-        **dict.fromkeys(("yyy", "yyyy", "e", "ee", "bb", "bbbb"), str(moment.year)),
-        **dict.fromkeys(("g", "gg", "ggg"), ""),  # an era; its year is given as the common one
-        **{"mmm": month[:3], "mmmm": month, "mmmmm": month[0], "ddd": weekday[:3], "dddd": weekday},
-        "aaa": "一二三四五六日"[moment.weekday()],
-        "aaaa": "星期" + "一二三四五六日"[moment.weekday()],
-    }
+    has_half_day = not _HALF_DAYS.keys().isdisjoint(codes)
+    clock = moment.replace(hour=moment.hour % 12 or 12) if has_half_day else moment
     thousandths = iter(f"{milliseconds % 1000:03}")
     text = "-" if is_negative else ""
     for code, literal in section.tokens:
         if code.startswith("["):
             text += str(milliseconds // 1000 // _SECONDS[code[1]]).zfill(len(code) - 2)
+        elif code == "0":
+            text += next(thousandths, "0")
+        elif code in _HALF_DAYS:
+            text += _HALF_DAYS[code][moment.hour >= 12]
         else:
-            text += next(thousandths, "0") if code == "0" else fields.get(code, literal)
+            text += _FIELDS[code](clock) if code in _FIELDS else literal
     return text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
@@ -51,6 +51,8 @@ class Values:
     numbers: Floats  # NaN where a cell has none
     _guess: Guess
     warnings: tuple[str, ...] = ()
+    # The labels asked for so far, by cell. Every stage reads the same few headers.
+    _labels: dict[int, str] = field(default_factory=lambda: {-1: ""})
 
     @classmethod
     def guess(cls, sheet: Sheet) -> Values:
@@ -88,7 +90,7 @@ class Values:
         kinds[cells] = np.where(np.isnan(numbers[cells]), Kind.TEXT, Kind.NUMBER)
         added = string_array(texts.values()).cast(guess.strings.type)
         guess = guess._replace(strings=pa.concat_arrays([guess.strings, added]), string_ids=ids)
-        return replace(self, kinds=kinds, numbers=numbers, _guess=guess)
+        return replace(self, kinds=kinds, numbers=numbers, _guess=guess, _labels={-1: ""})
 
     def _in_other_currency(self, groups: Ints) -> Ints:
         """Find the amounts whose currency is not that of the first in their group."""
@@ -122,14 +124,13 @@ class Values:
 
     def label(self, cell: int) -> str:
         """Give a cell as a header: trimmed, spaces folded, with no footnote mark or leader dots."""
-        if cell < 0:
-            return ""
-        text = self._bare_text(cell)
-        return (
-            as_label(text, self._noted_marks)
-            if self._guess.string_ids.item(cell) >= 0
-            else _number_label(text)
-        )
+        if (label := self._labels.get(cell)) is None:
+            label = self._labels[cell] = self._as_label(cell, self._bare_text(cell))
+        return label
+
+    def _as_label(self, cell: int, bare: str) -> str:
+        is_written = self._guess.string_ids.item(cell) >= 0
+        return as_label(bare, self._noted_marks) if is_written else _number_label(bare)
 
     def texts(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `text` for many cells."""
@@ -164,12 +165,12 @@ class Values:
 
     def labels(self, cells: Ints | Sequence[int]) -> list[str]:
         """Give `label` for many cells."""
-        cells = np.asarray(cells, np.intp)
-        texts = pick_strings(self._guess.strings, self._string_ids(cells))
-        return [
-            self.label(cell) if text is None else as_label(text, self._noted_marks)
-            for cell, text in zip(cells.tolist(), texts, strict=True)
-        ]
+        known = self._labels
+        listed = cells.tolist() if isinstance(cells, np.ndarray) else cells
+        if new := list({cell for cell in listed if cell not in known}):
+            texts = self._bare_texts(np.array(new))
+            known.update(zip(new, map(self._as_label, new, texts), strict=True))
+        return [known[cell] for cell in listed]
 
     def label_rows(self, cells: Ints) -> list[list[str]]:
         """Give `label` for each cell of a matrix, row by row."""
@@ -201,7 +202,7 @@ class Values:
         strings, is_stored = take(self._guess.strings, ids), (kinds < Kind.ERROR.value) & (ids < 0)
         if not is_stored.any():
             return strings
-        spelled = string_array(str(self.value(cell)) for cell in cells[is_stored].tolist())
+        spelled = string_array(map(str, self.values(cells[is_stored])))
         return pc.replace_with_mask(strings, from_numpy(is_stored), spelled)
 
     def is_percent(self, cells: Ints) -> Bools:
@@ -240,14 +241,9 @@ class Values:
         return str(self._guess.strings[string_id].as_py()) if string_id >= 0 else self.text(cell)
 
     def _bare_texts(self, cells: Ints) -> list[str]:
-        texts = pick_strings(self._guess.strings, self._string_ids(cells))
+        texts = pick_strings(self._guess.strings, self._guess.string_ids[cells])
         pairs = zip(cells.tolist(), texts, strict=True)
         return [self.text(cell) if text is None else text for cell, text in pairs]
-
-    def _string_ids(self, cells: Ints) -> Ints:
-        if not len(self.sheet):
-            return cells
-        return np.where(cells >= 0, self._guess.string_ids[cells], -1)
 
 
 def _by_key(keys: Ints) -> Iterator[tuple[int, Ints]]:

@@ -8,8 +8,9 @@ names. The rarer spellings that XML allows are first rewritten to the usual one.
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -218,7 +219,24 @@ class Elements:
 
 
 def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
-    """Read an XML document in pieces, never cutting through an element whose name is `unit`."""
+    """Read an XML document in pieces, never cutting through an element whose name is `unit`.
+
+    While the caller works on one piece of a large document, another thread prepares the next.
+    """
+    pieces = _pieces(blocks, unit)
+    first = list(islice(pieces, 2))
+    if len(first) == 1:
+        yield Tags(first[0])
+        return
+    scanned = map(Tags, chain(first, pieces))
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, scanned, None)
+        while piece := coming.result():
+            coming = thread.submit(next, scanned, None)
+            yield piece
+
+
+def _pieces(blocks: Iterable[bytes], unit: str) -> Iterator[bytes]:
     pending: list[bytes] = []
     size = kept = 0
     root = None
@@ -232,7 +250,7 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
         root = root or _ROOT.search(data)
         cut = _last_start(data, unit.encode())
         if cut > len(data) // 2 > 1 << 16:
-            yield Tags(data[:cut])
+            yield data[:cut]
             data = data[cut:]
         pending = [data, unfinished]
         size = kept = len(data) + len(unfinished)
@@ -240,7 +258,7 @@ def scan(blocks: Iterable[bytes], unit: str) -> Iterator[Tags]:
     last = _LAST_TAG.fullmatch(data, max(data.rfind(b"<"), 0))
     if unfinished or not root or not last or root[1] != (last[1] or last[2]):
         raise ReadError("the file is truncated: its XML ends in the middle")
-    yield Tags(data)
+    yield data
 
 
 def in_blocks(data: bytes) -> Iterator[bytes]:

@@ -61,9 +61,8 @@ def open_window(values: Values, area: Range | None, budget: tuple[int, int] = BU
 
 def is_year(numbers: Floats) -> Bools:
     """Say which numbers could be years."""
-    could_be: Bools = (
-        (numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR) & (numbers == np.floor(numbers))
-    )
+    could_be: Bools = (numbers >= FIRST_YEAR) & (numbers <= LAST_YEAR)
+    could_be[could_be] = numbers[could_be] % 1 == 0
     return could_be
 
 

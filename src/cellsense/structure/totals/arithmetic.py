@@ -6,6 +6,8 @@ seven digits a lot. A witness that holds rates or averages cannot agree, and is 
 a sum as long as enough others do.
 """
 
+from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -121,7 +123,7 @@ def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -
         runs *= 2 * is_after - 1
         stated = totals.take(lines, 1)
         is_near = np.abs(runs - stated) < 2 * _MOST_ROUNDING * np.abs(stated) + 1e-8
-        which, tries = np.nonzero(is_near)
+        which, tries = np.nonzero(is_near & (ends != nears))
         stated, runs, lines = stated[which, tries], runs[which, tries], lines[tries]
         ends = ends[which % len(ends), tries]
         starts, stops = np.where(ends > lines, lines + 1, ends), np.maximum(ends, lines)
@@ -135,18 +137,25 @@ def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -
     aims = np.concatenate([after - 2 * sizes, after + sizes], 1)
     ends = np.array(list(map(np.ndarray.searchsorted, after - sizes / 2, aims)))
     found = [agreeing(np.arange(2 * count) % count, ends)]
-    if not len(cued):
-        return found[0][1:]
-    # A cued line is tried with each short run, and all up to the next cued line or the edge.
+    if len(cued):
+        found += starmap(agreeing, _cued_tries(cued, count))
+    which, lines, starts, stops = joined = np.concatenate(found, 1)
+    if len(which) < 2:
+        return joined[1:]
+    order = which.argsort(kind="stable")
+    keys = lines * (count + 1) + np.where(starts > lines, stops, starts)
+    return joined[1:].take(order[np.sort(np.unique(keys[order], return_index=True)[1])], 1)
+
+
+def _cued_tries(cued: Ints, count: int) -> Iterator[tuple[Ints, Ints]]:
+    """Pair cued lines with the far ends of short runs, and of all up to a cued line or the edge."""
     reach, bounds = _RUNS_TRIED[: count - 1], np.concatenate([[-1], cued, [count]])
     far = np.array([bounds[:-2] + 1, bounds[2:], 0 * cued, 0 * cued + count]).T
     for start in range(0, len(cued), _CUED_AT_ONCE):
         lines = cued[start : start + _CUED_AT_ONCE, None]
         before, behind = np.maximum(lines - reach, 0), np.minimum(lines + 1 + reach, count)
         tried = np.concatenate([before, behind, far[start : start + len(lines)]], 1)
-        found.append(agreeing(lines.repeat(tried.shape[1]), tried.reshape(1, -1)))
-    joined = np.concatenate(found, 1)
-    return joined[1:].take(joined[0].argsort(kind="stable"), 1)
+        yield lines.repeat(tried.shape[1]), tried.reshape(1, -1)
 
 
 def find_scattered_parts(total: Floats, others: Floats, steps: Floats) -> tuple[Ints, float]:
@@ -156,6 +165,8 @@ def find_scattered_parts(total: Floats, others: Floats, steps: Floats) -> tuple[
     """
     weights = np.linalg.lstsq(others.T, or_zero(total), rcond=1e-9)[0]
     parts = indices(weights > 0.5)
+    if len(parts) < 2:
+        return parts, -np.inf
     chosen = others[parts]
     counts = (chosen != 0).sum(0, keepdims=True)
     return parts, float(evidence(total[None], chosen.sum(0, keepdims=True), counts, steps)[0])
