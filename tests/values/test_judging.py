@@ -168,3 +168,17 @@ def test_amounts_are_numbers_however_they_are_written(cells, expected):
 def test_several_currencies_in_a_column_are_reported():
     [warning] = listed("price", "$120.00", "$5.00", "€80.00")[1]
     assert warning.startswith("Sheet1!B4: '€80.00' is in another currency")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ((33, "33g", "40", 52.5), [33, 33, 40, 52.5]),
+        ((330, "1.2 kg", 400), [330, "1.2 kg", 400]),
+        ((3, 4, 5, 6, "3 kg", "4 lb"), [3, 4, 5, 6, "3 kg", "4 lb"]),
+        ((101, 102, 104, "103A", "103g"), [101, 102, 104, "103A", "103g"]),
+        (("33g", "40g", 35), ["33g", "40g", 35]),
+    ],
+)
+def test_a_stray_unit_is_passed_over_only_among_plain_numbers_of_its_size(cells, expected):
+    assert column(*cells) == expected

@@ -48,6 +48,7 @@ class Style:
     right_border: int | None = None
     indent: int = 0
     alignment: Alignment = "general"
+    struck: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +94,32 @@ def judge(sheet: Sheet, guess: Guess, group_ids: Ints) -> Verdict:
         # A column is all dates or all text: 01/01/2024 follows 01/02/2024.
         is_text |= groups.holding(undecided)[groups.slots] & (guess.forms == Form.DATE.value)
     kinds[is_text], numbers[is_text] = Kind.TEXT, np.nan
+    _read_stray_units(guess, groups, kinds, numbers)
     return Verdict(kinds, numbers, undecided[group_ids[undecided] >= 0], points)
+
+
+def _read_stray_units(guess: Guess, groups: _Groups, kinds: Ints, numbers: Floats) -> None:
+    """Take "33g" for 33 among many plain numbers of its size, where it is the only kind of text."""
+    if not len(cells := indices((guess.forms == Form.MEASURED.value) & (groups.slots > 0))):
+        return
+    by_kind, size = groups.tally(kinds, len(Kind)), groups.size
+    counts = np.bincount(groups.slots[cells], minlength=size)
+    is_open = (by_kind[Kind.TEXT] == counts) & (by_kind[Kind.NUMBER] >= 2 * counts)
+    cells = cells[is_open[groups.slots[cells]]]
+    plain = indices((kinds == Kind.NUMBER.value) & groups.holding(cells)[groups.slots])
+    least, most = np.full(size, np.inf), np.zeros(size)
+    np.minimum.at(least, groups.slots[plain], numbers[plain])
+    np.maximum.at(most, groups.slots[plain], numbers[plain])
+    texts, slots = guess.texts(cells).to_pylist(), groups.slots[cells]
+    units = [text.lstrip("0123456789. ") for text in texts]
+    amounts = np.array(
+        [float(text.removesuffix(unit)) for text, unit in zip(texts, units, strict=True)]
+    )
+    kinds_of_unit = Counter(slot for slot, _ in set(zip(slots.tolist(), units, strict=True)))
+    is_odd = np.array([kinds_of_unit[slot] > 1 for slot in slots.tolist()], bool)
+    is_odd |= (amounts < least[slots] / 2) | (amounts > most[slots] * 2)
+    is_taken = ~groups.holding(cells[is_odd])[slots]
+    kinds[cells[is_taken]], numbers[cells[is_taken]] = Kind.NUMBER, amounts[is_taken]
 
 
 def _numberings(sheet: Sheet, guess: Guess, groups: _Groups) -> Ints:

@@ -24,23 +24,25 @@ class Form(IntEnum):
     TEXT = 0
     CODE = 1  # 00417, or too many digits for a number
     DOTTED = 2  # 1.2.3: a version, an address or a numbered heading
-    ERROR = 3
-    MARK = 4  # .. or n/a, which can only mean "no value"
-    WEAK_MARK = 5  # x or NA, which may be a tick, or Namibia
-    DIGITS = 6  # 417: a number, or a code if its column holds codes
-    NUMBER = 7
-    FLAGGED = 8  # 12.5 p: a flag among plain numbers, else likely a unit
-    MONEY = 9  # a number with a currency
-    WEAK_MONEY = 10  # TRY 5 or PHP 7: an amount only among others
-    CREDIT = 11  # 12.50 Cr: positive where debits are marked too, else perhaps crores
-    DEBIT = 12
-    DATE = 13
-    TIME = 14
-    BOOLEAN = 15
+    MEASURED = 3  # 33g: text, unless it is a stray among plain numbers of its size
+    ERROR = 4
+    MARK = 5  # .. or n/a, which can only mean "no value"
+    WEAK_MARK = 6  # x or NA, which may be a tick, or Namibia
+    DIGITS = 7  # 417: a number, or a code if its column holds codes
+    NUMBER = 8
+    FLAGGED = 9  # 12.5 p: a flag among plain numbers, else likely a unit
+    MONEY = 10  # a number with a currency
+    WEAK_MONEY = 11  # TRY 5 or PHP 7: an amount only among others
+    CREDIT = 12  # 12.50 Cr: positive where debits are marked too, else perhaps crores
+    DEBIT = 13
+    DATE = 14
+    TIME = 15
+    BOOLEAN = 16
 
 
 KIND_OF_FORM = (
-    *(Kind.TEXT, Kind.TEXT, Kind.TEXT, Kind.ERROR, Kind.MISSING, Kind.MISSING),
+    *[Kind.TEXT] * 4,
+    *(Kind.ERROR, Kind.MISSING, Kind.MISSING),
     *[Kind.NUMBER] * 7,
     *(Kind.DATE, Kind.TIME, Kind.BOOLEAN),
 )
@@ -82,6 +84,10 @@ _ERRORS = re.compile(
     r"#(?:NULL!|DIV/9!|VALUE!|REF!|NAME\?|NUM!|N/A|SPILL!|CALC!|GETTING_DATA|#{2,})"
 )
 _FLAG = r" ?[bcdefprsuEPR]| [bcdepsu]{2}"
+# Units that cannot be a scale, as k and m can.
+_UNIT = (
+    r" ?(?:[kmµμ]?g|lbs?|oz|[kcm]m|m[lL]|ha|hrs?|mins?|days?|pcs|kWh|千?克|公斤|吨|[个件人天岁])"
+)
 _SIDE = r" ?(?i:cr|dr)\.?"
 _NOTE_MARK = r" ?[*†‡§]{1,3}| ?\[(?:[a-z]|9{1,2}|note 9{1,2})\]| ?\([a-zA-Z]{1,2}\)"
 _AMOUNT = re.compile(
@@ -117,7 +123,7 @@ _TO_ASCII = str.maketrans("‐‑‒–—―−’٪", "-------'%", _UNSEEN)
 # In RE2's syntax. All that has a spelling matches this, and most words and IDs do not.
 CANDIDATE = (
     rf"^(?:(?:\PL|{CURRENCY}|[eETZ年月日号년월일]|(?i:{'|'.join(_MONTHS)}|{_WEEKDAY}"
-    rf"|9(?:st|nd|rd|th)|of|[ap]\.?m))*(?:{_SIDE}|{_FLAG}|{_NOTE_MARK})?|[^09]{{1,3}}"
+    rf"|9(?:st|nd|rd|th)|of|[ap]\.?m))*(?:{_SIDE}|{_FLAG}|{_NOTE_MARK}|{_UNIT})?|[^09]{{1,3}}"
     rf"|(?i:true|false|{_MARKS.pattern})|{_WEAK_MARKS.pattern}|{_ERRORS.pattern})$"
 )
 
@@ -138,6 +144,8 @@ def spell(shape: str) -> Spelling:
             return Spelling(form)
     if not digits or re.search("，(?!999)", shape):  # a Chinese comma parts thousands, or a list
         return TEXT
+    if re.fullmatch(rf"(?:0|9{{1,6}})(?:\.9+)?{_UNIT}", shape):
+        return Spelling(Form.MEASURED)
     spelling = _spell_number(text) or _spell_moment(text.replace("0", "9").lower())
     return spelling or (Spelling(Form.DOTTED) if re.fullmatch(r"[09]+(?:\.9+){2,}", text) else TEXT)
 

@@ -221,8 +221,10 @@ class Values:
         return is_so
 
     def is_flagged(self, cells: Ints) -> Bools:
-        """Mark the numbers that are written with a letter, such as ``12.5 p``."""
-        is_flagged: Bools = (self._guess.forms[cells] == Form.FLAGGED.value) & (cells >= 0)
+        """Mark the numbers that are written with letters, such as ``12.5 p`` and ``33g``."""
+        forms = self._guess.forms[cells]
+        has_unit = (forms == Form.MEASURED.value) & (self.kinds[cells] == Kind.NUMBER.value)
+        is_flagged: Bools = ((forms == Form.FLAGGED.value) | has_unit) & (cells >= 0)
         return is_flagged
 
     def differing_currencies(self, cells: Ints) -> pa.Array | None:

@@ -99,6 +99,16 @@ def test_texts_may_run_on_into_further_records():
     assert list(values.values()) == texts
 
 
+def test_the_opening_of_a_text_is_struck_out_by_the_font_of_its_cell():
+    def fill(book, sheet):
+        texts = book._Workbook__sst  # xlwt itself gives every piece a font
+        sheet.write_rich_text(0, 0, ["12", ("9", xlwt.Font())], xlwt.easyxf("font: struck_out on"))
+        [(key, index)] = texts._rt_indexes.items()
+        texts._rt_indexes = {(("12", None), key[1]): index}
+
+    assert values_of(only_sheet(saved(fill))) == {"A1": 9}
+
+
 def test_a_run_of_numbers_in_one_record_is_read():
     numbers = [1, -2, 0.25, 1234.56, 1 / 3]
 

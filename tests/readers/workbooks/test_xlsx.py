@@ -207,8 +207,13 @@ def test_struck_out_text_goes_where_other_text_stays():
         struck, raised = map(book.add_format, ({"font_strikeout": 1}, {"font_script": 1}))
         sheet.write_rich_string("A1", struck, "12", "9", raised, "a")
         sheet.write_rich_string("B1", struck, "gone", struck, " too")
+        for ref, cell_font in ("C1", struck), ("D1", book.add_format({"bold": 1})):
+            sheet.write_rich_string(
+                ref, "12", book.add_format({"italic": 1}), "9", raised, "a", cell_font
+            )
 
-    assert texts_of(only_sheet(written(fill))) == {"A1": "9ᵃ", "B1": "gone too"}
+    expected = {"A1": "9ᵃ", "B1": "gone too", "C1": "9ᵃ", "D1": "129ᵃ"}
+    assert texts_of(only_sheet(written(fill))) == expected
 
 
 def test_a_currency_sign_in_its_own_column_joins_the_format_of_a_stored_number():

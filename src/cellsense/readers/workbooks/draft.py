@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from cellsense.errors import ReadError
 from cellsense.readers import limits
 from cellsense.readers.builder import finish_sheet
 from cellsense.readers.signs import with_signs_joined
+from cellsense.readers.workbooks.rich import Stroke, with_fonts, without_opening
 from cellsense.values.formats import format_kind
 from cellsense.values.marks import Runs
 
@@ -25,6 +27,7 @@ DAYS_TO_1904 = 1462
 _LAST_DAY = 2_958_466  # the end of the year 9999
 _LONGEST_CLOCK = 10_000  # days; more, shown as a time of day, is a timestamp and no duration
 _ELAPSED = re.compile(r"\[[hms]+\]", re.I)
+_NONE: Mapping[int, Any] = MappingProxyType({})
 _DTYPES = (np.int32, np.int32, np.int8, np.float64, np.int32, np.int32, np.int32, np.bool_)
 
 
@@ -85,6 +88,8 @@ class Strings:
         self._parts = [string_array(())]
         self._bytes = self._count = 0
         self.superscripts: dict[int, Runs] = {}
+        # Of texts in several fonts: how many first characters take the font of their cell.
+        self.openings: dict[int, int] = {}
 
     def __len__(self) -> int:
         return self._count
@@ -93,20 +98,41 @@ class Strings:
         text: str = self.array()[index].as_py()
         return text
 
-    def extend(self, texts: pa.Array, superscripts: Mapping[int, Runs]) -> Ints:
-        """Append strings, and give their ids. `superscripts` go by position in `texts`."""
+    def extend(
+        self, texts: pa.Array, superscripts: Mapping[int, Runs], openings: Mapping[int, int] = _NONE
+    ) -> Ints:
+        """Append strings, and give their ids. The mappings go by position in `texts`."""
         first = self._count
         self._parts.append(texts)
         self._count += len(texts)
         self._bytes += texts.nbytes
         limits.TEXT_BYTES.check(self._bytes)
         self.superscripts.update({first + index: runs for index, runs in superscripts.items()})
+        self.openings.update({first + index: length for index, length in openings.items()})
         return np.arange(first, self._count, dtype=np.int32)
 
-    def add(self, texts: pa.Array, superscripts: Mapping[int, Runs] | None = None) -> Ints:
+    def extend_with_fonts(
+        self, texts: list[str], changes: Mapping[int, Sequence[tuple[int, Stroke]]]
+    ) -> Ints:
+        """Like `extend`, given where each font starts in the texts that have several."""
+        superscripts, openings = {}, {}
+        for index, own in changes.items():
+            texts[index], runs = with_fonts(texts[index], own)
+            if runs:
+                superscripts[index] = runs
+            if own and (length := min(own)[0]):
+                openings[index] = length
+        return self.extend(string_array(texts), superscripts, openings)
+
+    def add(
+        self,
+        texts: pa.Array,
+        superscripts: Mapping[int, Runs] = _NONE,
+        openings: Mapping[int, int] = _NONE,
+    ) -> Ints:
         """Like `extend`, but equal strings may share an id, which saves all later stages work."""
-        if superscripts or not len(texts):
-            return self.extend(texts, superscripts or {})
+        if superscripts or openings or not len(texts):
+            return self.extend(texts, superscripts, openings)
         encoded = texts.dictionary_encode()
         return self.extend(encoded.dictionary, {}).take(to_numpy(encoded.indices, np.int32))
 
@@ -173,7 +199,7 @@ class Draft:
         self.styles = styles
         self.strings = Strings()
         if shared is not None:
-            self.strings.extend(shared.array(), shared.superscripts)
+            self.strings.extend(shared.array(), shared.superscripts, shared.openings)
         self._shared_count = len(self.strings)
         self.merges: list[Ints] = [np.empty((0, 4), np.int32)]
         self.covered: list[str] = []  # once finished: the cells left out, as merges hide them
@@ -224,6 +250,8 @@ class Draft:
         styles = tuple(map(self.styles.__getitem__, indices(is_used).tolist())) or (Style(),)
         style_ids = (np.cumsum(is_used, dtype=np.int32) - 1)[cells.style_ids]
         kinds, numbers = _with_dates(cells, styles, style_ids, from_1904)
+        if self.strings.openings and any(is_struck := [style.struck for style in styles]):
+            self._strike_openings(cells.string_ids, np.array(is_struck)[style_ids])
         raw = Sheet(
             name=name,
             rows=cells.rows,
@@ -246,6 +274,17 @@ class Draft:
             row_lines=self.row_runs.lines(sheet.rows),
             column_lines=self.column_runs.lines(sheet.columns),
         )
+
+    def _strike_openings(self, ids: Ints, is_struck: Bools) -> None:
+        """Give the cells whose own font is struck out their texts without the part in that font."""
+        strings = self.strings
+        cells = indices(is_struck & np.isin(ids, list(strings.openings)))
+        rests = [
+            without_opening(strings[id_], strings.superscripts.get(id_, ()), strings.openings[id_])
+            for id_ in ids[cells].tolist()
+        ]
+        superscripts = {index: runs for index, (_, runs) in enumerate(rests) if runs}
+        ids[cells] = strings.extend(string_array(text for text, _ in rests), superscripts)
 
 
 def _with_dates(

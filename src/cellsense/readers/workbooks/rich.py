@@ -34,6 +34,13 @@ def joined(pieces: Sequence[tuple[str, Stroke]]) -> tuple[str, Runs]:
     return text, runs
 
 
+def without_opening(text: str, runs: Runs, length: int) -> tuple[str, Runs]:
+    """Strike out the first characters of a text, unless they are all that it has."""
+    if not re.search(r"\w", text[length:]):
+        return text, runs
+    return text[length:], tuple((max(a - length, 0), b - length) for a, b in runs if b > length)
+
+
 def with_fonts(text: str, changes: Sequence[tuple[int, Stroke]]) -> tuple[str, Runs]:
     """Like `joined`, given where in a text each font starts."""
     if not any(any(stroke) for _, stroke in changes):

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from cellsense.core.arrays import Ints, indices, spanned
-from cellsense.core.arrow import string_array
 from cellsense.core.sheet import Kind, Style
 from cellsense.errors import ReadError
 from cellsense.readers.tabs import Tab
@@ -15,7 +14,7 @@ from cellsense.readers.workbooks.book import Book
 from cellsense.readers.workbooks.draft import Cells, Draft, LazyStyles, Strings
 from cellsense.readers.workbooks.package import ENCRYPTED
 from cellsense.readers.workbooks.records import Records, among, unpacked
-from cellsense.readers.workbooks.rich import Stroke, with_fonts
+from cellsense.readers.workbooks.rich import Stroke
 from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.tokens import FORMULA_RECORDS, Dialect, XlsFormulas
 from cellsense.readers.workbooks.xls_texts import FontChanges, continued, shared_texts, text_at
@@ -128,6 +127,7 @@ class XlsBook(Book):
             bold=weight >= excel.BOLD_WEIGHT,
             italic=bool(flags & 2),
             underline=bool(underline),
+            struck=bool(flags & 8),
             font_size=height / 20 or Style().font_size,
             font_color=self._colors.get(color) or None,
             fill_color=self._colors.get(fill & 0x7F) if more >> 26 else None,
@@ -143,17 +143,14 @@ class XlsBook(Book):
         return self._fonts.get(index, _PLAIN_FONT).ljust(len(_PLAIN_FONT), b"\0")
 
     def _add_texts(self, strings: Strings, texts: list[str], fonts: dict[int, FontChanges]) -> Ints:
-        superscripts = {}
-        for index, changes in fonts.items():
-            strokes = [
-                (at, Stroke(font[8] == excel.SUPERSCRIPT, bool(font[2] & 8)))
-                for at, number in changes
-                for font in [self._font(number)]
-            ]
-            texts[index], runs = with_fonts(texts[index], strokes)
-            if runs:
-                superscripts[index] = runs
-        return strings.extend(string_array(texts), superscripts)
+        changes = {
+            index: [(at, self._stroke(font)) for at, font in own] for index, own in fonts.items()
+        }
+        return strings.extend_with_fonts(texts, changes)
+
+    def _stroke(self, number: int) -> Stroke:
+        font = self._font(number)
+        return Stroke(font[8] == excel.SUPERSCRIPT, bool(font[2] & 8))
 
     @cached_property
     def _shared_strings(self) -> Strings:

@@ -17,7 +17,7 @@ from cellsense.readers.workbooks import excel
 from cellsense.readers.workbooks.book import Book
 from cellsense.readers.workbooks.draft import Cells, Draft
 from cellsense.readers.workbooks.package import ENCRYPTED
-from cellsense.readers.workbooks.rich import Stroke, with_fonts
+from cellsense.readers.workbooks.rich import Stroke
 from cellsense.readers.workbooks.tokens import FORMULA_RECORDS, XlsFormulas
 
 _BLANKS = (0x0201, 0x00BE)  # records of cells that hold only a format
@@ -72,6 +72,7 @@ class OldXlsBook(Book):
             bold=font.weight >= excel.BOLD_WEIGHT,
             italic=bool(font.italic),
             underline=bool(font.underline_type),
+            struck=bool(font.struck_out),
             font_size=font.height / 20 or Style().font_size,
             font_color=color(font.colour_index) or None,
             fill_color=color(fill.pattern_colour_index) if fill.fill_pattern else None,
@@ -156,8 +157,6 @@ class OldXlsBook(Book):
         for (row, column), fonts in sheet.rich_text_runlist_map.items():
             cell = starts[row] + column
             if is_text[cell]:
-                changes = [(at, self._stroke(font)) for at, font in fonts]
-                text, runs = with_fonts(values[cell], changes)
-                superscripts = {0: runs} if runs else {}
-                cells.string_ids[cell] = draft.strings.extend(string_array([text]), superscripts)[0]
+                changes = {0: [(at, self._stroke(font)) for at, font in fonts]}
+                cells.string_ids[cell] = draft.strings.extend_with_fonts([values[cell]], changes)[0]
         return cells

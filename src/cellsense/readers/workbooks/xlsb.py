@@ -22,7 +22,7 @@ from cellsense.readers.workbooks.records import (
     texts_at,
     unpacked,
 )
-from cellsense.readers.workbooks.rich import Stroke, with_fonts
+from cellsense.readers.workbooks.rich import Stroke
 from cellsense.readers.workbooks.spans import Buffer
 from cellsense.readers.workbooks.xlsx import OfficeBook
 
@@ -101,16 +101,13 @@ class XlsbBook(OfficeBook):
         return strings
 
     def _add_rich_texts(self, strings: Strings, buffer: Buffer, starts: Ints) -> Ints:
-        (texts, stops), superscripts = texts_at(buffer, starts + 1), {}
+        (texts, stops), changes = texts_at(buffer, starts + 1), {}
         for index in np.flatnonzero(buffer.bytes[starts] & 1).tolist():
             length, stop = len(texts[index]), int(stops[index])
             count = min(struct.unpack_from("<I", buffer.data, stop)[0], length)
             fonts = struct.iter_unpack("<HH", buffer.data[stop + 4 : stop + 4 + 4 * count])
-            changes = [(at, self._strokes.get(font, Stroke())) for at, font in fonts]
-            texts[index], runs = with_fonts(texts[index], changes)
-            if runs:
-                superscripts[index] = runs
-        return strings.extend(string_array(texts), superscripts)
+            changes[index] = [(at, self._strokes.get(font, Stroke())) for at, font in fonts]
+        return strings.extend_with_fonts(texts, changes)
 
     def draft(self, tab: int) -> Draft:
         """Read one sheet."""
@@ -200,6 +197,7 @@ def _style_fields(code: int, record: bytes, theme: dict[int, int | None]) -> dic
         "bold": weight >= excel.BOLD_WEIGHT,
         "italic": bool(flags & 2),
         "underline": bool(underline),
+        "struck": bool(flags & 8),
         "font_size": height / 20 or Style().font_size,
         "font_color": color(12) or None,
     }

@@ -28,8 +28,8 @@ _LETTERS = np.zeros(256, np.int64)
 _LETTERS[ord("A") : ord("Z") + 1] = _LETTERS[ord("a") : ord("z") + 1] = np.arange(1, 27)
 
 
-def rich_texts(piece: Tags, holders: Elements) -> tuple[pa.Array, dict[int, Runs]]:
-    """Join the runs of text in each of `holders`, and find the superscript ones."""
+def rich_texts(piece: Tags, holders: Elements) -> tuple[pa.Array, dict[int, Runs], dict[int, int]]:
+    """Join the runs of text in each of `holders`, with what `Strings.extend` takes beside them."""
     runs = piece.opening("t")
     every = runs = runs.only(
         ~piece.within("rPh", runs.tags) & (holders.owners(runs) >= 0)
@@ -39,15 +39,20 @@ def rich_texts(piece: Tags, holders: Elements) -> tuple[pa.Array, dict[int, Runs
     parts, owners = runs.text.strings(), holders.owners(runs)
     firsts = np.searchsorted(owners, np.arange(len(holders) + 1))
     offsets, data = string_bytes(parts)
+    texts = strings_from_bytes(offsets[firsts], data)
     superscripts: dict[int, Runs] = {}
+    if not len(fonts := piece.opening("rPr")):
+        return texts, superscripts, {}
+    bounds = np.cumsum(np.append(0, to_numpy(pc.utf8_length(parts), np.int32)))
     if len(aligned := piece.opening("vertAlign")):
         raised = np.searchsorted(every.tags, aligned.tags[aligned["val"].equals("superscript")])
         raised = np.flatnonzero(np.isin(runs.tags, every.tags[raised[raised < len(every)]]))
-        bounds = np.cumsum(np.append(0, to_numpy(pc.utf8_length(parts), np.int32)))
         starts, stops = (bounds[raised + end] - bounds[firsts[owners[raised]]] for end in (0, 1))
         for owner, start, stop in np.column_stack((owners[raised], starts, stops)).tolist():
             superscripts[owner] = with_run(superscripts.get(owner, ()), start, stop)
-    return strings_from_bytes(offsets[firsts], data), superscripts
+    rich, first_fonts = np.unique(holders.owners(fonts), return_index=True)
+    lengths = bounds[np.searchsorted(runs.tags, fonts.tags[first_fonts])] - bounds[firsts[rich]]
+    return texts, superscripts, dict(np.column_stack((rich, lengths))[lengths > 0].tolist())
 
 
 def _without_struck(runs: Elements, strikes: Elements, holders: Elements) -> Elements:

@@ -88,6 +88,7 @@ def _font(font: Element, colors: _Colors) -> dict[str, Any]:
         "bold": has("b"),
         "italic": has("i"),
         "underline": has("u"),
+        "struck": has("strike"),
         "font_size": number(_child(font, "sz"), "val") or Style().font_size,
         "font_color": colors.of(_child(font, "color")) or None,
     }
