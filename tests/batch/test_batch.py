@@ -6,9 +6,11 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
+import pdf_files
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from reportlab import platypus
 
 import cellsense
 from cellsense.batch import run_batch
@@ -182,3 +184,11 @@ def test_a_bad_option_stops_the_batch_before_it_writes(source, option):
     with pytest.raises(CellsenseError, match="nonsense"):
         run_batch(source, source / "out", **{option: "nonsense"})
     assert not (source / "out").exists()
+
+
+def test_a_fact_of_a_pdf_has_its_page(source, tmp_path):
+    cover = pdf_files.paragraph(), platypus.PageBreak()
+    (source / "c.pdf").write_bytes(pdf_files.report(*cover, *pdf_files.harvest()))
+    run_batch(source, tmp_path / "out", workers=1)
+    pages = {(fact["file"], fact["page"]) for fact in contents(tmp_path / "out")[0]}
+    assert pages == {("a.csv", None), ("old/b", None), ("c.pdf", 2)}

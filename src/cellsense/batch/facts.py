@@ -18,7 +18,7 @@ def facts_of(table: Table, file: str) -> pa.Table:
     layout = table.layout
     values, is_fact = layout.values, layout.is_fact
     cells = layout.grid[is_fact]
-    kinds = values.kinds[cells]
+    kinds, places = values.kinds[cells], layout.sheet.places
     dates = values.to_arrow(np.where(kinds == Kind.DATE, cells, -1))
     constants = string_array([file, table.sheet, table.name])
     columns = [
@@ -31,6 +31,7 @@ def facts_of(table: Table, file: str) -> pa.Table:
         dates if dates.null_count < len(dates) else pa.nulls(len(cells)),
         from_numpy(layout.is_total[is_fact]),
         from_numpy(_is_redundant(layout, cells)),
+        from_numpy(places.pages[layout.sheet.rows[cells]]) if places else pa.nulls(len(cells)),
     ]
     return pa.Table.from_arrays(columns, FACTS.names).cast(FACTS)
 

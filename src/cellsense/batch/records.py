@@ -21,6 +21,7 @@ FACTS = pa.schema(
         "date": pa.timestamp("ms"),
         "is_total": pa.bool_(),
         "is_redundant": pa.bool_(),
+        "page": pa.int32(),
     }
 )
 TABLES = pa.schema(

@@ -51,7 +51,6 @@ _FIELDS: dict[str, Callable[[datetime], str]] = {
 }
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _ROUNDING = Context(prec=1000, rounding=ROUND_HALF_UP)
-_SHOWN_DIGITS = Context(prec=15)
 _MAX_LENGTH = 255  # Excel's own limit
 
 
@@ -213,7 +212,7 @@ def _number_writer(tokens: tuple[_Token, ...]) -> Callable[[float], str]:
             break
     scale = Decimal(1).scaleb(2 * codes.count("%"))
     # Spreadsheets round the 15 digits that they show, half away from zero.
-    return lambda number: write(_SHOWN_DIGITS.create_decimal_from_float(number) * scale)
+    return lambda number: write(Decimal(f"{number:.15g}") * scale)
 
 
 def _split(tokens: tuple[_Token, ...]) -> tuple[tuple[_Token, ...], tuple[_Token, ...]]:
