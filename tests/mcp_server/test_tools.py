@@ -155,7 +155,7 @@ def test_an_answer_comes_with_its_cells(agent):
     ("tool", "arguments", "advice"),
     [
         ("sql", {**SALES, "query": "SELECT Unit FROM t"}, 'did you mean "Units"'),
-        ("sql", {**SALES, "query": "FROM cars"}, 'the tables are t1 ("Sales")'),
+        ("sql", {**SALES, "query": "FROM cars"}, 'the tables are t ("Sales")'),
         ("describe", {"file": "car-sales.xlsx"}, "did you mean '2025/car-sales.xlsx'"),
         ("describe", {"file": "broken.xlsx"}, "damaged"),
         ("read_range", {**SALES, "range": "Costs!A1"}, "the sheets are 'Sales'"),

@@ -1,4 +1,5 @@
 import pickle
+import re
 from datetime import timedelta
 
 import pyarrow as pa
@@ -7,7 +8,7 @@ from stated_tables import document_of, stated_layout
 
 import cellsense
 from cellsense.exports import write_tables
-from cellsense.outputs.sql import Database, QueryError, left_out
+from cellsense.outputs.sql import QueryError, left_out
 
 FRUIT = [["Fruit", "Crates"], ["Figs", 17], ["Plums", 21], ["Limes", 34], ["Total", 72]]
 SUPPRESSED = [*FRUIT[:3], ["Limes", ".."], ["Total", 72]]
@@ -78,14 +79,6 @@ def test_a_query_changes_nothing_for_the_next_and_flattens_only_the_tables_that_
     assert document.sql("SHOW TABLES").num_rows == 12
 
 
-def test_extra_relations_join_the_tables_and_their_names_win():
-    extra = {"T": pa.table({"Fruit": ["Figs"], "Price": [2]})}
-    result = Database({"Stock": stated_layout(FRUIT)}, extra).query(
-        "SELECT Price * Crates AS worth FROM t JOIN stock USING (Fruit)"
-    )
-    assert result.to_pylist() == [{"worth": 34}]
-
-
 def test_a_total_row_and_a_total_column_are_both_left_out_once_years_are_stacked():
     rows = [["Fruit", 2024, 2025, "Total"], ["Figs", 17, 10, 27], ["Plums", 21, 40, 61]]
     rows += [["Limes", 34, 9, 43], ["Total", 72, 59, 131]]
@@ -108,6 +101,16 @@ def test_tables_go_by_name_and_by_number_and_their_own_name_wins():
     assert {name: document.sql(f"FROM {name}").num_rows for name in names} == names
 
 
+@pytest.mark.parametrize("names", [("Contents", "T1", "T2"), ("T2", "T3", "table1")])
+def test_sheets_named_like_the_numbers_of_other_tables_are_not_mixed_up(names):
+    layouts = [stated_layout(FRUIT[: rows + 1], name=name) for rows, name in enumerate(names, 1)]
+    document = document_of(*layouts)
+    aliases = re.findall(r"^# (\w+),", document.describe(), re.M)
+    for given in (names, aliases):
+        for view in ("", "_all", "_wide"):
+            assert [document.sql(f"FROM {name}{view}").num_rows for name in given] == [1, 2, 3]
+
+
 def test_a_result_has_integer_sums_and_distinct_names():
     result = document_of(stated_layout(FRUIT)).sql("SELECT SUM(Crates) AS n, 1.5::REAL AS n FROM t")
     assert result.schema == pa.schema({"n": pa.int64(), "n 2": pa.float32()})
@@ -119,7 +122,7 @@ def test_a_result_has_integer_sums_and_distinct_names():
         ("SELEC 1", "syntax error"),
         ("SELECT Kilos FROM t", 'no column "Kilos". t has "Fruit", "Crates"'),
         ("SELECT t.Crate FROM t", 'did you mean "Crates"'),
-        ("FROM fruit", r'the tables are t1 \("Sheet1"\)'),
+        ("FROM fruit", r'the tables are t \("Sheet1"\)'),
         ("SELECT Fruit::INT FROM t", "Conversion"),
         (" ", "write a SELECT"),
     ],

@@ -160,6 +160,13 @@ def test_sql_offers_a_stack_whose_rows_do_not_overlap(reports):
     assert result.stdout.splitlines()[1] == "112,2024-06-30,8"
 
 
+def test_a_stack_keeps_its_own_name_where_that_is_the_number_of_another(tmp_path):
+    other = [["Shop", "Staff"], ["Quay", 4], ["Mill", 6]]
+    book = save(tmp_path / "book.xlsx", {"t2": [HEADER, *ROWS], "t1": other})
+    for name in ("t2", "t2_all", "t2_wide", "table1"):
+        assert "Figs" in run("sql", book, "--stack", f"FROM {name}").stdout
+
+
 REGIONS, YEARS = ["North", "South", "East"], [2021, 2022, 2023]
 PRODUCTS = ["Figs", "Plums", "Pears", "Quinces", "Cherries"]
 

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 
-from cellsense.core.names import identifier
 from cellsense.outputs.sql.errors import QueryError, explained, which_tables
 from cellsense.outputs.sql.notes import notes_on
-from cellsense.outputs.sql.relations import Relation, Source, relations_of, sources_of
+from cellsense.outputs.sql.relations import (
+    Relation,
+    Source,
+    listed_tables,
+    relation_names,
+    sources_of,
+)
 from cellsense.outputs.sql.results import first_rows
 from cellsense.outputs.sql.words import Words, words_of
 from cellsense.structure.layout import Layout
 
 if TYPE_CHECKING:
     import duckdb
+
+_T = TypeVar("_T")
 
 # A query sees the tables and nothing else: no file, extension, network or Python variable.
 _SEAL = {
@@ -38,17 +45,17 @@ class Database:
 
     A table goes by its own name and by ``t1``, ``t2``, ...; a lone one by ``t`` too. Those hold the
     records that count. With ``_all`` added a name gives every record, and with ``_wide`` the
-    sheet's own columns. `extra` relations are taken as they are, and their names win.
+    sheet's own columns.
     """
 
-    def __init__(
-        self, layouts: Mapping[str, Layout], extra: Mapping[str, pa.Table] | None = None
-    ) -> None:
+    def __init__(self, layouts: Mapping[str, Layout]) -> None:
         self.sources = sources_of(layouts)
-        self._extra = dict(extra or {})
-        taken = {name.casefold() for name in self._extra}
-        named = relations_of(self.sources).items()
-        self.relations = {name: each for name, each in named if name.casefold() not in taken}
+        names = [source.name for source in self.sources]
+        self._listed = listed_tables(names)
+        self.relations = {
+            name: Relation(self.sources[place], view)
+            for name, (place, view) in relation_names(names).items()
+        }
 
     def query(self, query: str) -> pa.Table:
         """Run a query. `left_out` gives the notes on its result."""
@@ -70,36 +77,51 @@ class Database:
         relations = dict.fromkeys(self.named(words).values())
         return [note for relation in relations for note in notes_on(relation, words)]
 
-    @contextmanager
     def connect(
         self, words: Words, instance: duckdb.DuckDBPyConnection | None = None
-    ) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Open a database for one query, so that none can change what the next one sees.
-
-        A query that changes nothing can use a `sealed` instance that is open already.
-        """
-        import duckdb
-
-        relations = self.relations if words.names & _CATALOGUES else self.named(words)
-        tables = {name: relation.flat.table for name, relation in relations.items()} | self._extra
-        try:
-            with instance.cursor() if instance else sealed() as connection:
-                for name, table in tables.items():
-                    connection.register(name, table)
-                yield connection
-        except duckdb.Error as error:
-            used = {name: table for name, table in tables.items() if name.casefold() in words.names}
-            raise explained(error, self._listed, used) from error
-
-    @property
-    def _listed(self) -> list[str]:
-        numbered = enumerate(self.sources, 1)
-        return [*self._extra, *(f"t{n} ({identifier(source.name)})" for n, source in numbered)]
+    ) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+        """Give a `connected` database with the relations that a query may read."""
+        needed = readable(self.relations, words).items()
+        tables = {name: relation.flat.table for name, relation in needed}
+        return connected(tables, self._listed, words, instance)
 
     def named(self, words: Words) -> dict[str, Relation]:
         """Give the relations that a query mentions."""
-        mentioned = words.names | words.texts
-        return {name: each for name, each in self.relations.items() if name.casefold() in mentioned}
+        return _mentioned(self.relations, words)
+
+
+def readable(named: Mapping[str, _T], words: Words) -> Mapping[str, _T]:
+    """Keep what a query may read: what it mentions or, if it looks at the catalogue, all."""
+    return named if words.names & _CATALOGUES else _mentioned(named, words)
+
+
+def _mentioned(named: Mapping[str, _T], words: Words) -> dict[str, _T]:
+    mentioned = words.names | words.texts
+    return {name: each for name, each in named.items() if name.casefold() in mentioned}
+
+
+@contextmanager
+def connected(
+    tables: Mapping[str, pa.Table],
+    listed: list[str],
+    words: Words,
+    instance: duckdb.DuckDBPyConnection | None = None,
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open a database for one query, so that none can change what the next one sees.
+
+    A query that changes nothing can use a `sealed` instance that is open already. `listed` names
+    the tables in the message for one that is not there.
+    """
+    import duckdb
+
+    try:
+        with instance.cursor() if instance else sealed() as connection:
+            for name, table in tables.items():
+                connection.register(name, table)
+            yield connection
+    except duckdb.Error as error:
+        used = {name: table for name, table in tables.items() if name.casefold() in words.names}
+        raise explained(error, listed, used) from error
 
 
 def sealed() -> duckdb.DuckDBPyConnection:

@@ -1,15 +1,16 @@
 """The three relations that a table gives, and the names that they go by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cellsense.core.arrow import from_numpy
-from cellsense.core.names import unique_names
+from cellsense.core.names import identifier, unique_names
 from cellsense.flatten import Flat, flatten
 from cellsense.flatten.counting import Counted, what_counts
 from cellsense.structure.layout import Layout
@@ -70,21 +71,43 @@ class Relation(NamedTuple):
 
 
 def sources_of(layouts: Mapping[str, Layout]) -> list[Source]:
-    """Number tables ``t1``, ``t2``, ...; a lone one is ``t``."""
-    named = enumerate(zip(unique_names(layouts), layouts.values(), strict=True), 1)
-    return [
-        Source(layout, name, f"t{number}" if len(layouts) > 1 else "t")
-        for number, (name, layout) in named
-    ]
+    """Give each table a name of its own, and an alias."""
+    names = unique_names(layouts)
+    return list(map(Source, layouts.values(), names, aliases_of(names)))
 
 
-def relations_of(sources: list[Source]) -> dict[str, Relation]:
-    """Give each relation under all its names. Where two clash, a table's own name wins."""
+def aliases_of(names: Sequence[str]) -> list[str]:
+    """Number tables ``t1``, ``t2``, ...; a lone one is ``t``.
+
+    Sheets are often named "T1", "T2". Where such a name is another table's number, the aliases are
+    ``table1``, ``table2``, ..., so that each leads to the table that it is shown with.
+    """
+    if len(names) == 1:
+        return ["t"]
+    places = {name.casefold(): place for place, name in enumerate(names)}
+    prefixes = ("table" + "_" * (attempt - 1) if attempt else "t" for attempt in count())
+    choices = ([f"{prefix}{n + 1}" for n in range(len(names))] for prefix in prefixes)
+    return next(
+        aliases
+        for aliases in choices
+        if all(places.get(alias + view, n) == n for n, alias in enumerate(aliases) for view in View)
+    )
+
+
+def relation_names(names: Sequence[str]) -> dict[str, tuple[int, View]]:
+    """Give the table and the view behind every name. Where two clash, a table's own name wins."""
+    numbered = [f"t{number}" for number in range(1, len(names) + 1)]
     named = [
-        (alias + view, Relation(source, view))
-        for number, source in enumerate(sources, 1)
-        for alias in (source.name, f"t{number}", source.alias)
+        (name + view, (place, view))
+        for choice in (numbered, aliases_of(names), names)
+        for place, name in enumerate(choice)
         for view in View
     ]
-    named += [(source.name, Relation(source, View.COUNTED)) for source in sources]
-    return dict({name.casefold(): (name, relation) for name, relation in named}.values())
+    named += [(name, (place, View.COUNTED)) for place, name in enumerate(names)]
+    return dict({name.casefold(): (name, meaning) for name, meaning in named}.values())
+
+
+def listed_tables(names: Sequence[str]) -> list[str]:
+    """Give each table's alias and name, for a message."""
+    pairs = zip(aliases_of(names), names, strict=True)
+    return [f"{alias} ({identifier(name)})" for alias, name in pairs]
