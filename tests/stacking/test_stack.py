@@ -2,7 +2,7 @@ import csv
 import random
 from collections import Counter
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import openpyxl
 import pytest
@@ -79,6 +79,22 @@ def test_a_column_that_is_text_in_one_table_loses_nothing():
     [stack] = stacks_of(North=[HEADER, *ROWS], South=words)
     assert stack.to_arrow()["Crates"].to_pylist() == ["31", "17", "8", "many", "few"]
     assert "'Crates' is text" in stack.warnings[0]
+
+
+def test_hours_that_pass_a_day_in_only_some_tables_stay_durations():
+    def hours(*counts):
+        return [["Name", "Hours"], *zip("AB", (timedelta(hours=n) for n in counts), strict=True)]
+
+    [stack] = stacks_of(May=hours(8, 9.5), June=hours(30, 9))
+    assert stack.to_arrow()["Hours"].to_pylist() == [timedelta(hours=n) for n in (8, 9.5, 30, 9)]
+
+
+def test_values_that_join_a_column_of_text_are_spelled_in_full():
+    [stack] = stacks_of(
+        North=[HEADER, ["Figs", 20_000_000_000.5, 1], ["Plums", None, 2], ["Pears", 3, 2]],
+        South=[HEADER, ["Figs", "many", 1], ["Kiwis", "few", 2]],
+    )
+    assert stack.to_arrow()["Crates"].to_pylist() == ["20000000000.5", None, "3", "many", "few"]
 
 
 def test_unlike_units_never_share_a_column():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from cellsense.core.arrow import from_numpy, is_number, string_array, take
+from cellsense.core.arrow import from_numpy, is_number, string_array, take, to_numpy
 from cellsense.core.names import unique_names
 from cellsense.flatten.naming import Namer
 from cellsense.flatten.periods import beside_labels, record_dates
@@ -214,11 +214,19 @@ def _concatenated(pieces: Sequence[pa.Array]) -> pa.Array:
         common = pa.float64()
     elif types == {pa.date32(), pa.timestamp("us")}:
         common = pa.timestamp("us")
+    elif types == {pa.time64("us"), pa.duration("us")}:  # hours worked, in some tables over 24
+        common = pa.duration("us")
     else:
         common = pa.string()
-    return pa.concat_arrays(
-        [
-            piece.cast(common) if piece.null_count < len(piece) else pa.nulls(len(piece), common)
-            for piece in pieces
-        ]
-    )
+    return pa.concat_arrays([_converted(piece, common) for piece in pieces])
+
+
+def _converted(piece: pa.Array, kind: pa.DataType) -> pa.Array:
+    if piece.null_count == len(piece):
+        return pa.nulls(len(piece), kind)
+    if piece.type == kind:
+        return piece
+    if kind == pa.string():  # Arrow would write a duration in microseconds, and 2e+10
+        texts = string_array(str(value).removesuffix(".0") for value in piece.to_pylist())
+        return take(texts, np.where(to_numpy(piece.is_valid(), bool), np.arange(len(piece)), -1))
+    return piece.view(kind) if pa.types.is_duration(kind) else piece.cast(kind)
