@@ -60,6 +60,7 @@ def test_the_dataset_holds_each_fact_and_records_a_bad_file(source):
     (source / "bad.xlsx").write_bytes(b"PK\x03\x04 cut short")
     (source / ".hidden.csv").write_text(stock(1))
     (source / "~$a.xlsx").write_text("lock")
+    (source / "a.corrections.json").write_text('{"format": "cellsense-corrections"}')
     output = source / "out"
     report = run_batch(source, output, workers=2, **STATED)
     assert (report.files, report.tables, list(report.failures)) == (3, 2, ["bad.xlsx"])

@@ -164,6 +164,13 @@ def test_without_stack_each_table_of_each_file_is_written(reports):
     assert "# report 10 Sales" in run("flatten", reports).stdout
 
 
+def test_what_lies_beside_the_workbooks_of_a_folder_is_passed_over(reports):
+    (reports / "report 10.corrections.json").write_text('{"format": "cellsense-corrections"}')
+    for name in ("Thumbs.db", "~$report 10.xlsx", ".DS_Store"):
+        (reports / name).touch()
+    assert [len(stack.tables) for stack in cellsense.stack(reports)] == [2]
+
+
 def test_a_file_that_cannot_be_read_is_named(reports):
     (reports / "empty.xlsx").touch()
     with pytest.raises(cellsense.CellsenseError, match=r"^empty\.xlsx"):

@@ -33,6 +33,12 @@ def reports(tmp_path):
     return tmp_path
 
 
+def test_the_lock_file_of_an_open_workbook_is_not_scored(reports):
+    (reports / "~$month-0.xlsx").touch()
+    result = run("evaluate", reports, "--corrections", reports / "month-0.corrections.json")
+    assert "on 4 sheets" in result.stderr
+
+
 def test_a_file_that_needs_no_correction_scores_full_marks(reports):
     correct(path := reports / "month-0.csv")
     score = json.loads(run("evaluate", path, "--json").stdout)

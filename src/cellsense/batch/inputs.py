@@ -11,6 +11,7 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from cellsense.core.folders import is_passed_over
 from cellsense.errors import ReadError, WriteError
 
 _BEFORE_WILDCARD = re.compile(r"[^*?\[]*")
@@ -41,7 +42,7 @@ def digest(*parts: Any) -> str:
 
 
 def list_inputs(source: str, output: Path) -> Listing:
-    """List a source's files, less hidden ones, Office's lock files and the batch's own output."""
+    """List a source's files, less those that are no input and the batch's own output."""
     try:
         system, path = fsspec.core.url_to_fs(source)
         is_local = isinstance(system, LocalFileSystem)
@@ -59,8 +60,8 @@ def list_inputs(source: str, output: Path) -> Listing:
     inputs = []
     for file, info in found.items():
         name = file.removeprefix(root).lstrip("/")
-        is_hidden = any(part.startswith((".", "~$")) for part in PurePosixPath(name).parts)
-        if is_hidden or (is_local and Path(file).resolve().is_relative_to(output)):
+        is_no_input = is_passed_over(*PurePosixPath(name).parts)
+        if is_no_input or (is_local and Path(file).resolve().is_relative_to(output)):
             continue
         is_bare = info.get("size") is None and info.get("type") != "directory"
         if is_bare or (info.get("islink") and system.exists(file)):

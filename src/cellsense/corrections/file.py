@@ -18,7 +18,6 @@ T = TypeVar("T")
 
 FORMAT = "cellsense-corrections"
 VERSION = 2  # version 1 is a subset of it
-SUFFIX = ".corrections.json"
 _TABLE_KEYS = {"sheet", "range", "header_rows", "header_columns", *STATEMENTS, "captions"}
 _TABLE_KEYS |= {"is_table", "is_complete", "confirms_range", "column_names", "landmarks"}
 

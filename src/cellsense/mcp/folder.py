@@ -5,12 +5,12 @@ from collections import OrderedDict
 from difflib import get_close_matches
 from pathlib import Path
 
+from cellsense.core.folders import is_passed_over
 from cellsense.document import Document, read
 from cellsense.errors import CellsenseError, ReadError
 
 _SUFFIXES = {".xlsx", ".xlsm", ".xltx", ".xltm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt"}
 _SUFFIXES |= {".html", ".htm", ".xhtml", ".md", ".markdown", ".docx", ".pdf", ""}
-_HIDDEN = ".", "~$"  # the second marks Office's lock files
 _MOST_CELLS, _MOST_FILES = 8_000_000, 1000  # kept in memory
 
 
@@ -25,7 +25,7 @@ class Folder:
         """Give the size of each file that may hold tables, by its path from the folder."""
         found = {}
         for parent, folders, names in os.walk(self._root):
-            folders[:] = [name for name in folders if not name.startswith(_HIDDEN)]
+            folders[:] = [name for name in folders if not is_passed_over(name)]
             for path in (Path(parent, name) for name in names):
                 if path.suffix.lower() in _SUFFIXES and (target := self._target(path)):
                     found[path.relative_to(self._root).as_posix()] = target.stat().st_size
@@ -58,8 +58,7 @@ class Folder:
         try:
             target = path.resolve(strict=True)
             parts = (*target.relative_to(self._root).parts, path.name)
-            is_hidden = any(part.startswith(_HIDDEN) for part in parts)
-            return target if target.is_file() and not is_hidden else None
+            return target if target.is_file() and not is_passed_over(*parts) else None
         except (OSError, ValueError, RuntimeError):  # missing, outside, or a loop of links
             return None
 

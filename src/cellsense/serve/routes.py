@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from flask import Blueprint, Response, abort, g, request
 
+from cellsense.core.folders import CORRECTIONS_SUFFIX
 from cellsense.core.ranges import Range
 from cellsense.corrections import Corrections
-from cellsense.corrections.file import SUFFIX
 from cellsense.exports import FORMATS, chunk_table, flattened
 from cellsense.flatten import Flat, Shape
 from cellsense.render import standalone_html
@@ -206,7 +206,7 @@ def download_tables(format: str) -> Response:
 @routes.get("/corrections.json")
 def download_corrections() -> Response:
     """Give the corrections file."""
-    return _attachment(_editor().corrections().to_json().encode(), _stem() + SUFFIX)
+    return _attachment(_editor().corrections().to_json().encode(), _stem() + CORRECTIONS_SUFFIX)
 
 
 @routes.get("/structure.json")

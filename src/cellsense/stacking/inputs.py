@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cellsense.core.folders import is_passed_over
 from cellsense.errors import ReadError
 
 
 def files_in(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """List each file once. A folder gives its own files, but no hidden one or lock file."""
+    """List each file once. A folder gives its own files, but for those that are no input."""
     files: dict[Path, Path] = {}
     for path in map(Path, paths):
         found = [path]
         if path.is_dir():
-            inside = (file for file in path.iterdir() if not file.name.startswith((".", "~$")))
+            inside = (file for file in path.iterdir() if not is_passed_over(file.name))
             found = sorted(filter(Path.is_file, inside), key=_natural_order)
             if not found:
                 raise ReadError(f"found no files in {path}")

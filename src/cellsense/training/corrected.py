@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from cellsense.core.cells import NOTE, OUTSIDE, TITLE
+from cellsense.core.folders import CORRECTIONS_SUFFIX, is_passed_over
 from cellsense.core.sheet import Sheet
 from cellsense.corrections import Corrections, CorrectionsError, hints_for
-from cellsense.corrections.file import SUFFIX
 from cellsense.errors import CellsenseError, LimitError
 from cellsense.readers import read_workbook
 from cellsense.structure import StructureModel, analyse
@@ -25,16 +25,20 @@ def find_corrected(paths: Iterable[Path], corrections: Path | None = None) -> di
     """
     pairs = {}
     for path in paths:
-        for file in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:
-            own = file.with_name(file.stem + SUFFIX)
-            if file.is_dir() or file.name.endswith(SUFFIX) or file == corrections:
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            own = file.with_name(file.stem + CORRECTIONS_SUFFIX)
+            if (
+                file.is_dir()
+                or is_passed_over(*file.relative_to(path).parts or [file.name])
+                or file == corrections
+            ):
                 continue
             if found := own if own.is_file() else corrections:
                 pairs[file.resolve()] = found
             elif file == path:
                 raise CorrectionsError(f"{file} has no corrections: {own} is missing")
     if not pairs:
-        raise CorrectionsError(f"found no file with a NAME{SUFFIX} beside it")
+        raise CorrectionsError(f"found no file with a NAME{CORRECTIONS_SUFFIX} beside it")
     return pairs
 
 
