@@ -133,6 +133,15 @@ def test_text_is_no_formula_in_csv_but_numbers_and_dashes_are_untouched(write):
     assert rows[1:] == [[f"'{f}", h, "-5"] for f, h in zip(formulas, harmless, strict=True)]
 
 
+def test_large_amounts_have_no_exponent_in_csv(write):
+    table = pa.table({"a": [-12_345_678_901.25, 2e10, None], "b": [0.5, 2.0, None]})
+    assert csv_rows(write("csv", table))[1:] == [
+        ["-12345678901.25", "0.5"],
+        ["20000000000", "2"],
+        ["", ""],
+    ]
+
+
 def test_durations_are_written_in_hours(write):
     spans = [datetime.timedelta(hours=36, minutes=5), datetime.timedelta(minutes=-90)]
     assert csv_rows(write("csv", pa.table({"d": spans}))) == [["d"], ["36:05:00"], ["-01:30:00"]]

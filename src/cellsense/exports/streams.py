@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cellsense.core.arrow import joined, string_array, string_bytes, units_of
 from cellsense.core.widths import text_width
@@ -16,6 +17,7 @@ from cellsense.outputs.markdown import escaped
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
 _QUOTED = re.compile('["\r\n]').search
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_scalar)
+_EXPONENT_FROM = 1e10  # as Arrow writes fractions
 _ROW_GROUP = 1 << 17  # a writer holds one in memory, and readers share them out among cores
 _WIDEST = 60  # one long text does not pad its whole column
 
@@ -32,13 +34,20 @@ def write_csv(table: pa.Table, file: BinaryIO, *, delimiter: str = ",") -> None:
     file.write(f"{delimiter.join(map(field, table.column_names))}\r\n".encode())
     for batch in table.to_batches(BATCH_ROWS):
         fields = [
-            column.cast(pa.string()) if is_numeric(column.type) else spelled(column, field)
+            column.cast(pa.string()) if _is_cast_in_full(column) else spelled(column, field)
             for column in batch.columns
         ]
         if is_alone:
             fields[0] = fields[0].fill_null(string_array(['""'])[0])
         lines = joined(joined(*fields, between=delimiter, skip_nulls=True), "\r\n")
         file.write(string_bytes(lines)[1].data)
+
+
+def _is_cast_in_full(column: pa.Array) -> bool:
+    """Say whether a column has numbers that Arrow, which is faster, writes with all their digits."""
+    if not pa.types.is_floating(column.type):
+        return is_numeric(column.type)
+    return bool((pc.max(pc.abs(column)).as_py() or 0) < _EXPONENT_FROM)
 
 
 def _defused(text: str) -> str:
