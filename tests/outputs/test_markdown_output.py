@@ -44,3 +44,11 @@ def test_text_is_never_markup():
     page = RENDER(document_of(layout).to_markdown())
     assert not any(tag in page for tag in ("<b>", "<em>", "<a ", "<h1", "<ol"))
     assert page.count("<td") == 4 and "# no heading" in page and "1. no list" in page
+
+
+def test_a_year_opens_no_list_and_a_heading_keeps_its_last_sign():
+    rows = [["Fruit", "Crates"], ["Figs", 3], [], ["2024. A dry year"], ["7)"]]
+    layout = stated_layout(rows, range=stated_layout(rows[:2]).range, name="Order #")
+    page = RENDER(document_of(layout).to_markdown())
+    assert page.startswith("<h2>Order #</h2>")
+    assert page.endswith("<p>2024. A dry year</p>\n<p>7)</p>\n")

@@ -75,7 +75,7 @@ def _print(table: pa.Table, format: str, heading: str | None) -> None:
     if format == "table":
         _show(table, heading)
     elif format == "md":
-        write_markdown(table, sys.stdout.buffer, heading=heading)
+        write_markdown(table, sys.stdout.buffer, name=heading)
     elif not (write := exports.FORMATS[format].stream) or (
         format == "parquet" and sys.stdout.isatty()
     ):

@@ -46,7 +46,7 @@ def _write_markdown_file(tables: Tables, path: Path) -> None:
     with path.open("wb") as file:
         for position, (name, table) in enumerate(tables.items()):
             file.write(b"\n" * (position > 0))
-            write_markdown(table, file, heading=name if len(tables) > 1 else None)
+            write_markdown(table, file, name=name if len(tables) > 1 else None)
 
 
 FORMATS: Mapping[str, Format] = {

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from cellsense.core.arrow import joined, string_array, string_bytes, units_of
 from cellsense.core.widths import text_width
 from cellsense.exports.plain import BATCH_ROWS, as_scalar, as_text, is_numeric, rows_of, spelled
-from cellsense.outputs.markdown import escaped
+from cellsense.outputs.markdown import escaped, heading
 
 # Text that a spreadsheet would compute. A signed number, or a dash for "none", is left alone.
 _FORMULA = re.compile(r"\s*(?:=|@|[+-](?![\d.,% ]*\Z|-+\Z))")
@@ -93,10 +93,10 @@ def _finite(value: Any) -> Any:
     return list(map(_finite, value)) if isinstance(value, list | tuple) else value
 
 
-def write_markdown(table: pa.Table, file: BinaryIO, *, heading: str | None = None) -> None:
+def write_markdown(table: pa.Table, file: BinaryIO, *, name: str | None = None) -> None:
     """Write a GitHub-flavoured table, in which a cell's text is never markup."""
-    if heading:
-        file.write(f"## {escaped(heading)}\n\n".encode())
+    if name:
+        file.write(f"{heading(2, name)}\n\n".encode())
     rule = ["--:" if is_numeric(kind) else "---" for kind in table.schema.types]
     body = ([escaped(as_text(value)) for value in row] for row in rows_of(table))
     rows = [list(map(escaped, table.column_names)), rule, *body]

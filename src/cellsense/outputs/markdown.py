@@ -22,12 +22,17 @@ if TYPE_CHECKING:
 
 # An underscore inside a word is not emphasis.
 _MARKUP = re.compile(r"[\\|`*~\[<$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-_OPENS_A_BLOCK = re.compile(r"^(?=[#>+=-])|(?<=^\d)(?=[.)] )|(?<=^\d\d)(?=[.)] )")
+_OPENS_A_BLOCK = re.compile(r"^(?:(?=[#>+=-])|\d+(?=[.)](?:\s|$)))")
 
 
 def escaped(text: str) -> str:
     """Write a text so that it renders as typed, inside a line or a table's cell."""
     return "<br>".join(_MARKUP.sub(r"\\\g<0>", text).splitlines())
+
+
+def heading(level: int, text: str) -> str:
+    """Write a heading that renders as typed. A last ``#``, as in "Order #", would close it."""
+    return f"{'#' * level} " + re.sub(r"#(?=\s*$)", r"\\#", escaped(text))
 
 
 def to_markdown(document: Document) -> str:
@@ -39,17 +44,17 @@ def to_markdown(document: Document) -> str:
         pieces[loose.sheet].append((parse_ref(loose.ref), _paragraph(loose.text)))
     blocks = []
     for sheet in dict.fromkeys(sheet.name for sheet in document.sheets if sheet.name in pieces):
-        blocks += [f"## {escaped(sheet)}", *(text for _, text in sorted(pieces[sheet]))]
+        blocks += [heading(2, sheet), *(text for _, text in sorted(pieces[sheet]))]
     return "\n\n".join(blocks) + "\n" * bool(blocks)
 
 
 def _paragraph(text: str) -> str:
-    return _OPENS_A_BLOCK.sub(r"\\", escaped(text.strip()))
+    return _OPENS_A_BLOCK.sub(r"\g<0>\\", escaped(text.strip()))
 
 
 def _table(layout: Layout) -> Iterator[str]:
     if layout.title:
-        yield f"### {escaped(layout.title)}"
+        yield heading(3, layout.title)
     if layout.unit:
         yield _paragraph(layout.unit)
     is_keyed = any(is_form(layout, block) for block in layout.blocks)
