@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from cellsense.core.arrow import from_numpy, string_array, to_numpy
+from cellsense.core.arrow import from_numpy, is_number, string_array, to_numpy
 
 BATCH_ROWS = 8192
 
@@ -62,7 +62,5 @@ def as_shown(value: Any) -> str:
 
 
 def is_numeric(kind: pa.DataType) -> bool:
-    """Say whether a column holds numbers."""
-    return bool(
-        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    )
+    """Say whether a column holds numbers, which a query may give as decimals."""
+    return is_number(kind) or bool(pa.types.is_decimal(kind))

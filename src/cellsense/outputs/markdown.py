@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
 from cellsense.core.arrays import Ints
+from cellsense.core.arrow import is_number
 from cellsense.core.ranges import parse_ref
 from cellsense.flatten import Flat, flatten
 from cellsense.flatten.fields import is_form
@@ -88,7 +88,7 @@ def _rows(flat: Flat, columns: dict[str, list[str]]) -> Iterator[str]:
 
     types = (flat.table.field(name).type for name in columns)
     yield line(map(escaped, columns))
-    yield line("--:" if pa.types.is_integer(t) or pa.types.is_floating(t) else "---" for t in types)
+    yield line("--:" if is_number(t) else "---" for t in types)
     has_flags = IS_TOTAL in flat.table.column_names and IS_TOTAL not in flat.sources
     flags = flat.table[IS_TOTAL].to_pylist() if has_flags else [False] * flat.table.num_rows
     for is_total, *texts in zip(flags, *columns.values(), strict=True):

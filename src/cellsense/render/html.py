@@ -63,18 +63,12 @@ def layout_html(layout: Layout) -> str:
 def answer_html(answer: Answer) -> str:
     """Draw an answer above its table, with the cells that prove it marked."""
     layout = answer.layout
-    headline, detail = describe_answer(answer)
     text = (
-        f'<p>{escape(answer.question)}</p><p class="result">{escape(headline)}</p>'
-        f"<p>{escape(detail)}</p>"
+        f'<p>{escape(answer.question)}</p><p class="result">{escape(answer.verdict)}</p>'
+        f"<p>{escape(answer.detail())}</p>"
     )
     view, cells = SheetView(layout.sheet, [layout]), positions(layout, answer.slots)
     return _picture(_excerpt(view, _with_captions(layout), _ANSWER_ROWS, cells), before=text)
-
-
-def describe_answer(answer: Answer) -> tuple[str, str]:
-    """Give an answer's headline, and a line on where it comes from."""
-    return answer.verdict, answer.detail()
 
 
 def positions(layout: Layout, slots: Ints) -> list[tuple[int, int]]:

@@ -75,10 +75,10 @@ def grid_neighbours(grid: Tensor) -> list[Tensor]:
 class RelationalLayer(nn.Module):
     """RGCN before its activation: a map of the node, plus one of its neighbours per relation."""
 
-    def __init__(self, width: int, outputs: int, relations: int = 4) -> None:
-        """Hold the node's matrix and each relation's side by side."""
+    def __init__(self, width: int, outputs: int) -> None:
+        """Hold the node's matrix and those of the four directions side by side."""
         super().__init__()
-        self.linear = nn.Linear(width * (1 + relations), outputs)
+        self.linear = nn.Linear(5 * width, outputs)
 
     def forward(self, nodes: Tensor, neighbours: list[Tensor]) -> Tensor:
         """Combine nodes with the mean of their neighbours under each relation."""
