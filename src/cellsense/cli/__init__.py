@@ -54,7 +54,7 @@ class _Commands(click.Group):
 
 
 def _tune_process(ctx: click.Context) -> None:
-    """Spare the work that Python and libraries do by default, and that a command gains nothing by."""
+    """Spare the work that Python and libraries do by default, and a command gains nothing by."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its matrices are small
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # reuses what NumPy has freed
     # Little of what a command makes is cyclic garbage, and at exit none needs to be found.

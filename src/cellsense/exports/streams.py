@@ -44,7 +44,7 @@ def write_csv(table: pa.Table, file: BinaryIO, *, delimiter: str = ",") -> None:
 
 
 def _is_cast_in_full(column: pa.Array) -> bool:
-    """Say whether a column has numbers that Arrow, which is faster, writes with all their digits."""
+    """Say whether a column has numbers that Arrow, which is faster, writes in full."""
     if not pa.types.is_floating(column.type):
         return is_numeric(column.type)
     return bool((pc.max(pc.abs(column)).as_py() or 0) < _EXPONENT_FROM)
