@@ -68,3 +68,8 @@ def test_any_grid_flattens_with_every_fact_in_every_shape(rows, merges):
         for shape in ("tidy", "long", "wide"):
             flat = flatten(layout, shape)
             assert facts <= {cell for name in flat.measures for cell in flat.sources[name].tolist()}
+
+
+def test_rows_given_as_dicts_are_refused_and_not_read_as_their_keys():
+    with pytest.raises(cellsense.CellsenseError, match="row 1 of the grid"):
+        cellsense.from_grid([{"Fruit": "Figs", "Crates": 3}, {"Fruit": "Plums", "Crates": 4}])

@@ -21,7 +21,7 @@ from cellsense.errors import ReadError
 from cellsense.model_choice import Folder, choose_answer_model, choose_structure_model
 from cellsense.outputs.chunks import MAX_CHARACTERS, Chunk, chunk_text
 from cellsense.readers import Pages, Source, read_workbook
-from cellsense.readers.grid import sheet_from_grid
+from cellsense.readers.grid import rows_of_grid, sheet_from_grid
 from cellsense.structure import analyse, analyse_table
 from cellsense.structure.layout import Layout
 from cellsense.table import Table
@@ -239,10 +239,7 @@ def from_grid(
     model: Folder | None = None,
 ) -> Document:
     """Work out the one table that fills a grid from A1. A merge is given as ``"B1:C1"``."""
-    lines = [
-        row if isinstance(row, str | bytes) or not isinstance(row, Iterable) else list(row)
-        for row in rows
-    ]
+    lines = list(rows_of_grid(rows))
     sheet = sheet_from_grid(lines, merges)
     area = Range(0, 0, len(lines), max(map(len, lines), default=0))
     layouts = [analyse_table(sheet, area, choose_structure_model(model))] if len(sheet) else []
