@@ -20,7 +20,7 @@ _CELLS_LISTED = 10
 @click.command("ask")
 @file_argument
 @click.argument("question")
-@click.option("--json", "as_json", is_flag=True, help="Print the answer and all its cells as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer and its cells as JSON.")
 @reading_options
 def command(file: str, question: str, as_json: bool, **reading: Any) -> None:
     """Answer a question, in English or Chinese, with the cells that prove it.

@@ -59,9 +59,9 @@ def command(
 ) -> None:
     """Turn the tables in files into database tables.
 
-    FILE is a workbook, a csv, an HTML, Markdown or Word file, a folder of them, or - for standard
-    input. In a format that holds one table, several become OUT-NAME.csv, a file each. Without OUT,
-    a terminal gets aligned columns and a pipe gets csv.
+    FILE is a workbook, a csv, an HTML, Markdown, Word or PDF file, a folder of them, or - for
+    standard input. In a format that holds one table, several become OUT-NAME.csv, a file each.
+    Without OUT, a terminal gets aligned columns and a pipe gets csv.
 
     \b
     Examples:
