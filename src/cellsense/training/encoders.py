@@ -5,6 +5,7 @@ mask [batch, rows, columns, 1] that is 1 on real slots. Where no slot is padding
 None, which spares an exported network a pass over the grid at each use.
 """
 
+from collections.abc import Sequence
 from typing import cast
 
 import torch
@@ -113,12 +114,11 @@ class MixingLayer(nn.Module):
         """Add this layer's findings to the state."""
         grid = self.norm(state) if mask is None else self.norm(state) * mask
         mixed = self.neighbours.on_grid(grid)
+        maps = cast("Sequence[nn.Linear]", self.from_lines)
         if self.lines:
             seen = torch.cat([encode(grid, mask) for encode in self.lines], -1)
-            mixed = mixed + functional.linear(
-                seen, torch.cat([m.weight for m in self.from_lines], 1)
-            )
-        biases = [sum(m.bias for m in self.from_lines), 0]
+            mixed = mixed + functional.linear(seen, torch.cat([m.weight for m in maps], 1))
+        biases = [sum(m.bias for m in maps), 0]
         known = grid * filled
         for axis, (pool, bias) in enumerate(zip(self.pools, biases, strict=True), 1):
             line = known.sum(axis, keepdim=True) / filled.sum(axis, keepdim=True).clamp(min=1)
