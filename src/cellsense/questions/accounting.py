@@ -11,7 +11,7 @@ from cellsense.questions.frames.labels import keys_of
 from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Link, Phrase
 from cellsense.questions.linking.parse import Parse
-from cellsense.questions.planning.clauses import Clauses, Dimension
+from cellsense.questions.planning.clauses.clauses import Clauses, Dimension
 from cellsense.questions.planning.planner import Draft
 from cellsense.questions.planning.plans import Aggregate, Show
 from cellsense.text.concepts import load_concepts

@@ -13,10 +13,10 @@ from cellsense.core.arrays import Bools, Ints, indices
 from cellsense.questions.frames.frame import COLUMNS, ROWS, Frame
 from cellsense.questions.frames.timeline import MONTHS_IN, YEAR, Interval
 from cellsense.questions.linking.link import Phrase
-from cellsense.questions.planning.bounds import make_test
-from cellsense.questions.planning.clauses import CONTRASTS, Clauses
+from cellsense.questions.planning.clauses.bounds import make_test
+from cellsense.questions.planning.clauses.clauses import CONTRASTS, Clauses
+from cellsense.questions.planning.clauses.periods import Asked, period_condition
 from cellsense.questions.planning.measures import Measures
-from cellsense.questions.planning.periods import Asked, period_condition
 from cellsense.questions.planning.plans import Aggregate, Combine, Condition, Query, Test
 from cellsense.questions.planning.run import Runner
 from cellsense.text.measures import Measure

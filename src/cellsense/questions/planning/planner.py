@@ -12,7 +12,7 @@ from cellsense.core.arrays import indices
 from cellsense.questions.frames.frame import COLUMNS, ROWS, Field
 from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Phrase
-from cellsense.questions.planning.bounds import make_test
+from cellsense.questions.planning.clauses.bounds import make_test
 from cellsense.questions.planning.expressions import Expression, Expressions
 from cellsense.questions.planning.measures import Measures
 from cellsense.questions.planning.plans import Aggregate, Combine, Plan, Query, Rank, Show, Test

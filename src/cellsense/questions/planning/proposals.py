@@ -20,7 +20,8 @@ from cellsense.questions.frames.frame import Frame
 from cellsense.questions.linking.link import Link, Linker, Linking, Phrase
 from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.questions.network.programs import slots_of
-from cellsense.questions.planning.clauses import Clauses, read_clauses
+from cellsense.questions.planning.clauses.clauses import Clauses
+from cellsense.questions.planning.clauses.sorting import read_clauses
 from cellsense.questions.planning.expressions import Expressions
 from cellsense.questions.planning.measures import Measures
 from cellsense.questions.planning.planner import GRAINS, Draft, Planner
