@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-pytest.importorskip("sklearn")
+pytest.importorskip("lightgbm")
 
 from cellsense.questions.model import DEFAULT, CellNetwork
 from cellsense.questions.ranker import Ranker

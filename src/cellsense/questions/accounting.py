@@ -12,8 +12,9 @@ from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Link, Phrase
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.planning.clauses.clauses import Clauses, Dimension
-from cellsense.questions.planning.planner import Draft
-from cellsense.questions.planning.plans import Aggregate, Show
+from cellsense.questions.planning.measures import Measures
+from cellsense.questions.planning.plans import Aggregate, Scope, Show
+from cellsense.questions.planning.shapes.drafts import Draft
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import split
 from cellsense.text.measures import Measure
@@ -29,6 +30,7 @@ SOFT_CUES = frozenset(
             "sum",
             "distinct",
             "rank",
+            "same",
             "each",
             "equal",
             "between",
@@ -37,6 +39,7 @@ SOFT_CUES = frozenset(
             "to",
             "from",
             "record",
+            "row",
         ),
     )
 )
@@ -55,6 +58,7 @@ _CHANGES = (
 )
 _GRAINS = frozenset((*MONTHS_IN, "day"))
 _SPREAD = Aggregate.AVERAGE, Aggregate.MEDIAN, Aggregate.MINIMUM, Aggregate.MAXIMUM
+_OF_ANY_MEASURE = ["how", "much"], ["多", "少", "钱"], ["多", "少"]
 _HEADLESS = 0.45  # "order" says less than this of "Order Date", and so names the rows
 _LONGEST_VERDICT = 4  # units, as in "not approved"
 # By operation, as an answer names it: the cues that it carries out.
@@ -77,7 +81,9 @@ CUES_OF = {
 }
 
 
-def unused_phrases(frame: Frame, clauses: Clauses, draft: Draft) -> list[Phrase]:
+def unused_phrases(
+    frame: Frame, clauses: Clauses, draft: Draft, measures: Measures
+) -> list[Phrase]:
     """List the phrases that a plan leaves out."""
     done, used = _cues_done(frame, draft), draft.used
     unused = [
@@ -92,6 +98,7 @@ def unused_phrases(frame: Frame, clauses: Clauses, draft: Draft) -> list[Phrase]
         for d in clauses.dimensions
         if d.phrase not in used and not _may_be_left(frame, clauses, d, draft)
     ]
+    unused += _about_another_measure(frame, clauses, draft, measures)
     plan = draft.plan
     if (
         plan.shown
@@ -103,11 +110,30 @@ def unused_phrases(frame: Frame, clauses: Clauses, draft: Draft) -> list[Phrase]
     return list(dict.fromkeys([*clauses.unused, *unused, *_unanswered(frame, clauses, draft)]))
 
 
+def _about_another_measure(
+    frame: Frame, clauses: Clauses, draft: Draft, measures: Measures
+) -> Iterator[Phrase]:
+    """Give an "oldest" or a "how old" that points to a column which the plan does not read."""
+    plan, units = draft.plan, clauses.phrases.parse.units
+    for phrase in clauses.phrases if frame.is_list else ():
+        if phrase.cues.isdisjoint(("high", "low", "much")) or "sum" in phrase.cues:
+            continue
+        if units[phrase.start : phrase.end] in _OF_ANY_MEASURE or "dates" in draft.tags:
+            continue
+        if hinted := measures.hinted_by(phrase):
+            read = [c.columns for q in plan.queries for c in q.conditions if c.columns is not None]
+            if not (any(mask[hinted].any() for mask in read) or set(hinted) & set(plan.shown)):
+                yield phrase
+
+
 def _cues_done(frame: Frame, draft: Draft) -> set[str]:
     plan, query = draft.plan, draft.plan.queries[0]
     names = plan.combine, plan.show, query.aggregate, plan.queries[-1].aggregate
     done = {cue for name in names for cue in CUES_OF.get(name, ())}
     done.update(["than", "share"] * (plan.rank is not None))  # "accounts for the most"
+    done.update(["high", "low", "sort", "to"] * (plan.rank is not None and not plan.rank.places))
+    if plan.queries[-1].scope is Scope.EARLIER or query.scope is Scope.EARLIER:
+        done.update(("previous", "before"))
     done.update(["day"] * ("dates" in draft.tags or any(frame.is_dated[c] for c in plan.shown)))
     for condition in query.conditions if query.aggregate is not Aggregate.COUNT else ():
         if (
@@ -228,6 +254,8 @@ def is_wrong_type(parse: Parse, cues: frozenset[str], values: Sequence[Value]) -
         return not any(
             isinstance(v, datetime.date | datetime.time) or find_periods(str(v)) for v in values
         )
+    if "much" in cues and not any(map(str.isdigit, "".join(map(str, values)))):
+        return not (parse.is_chinese or parse.asks_whether)
     if any(isinstance(value, str) for value in values):
         return parse.asks_whether and (
             len(values) > 1 or len(split(str(values[0]))) > _LONGEST_VERDICT

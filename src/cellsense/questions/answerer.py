@@ -17,7 +17,7 @@ from cellsense.questions.linking.spelling import respell
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.question import MAX_UNITS
 from cellsense.questions.planning.proposals import propose
-from cellsense.questions.ranker import Pooled, is_settled, pool
+from cellsense.questions.ranker import Pooled, Ranker, is_beyond_doubt, is_settled, pool
 from cellsense.structure.layout import Layout
 from cellsense.text.lexicon import split
 
@@ -39,7 +39,13 @@ class Answerer:
 
     @cached_property
     def _guesser(self) -> Guesser:
-        return Guesser(self._layouts, self._file_name, self._model)
+        return Guesser(Cells(self._layouts), self._file_name, self._model)
+
+    @cached_property
+    def suits_the_network(self) -> bool:
+        """Whether the tables are forms and cross tables, and hold no records to be queried."""
+        frames = [linker.frame for linker in self._linkers]
+        return not any(f.is_ledger or f.refers_to_itself or len(f.layouts) > 1 for f in frames)
 
     def ask(self, question: str) -> Answer:
         """Give the best guess, which is sure only if it accounts for every word."""
@@ -48,10 +54,7 @@ class Answerer:
             best = Pooled([max(self.guesses(parse, shaky), key=lambda guess: guess.chance)], {})
             confidence = best.capped(best.clearest.chance)
         else:
-            candidates = self.plans(parse, shaky)
-            ranker.rank(candidates)
-            candidates += [] if is_settled(candidates) else self.guesses(parse, shaky)
-            best, confidence = ranker.best(pool(candidates))
+            best, confidence = ranker.best(pool(self._candidates(ranker, parse, shaky)))
         finding, (unmatched, unused, *_) = best.clearest.find(), best.clearest.doubts
         if best.citing is not best.clearest:
             finding = finding._replace(proofs=best.citing.find().proofs)
@@ -65,6 +68,15 @@ class Answerer:
             list(unmatched),
             list(unused),
         )
+
+    def _candidates(self, ranker: Ranker, parse: Parse, shaky: frozenset[int]) -> list[Candidate]:
+        """Take the route that suits the tables first, and the other only if there is doubt."""
+        guesses = self.guesses(parse, shaky) if self.suits_the_network else []
+        if guesses and is_beyond_doubt(guesses):
+            return guesses
+        plans = self.plans(parse, shaky)
+        ranker.rank(plans)
+        return plans if is_settled(plans) else plans + (guesses or self.guesses(parse, shaky))
 
     def parse(self, question: str) -> tuple[Parse, frozenset[int]]:
         """Read a question, and give the places of the words whose spelling stays in doubt."""

@@ -11,6 +11,7 @@ from cellsense.core.cells import Value
 from cellsense.questions.answer import Finding
 
 FEW = 40  # the values of a longer answer are not looked at
+CELLS_COMPARED = 100
 
 
 class Doubts(NamedTuple):
@@ -37,6 +38,8 @@ class Candidate:
     asked: tuple[str, ...]  # tags of the question, as this route reads it
     tags: tuple[str, ...]
     measures: dict[str, float]
+    operation: str
+    cells: frozenset[int]  # the first few that it reads, numbered across the tables
     find: Callable[[], Finding] = field(repr=False)
     chance: float = 0.0  # among those of its source
 
@@ -60,4 +63,5 @@ def value_tags(values: Sequence[Value]) -> list[str]:
             tags.add(
                 "gives number" if value else "gives nothing" if value is None else "gives zero"
             )
+            tags.update(["gives negative"] * (isinstance(value, int | float) and value < 0))
     return sorted(tags)

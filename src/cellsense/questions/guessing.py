@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import chain
 
@@ -11,8 +11,17 @@ import numpy as np
 from cellsense.core.cells import COLUMN_HEADER, ROW_HEADER
 from cellsense.questions.accounting import CUES_OF, SOFT_CUES, is_wrong_type, spelled
 from cellsense.questions.answer import Finding, Proof
-from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
-from cellsense.questions.frames.building import context_of, second_stub
+from cellsense.questions.candidates import (
+    CELLS_COMPARED,
+    FEW,
+    Candidate,
+    Doubts,
+    key_of,
+    value_tags,
+)
+from cellsense.questions.frames.building import context_of
+from cellsense.questions.frames.frame import Cells
+from cellsense.questions.frames.pieces import second_stub
 from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Context, Link, Linking, best_linkings, plain_phrases
 from cellsense.questions.linking.parse import Parse
@@ -68,8 +77,9 @@ class _Table:
 class Guesser:
     """Gives the network's guesses over some tables."""
 
-    def __init__(self, layouts: Sequence[Layout], file_name: str, model: CellPicker) -> None:
-        self._model, self._tables = model, [_Table(layout, file_name) for layout in layouts]
+    def __init__(self, source: Cells, file_name: str, model: CellPicker) -> None:
+        self._source, self._model = source, model
+        self._tables = [_Table(layout, file_name) for layout in source.layouts]
 
     def candidates(self, parse: Parse, shaky: frozenset[int]) -> Iterator[Candidate]:
         """Read the likeliest tables. `shaky` are the places of words that were mended in doubt."""
@@ -107,7 +117,8 @@ class Guesser:
                 grounds(match, parse, [g.result for g in guesses], self._tables[table].second_stub),
                 strict=True,
             ):
-                values = guess.result.values
+                values, slots, compared = guess.result
+                cells = layout.grid.flat[(compared if len(compared) else slots)[:CELLS_COMPARED]]
                 yield Candidate(
                     key_of(values) if len(values) <= FEW else object(),
                     False,
@@ -117,6 +128,8 @@ class Guesser:
                     about
                     | ground.measures
                     | {"words left": float((~ground.is_explained & is_content).sum())},
+                    guess.public_name,
+                    frozenset(self._source.number(table, cells).tolist()),
                     partial(_finding, layout, guess),
                     max(guess.probability * float(share), 1e-9),
                 )

@@ -7,7 +7,7 @@ boosted trees over what the plans and the cell network, together, say for an ans
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -22,8 +22,25 @@ from cellsense.questions.candidates import Candidate
 RANKER = "ranker.npz"
 PLAN_MEASURES = "link gap", "link quality", "unmatched", "unused", "wrong type"
 _DOUBTED = 0.49
-_PLANS_KEPT = 4  # distinct answers
-_SETTLED = 0.8  # a plan this likely, on a ledger or a stack, needs no second opinion
+_PLANS_KEPT, _LEAST_CHANCE = 4, 0.02  # distinct answers
+_KINDS: dict[str, Callable[[Candidate], bool]] = {
+    "plan": lambda c: c.is_plan,
+    "guess": lambda c: not c.is_plan,
+    "clear plan": lambda c: c.is_plan and not c.doubts.weight,
+    "clear guess": lambda c: not (c.is_plan or c.doubts.weight),
+}
+# Features that are set against those of the best other answer, and whether more is better.
+_COMPARED = {
+    "doubts": -1,
+    "guess: words left": -1,
+    "guess: names left": -1,
+    "guess: explained share": 1,
+    "guess: least named header": 1,
+    "guess: most named header": 1,
+}
+_BEYOND_DOUBT = 0.97  # a lookup by the network that is this likely needs no plans
+_PLAUSIBLE = 0.1  # such a plan is enough on a ledger of which the network would see only samples
+_SETTLED = 0.8  # a plan this likely, on a long ledger or stack, needs no second opinion
 
 
 class Pooled(NamedTuple):
@@ -68,7 +85,7 @@ class Ranker:
     splits: Ints  # [trees, nodes]: the feature tested
     thresholds: Floats
     children: Ints  # [trees, nodes, 2]: for at most the threshold, and for more
-    leaves: Floats  # [trees, nodes]: log odds
+    leaves: Floats  # [trees, nodes]: scores
 
     @classmethod
     def load(cls, folder: Path) -> Ranker:
@@ -103,8 +120,7 @@ class Ranker:
         scores += [
             sum(rows[p.asked][tag_places[t]] for t in p.tags if t in tag_places) for p in plans
         ]
-        chances = np.exp(scores - np.logaddexp.reduce(scores, initial=0))
-        for plan, chance in zip(plans, chances.tolist(), strict=True):
+        for plan, chance in zip(plans, _chances(scores).tolist(), strict=True):
             plan.chance = chance
 
     def matrix(self, answers: Sequence[Pooled]) -> Floats:
@@ -131,9 +147,14 @@ class Ranker:
             is_more = matrix[rows, self.splits.take(nodes)] > self.thresholds.take(nodes)
             following = roots + self.children.take(2 * nodes + is_more)
             if (following == nodes).all():
-                chances: Floats = 1 / (1 + np.exp(-self.leaves.take(nodes).sum(1)))
-                return chances / max(chances.sum(), 1)  # at most one of them is right
+                return _chances(self.leaves.take(nodes).sum(1))
             nodes = following
+
+
+def _chances(scores: Floats) -> Floats:
+    """Turn rival scores into chances. A score of 0 stands for "none of them"."""
+    chances: Floats = np.exp(scores - np.logaddexp.reduce(scores, initial=0))
+    return chances
 
 
 def plan_measures(plans: Sequence[Candidate]) -> Floats:
@@ -154,13 +175,23 @@ def plan_measures(plans: Sequence[Candidate]) -> Floats:
 
 def is_settled(plans: Sequence[Candidate]) -> bool:
     """Say whether ranked plans leave nothing to ask the cell network."""
+    if any("very long" in plan.asked and plan.chance > _PLAUSIBLE for plan in plans):
+        return True
     clear = [
         plan
         for plan in plans
-        if not plan.doubts.weight and ("ledger" in plan.asked or "stacked" in plan.asked)
+        if not plan.doubts.weight
+        and "long" in plan.asked
+        and ("ledger" in plan.asked or "stacked" in plan.asked)
     ]
     best = max(clear, key=lambda plan: plan.chance, default=None)
     return best is not None and sum(p.chance for p in clear if p.key == best.key) > _SETTLED
+
+
+def is_beyond_doubt(guesses: Sequence[Candidate]) -> bool:
+    """Say whether the cell network's guesses leave nothing to plan, on tables that suit it."""
+    best = max(guesses, key=lambda guess: guess.chance)
+    return best.operation == "lookup" and best.chance > _BEYOND_DOUBT and not best.doubts.weight
 
 
 def pool(candidates: Sequence[Candidate]) -> list[Pooled]:
@@ -168,34 +199,55 @@ def pool(candidates: Sequence[Candidate]) -> list[Pooled]:
     groups: dict[Hashable, list[Candidate]] = {}
     for candidate in sorted(candidates, key=lambda candidate: -candidate.chance):
         groups.setdefault(candidate.key, []).append(candidate)
-    shares = [
-        {key: sum(c.chance for c in group if c.is_plan is is_plan) for key, group in groups.items()}
-        for is_plan in (True, False)
-    ]
-    planned = sorted(groups, key=lambda key: -shares[0][key])[:_PLANS_KEPT]
+    shares = {
+        name: {key: sum(c.chance for c in group if belongs(c)) for key, group in groups.items()}
+        for name, belongs in _KINDS.items()
+    }
+    planned = sorted(groups, key=lambda key: -shares["plan"][key])[:_PLANS_KEPT]
     kept = [
-        k
-        for k in groups
-        if shares[1][k] or k == planned[0] or (k in planned and shares[0][k] > 0.02)
+        key
+        for key in groups
+        if shares["guess"][key]
+        or key == planned[0]
+        or (key in planned and shares["plan"][key] > _LEAST_CHANCE)
     ]
     shared = {f"asked {tag}": 1.0 for tag in groups[planned[0]][0].asked}
-    for is_plan, name in (True, "plans"), (False, "guesses"):
-        own = [candidate for candidate in candidates if candidate.is_plan is is_plan]
-        shared[f"{name} in all"] = sum(c.chance for c in own)
-        shared[f"clear {name} in all"] = sum(c.chance for c in own if not c.doubts.weight)
+    shared |= {f"{name} in all": sum(share.values()) for name, share in shares.items()}
     answers = []
     for key in kept:
         answer = Pooled(groups[key], dict(shared))
-        for share, is_plan, name in zip(shares, (True, False), ("plan", "guess"), strict=True):
-            rival = max((chance for other, chance in share.items() if other != key), default=0)
-            answer.features.update({f"{name} chance": share[key], f"{name} rival": rival})
-            if first := next((c for c in groups[key] if c.is_plan is is_plan), None):
-                answer.features.update(_described(first, name))
-        answer.features["mean chance"] = (shares[0][key] + shares[1][key]) / 2
-        answer.features["joint chance"] = math.sqrt(shares[0][key] * shares[1][key])
-        answer.features["doubts"] = answer.clearest.doubts.weight
+        features = answer.features
+        for name, share in shares.items():
+            features[f"{name} chance"] = share[key]
+            features[f"{name} rival"] = max((share[k] for k in share if k != key), default=0)
+        for name in "plan", "guess":
+            if first := next(filter(_KINDS[name], groups[key]), None):
+                features |= _described(first, name)
+        features["plan share"] = shares["plan"][key] / (shared["plan in all"] + _LEAST_CHANCE)
+        features["mean chance"] = (shares["plan"][key] + shares["guess"][key]) / 2
+        features["joint chance"] = math.sqrt(shares["plan"][key] * shares["guess"][key])
+        features["doubts"] = answer.clearest.doubts.weight
+        features |= _support(groups[key][0], candidates)
         answers.append(answer)
+    for name, way in _COMPARED.items():
+        rivals = [answer.features for answer in answers if name in answer.features]
+        for own in rivals:
+            best = max((way * other[name] for other in rivals if other is not own), default=None)
+            own[f"{name} lead"] = 0 if best is None else way * own[name] - best
     return answers
+
+
+def _support(candidate: Candidate, candidates: Sequence[Candidate]) -> dict[str, float]:
+    """Say how far the other route reads the same cells, and does the same with them."""
+    others = [other for other in candidates if other.is_plan is not candidate.is_plan]
+    cells = candidate.cells
+    return {
+        "cell support": sum(
+            other.chance * len(cells & other.cells) / (len(cells | other.cells) or 1)
+            for other in others
+        ),
+        "operation support": sum(o.chance for o in others if o.operation == candidate.operation),
+    }
 
 
 def _described(candidate: Candidate, name: str) -> dict[str, float]:

@@ -19,7 +19,8 @@ from cellsense.core.names import unique_names
 from cellsense.flatten import Flat, flatten
 from cellsense.flatten.flat import IS_TOTAL, label_array
 from cellsense.flatten.units import with_units
-from cellsense.stacking.members import Key, Member, folded
+from cellsense.stacking.members import Key, Member
+from cellsense.text.headers import folded
 
 _MOST_ROWS = 5000  # longer tables are lists, with no hierarchy to agree on
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from cellsense.core.cells import DATA
 from cellsense.core.sheet import Kind
-from cellsense.stacking.members import TOTAL_KEY, Member, folded, without_unit
+from cellsense.stacking.members import TOTAL_KEY, Member, without_unit
+from cellsense.text.headers import folded
 from cellsense.text.periods import Grain, find_periods, parse_period
 
 _SAMPLE = 60

@@ -13,8 +13,9 @@ from cellsense.core.arrow import from_numpy, is_number, string_array, take, to_n
 from cellsense.core.names import unique_names
 from cellsense.flatten.naming import Namer
 from cellsense.flatten.periods import beside_labels, record_dates
-from cellsense.stacking.members import NAMED, TOTAL_KEY, Key, Member, folded
+from cellsense.stacking.members import NAMED, TOTAL_KEY, Key, Member
 from cellsense.stacking.origins import differences
+from cellsense.text.headers import folded
 from cellsense.text.periods import find_periods
 from cellsense.text.units import as_unit
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -17,11 +16,11 @@ from cellsense.flatten import Flat
 from cellsense.flatten.flat import IS_TOTAL
 from cellsense.structure.layout import Layout
 from cellsense.table import Table
+from cellsense.text.headers import folded
 from cellsense.text.periods import parse_period
 from cellsense.text.units import unit_in
 
 NAMED, MEMBER, SECTIONS, LABEL, VALUE = "named", "member", "section", "label", "value"
-_PUNCTUATION = re.compile(r"[\s_:.,*]+")
 
 
 class Key(NamedTuple):
@@ -33,13 +32,6 @@ class Key(NamedTuple):
 
 
 TOTAL_KEY = Key(IS_TOTAL, "")
-
-
-@lru_cache(maxsize=1 << 12)
-def folded(header: str) -> str:
-    """Drop what differs when one header is typed twice: case, spaces and punctuation."""
-    header = unicodedata.normalize("NFKC", header).casefold()
-    return re.sub(r" ?([^a-z\d ]) ?", r"\1", _PUNCTUATION.sub(" ", header).strip())
 
 
 def without_unit(header: str) -> str:

@@ -10,8 +10,9 @@ from pathlib import PurePath
 
 from cellsense.core.names import unique_names
 from cellsense.flatten.context import stated_fields
-from cellsense.stacking.members import Member, folded
+from cellsense.stacking.members import Member
 from cellsense.text.cues import Cue, cues_of
+from cellsense.text.headers import folded
 from cellsense.text.periods import find_periods
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+|.", re.DOTALL)

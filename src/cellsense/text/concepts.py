@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from cellsense.text.lexicon import singular, split
 
+MONEY = frozenset(("amount", "revenue", "expense", "invoiced", "salary", "balance", "total"))
+
 
 class Phrasebook:
     """Finds listed phrases in a run of units. A phrase may be listed under several names."""

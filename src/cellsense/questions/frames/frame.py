@@ -181,6 +181,8 @@ class Frame:
     fields: list[Field] = field(default_factory=list)  # of texts
     timelines: list[Timeline] = field(default_factory=list)
     joined_by: frozenset[int] = frozenset()  # the columns through which others were looked up
+    # By column that is a product, and has the cells of its first factor: the column of the second.
+    factors: dict[int, int] = field(default_factory=dict)
     _made: dict[object, Field | None] = field(default_factory=dict)
     _decimals: dict[int, int] = field(default_factory=dict)
 
@@ -237,7 +239,7 @@ class Frame:
     def is_ledger(self) -> bool:
         """Whether it is a list of records that have fields of their own, beside their numbers."""
         fields = [f for f in self.fields if f.axis == ROWS and not f.is_nested]
-        is_described = len(fields) + self.is_dated.sum() > 1
+        is_described = len(fields) + self.is_dated.sum() > 1 and len(self.columns) > 2
         return bool(self.is_list and is_described and self.height >= _LEDGER_ROWS)
 
     @cached_property
@@ -277,6 +279,13 @@ class Frame:
         """The field that best tells the rows apart; the leftmost, if several do."""
         own = [f for f in self.fields if f.column >= 0 and not self.columns[f.column].is_joined]
         return next((f for f in own if f.is_key), None)
+
+    @cached_property
+    def refers_to_itself(self) -> bool:
+        """Whether a column names other rows, as that of the managers does in a list of staff."""
+        names = set(self.key.labels) if self.key else set()
+        others = (f for f in self.fields if f.column >= 0 and f is not self.key)
+        return any(not names.isdisjoint(f.labels) for f in others if not f.is_nested)
 
     def each(self, axis: int) -> Field:
         """Make every row, or every column, a member of its own."""

@@ -16,6 +16,7 @@ _WEIGHED = 60  # more labels than this that share some words are not told apart 
 _LONGEST = 48  # units of a label
 _MINOR = 0.05  # the weight of a stop word, or of one in brackets
 _WHOLE, _LEAST_BY_SYNONYM = 0.9, 0.32  # shares of a label
+_UNIT_OR_END = re.compile(rf"{UNIT.pattern}|\0")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID\b)")
 _MINOR_WORDS = STOP_WORDS | frozenset("#&$€£¥")
 
@@ -95,25 +96,40 @@ def keys_of(text: str) -> frozenset[str]:
     return frozenset(key for part in parts for word in _words(part) for key in word.keys)
 
 
+def _by_key(labels: Sequence[str]) -> dict[str, list[int]]:
+    postings = defaultdict(list)
+    for number, label in enumerate(labels):
+        for word in _words(label):
+            for key in word.keys:
+                postings[key].append(number)
+    return postings
+
+
+def _by_word(labels: Sequence[str]) -> dict[str, list[int]]:
+    """List many labels by their own words, in one pass over them all."""
+    postings, number = defaultdict(list), 0
+    for unit in _UNIT_OR_END.findall(fold("\0".join(label.replace("\0", " ") for label in labels))):
+        if unit == "\0":
+            number += 1
+        else:
+            postings[unit if unit.isdecimal() and unit[0] != "0" else singular(unit)].append(number)
+    return postings
+
+
 class LabelIndex:
     """Some labels, numbered from 0 and found by the keys of their words."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._labels, self._lengths = labels, list(map(len, labels))
-        self._postings: dict[str, set[int]] = defaultdict(set)
-        for number, label in enumerate(labels):
-            if len(labels) > _MANY:
-                for unit in UNIT.findall(fold(label)):
-                    self._postings[singular(unit)].add(number)
-            else:
-                for word in _words(label):
-                    for key in word.keys:
-                        self._postings[key].add(number)
+        self._postings = _by_word(labels) if len(labels) > _MANY else _by_key(labels)
+        self._sets: dict[str, set[int]] = {}
         self.keys = self._postings.keys()
 
     def holding(self, key: str) -> set[int]:
         """Give the labels that have a key."""
-        return self._postings.get(key, set())
+        if key not in self._sets and key in self._postings:
+            self._sets[key] = set(self._postings[key])
+        return self._sets.get(key, set())
 
     def narrowed(self, hit: Hit, label: int) -> Hit:
         """Keep one of the labels of a hit."""
@@ -144,7 +160,7 @@ class LabelIndex:
         for place in range(at, min(at + 3, len(units))):
             reached: dict[int, set[int]] = {}
             for term in terms[place]:
-                inside = self._postings[term.key]
+                inside = self.holding(term.key)
                 inside = inside if labels is None else labels & inside
                 if (earlier := reached.get(term.end)) is not None:
                     inside = inside - earlier

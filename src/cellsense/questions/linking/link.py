@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain, compress
+from itertools import chain, compress, permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ _QUALIFIERS = frozenset(
     f"@{name}" for name in ("amount", "total", "budget", "actual", "target", "change", "percent")
 )
 _CURRENCIES = frozenset(("dollar", "euro", "pound"))
+_TIMES = frozenset(("times", "x", "×", "*", "multipliedby", "乘", "乘以"))
 _NEAR = 0.45  # the cosine from which a word may stand for another
 _SMALL = 300  # a field of up to this many members is searched for likenesses too
 
@@ -152,7 +153,7 @@ def plain_phrases(parse: Parse) -> Iterator[Phrase]:
     """Give the phrases that need no table: cues, filler and numbers."""
     for start, end, names in parse.cues:
         if cues := names - {FILLER}:
-            yield Phrase(Link.CUE, start, end, 0.7 if cues == {"record"} else 0.9, cues)
+            yield Phrase(Link.CUE, start, end, 0.7 if cues <= {"record", "row"} else 0.9, cues)
         if FILLER in names:
             yield Phrase(Link.FILLER, start, end, 0.6)
     for start, end, number in parse.numbers:
@@ -205,6 +206,14 @@ class Linker:
             *self._headers(parse, terms),
             *self._values(parse, terms),
         ]
+        # In "how much time", the word says which measure is wanted, and cannot be passed over.
+        asked = {end for _, end, cues in parse.cues if cues == {"much"} and not parse.is_chinese}
+        asked &= {
+            p.start
+            for p in phrases
+            if p.columns is not None and self.frame.is_measure[p.columns].all()
+        }
+        phrases = [p for p in phrases if p.link is not Link.CONTEXT or p.start not in asked]
         dated = [p for p in phrases if p.link is Link.PERIOD and p.quality == 1]
         phrases = [
             phrase
@@ -283,19 +292,30 @@ class Linker:
         terms = [list(found) for found in terms]
         for start, term in chain(self._pointers(parse), self._near_meanings(parse, terms)):
             terms[start].append(term)
-        for hit in index.hits(parse.units, terms):
+        hits = list(index.hits(parse.units, terms))
+        for hit in hits:
             columns = np.asarray(under[list(hit.labels)].any(0))
             phrase = _phrase(Link.HEADER, hit, columns=columns)
+            if parse.units[hit.start : hit.start + 2] == ["number", "of"] and (
+                frame.is_label[columns].all()
+            ):
+                continue  # the number of orders is not an order number
             # A word that several unlike columns share means one of them, or else all.
             is_shared = 1 < len(hit.labels) <= 4 and columns.sum() == len(hit.labels)
             if is_shared and len({frame.columns[c].measure for c in np.flatnonzero(columns)}) > 1:
+                # The word that heads the key, as in "Contract no.", names the rows, and no amount.
+                names_rows = frame.key is not None and columns[frame.key.column]
                 for place, label in enumerate(hit.labels):
                     one = _phrase(Link.HEADER, index.narrowed(hit, label), columns=under[label])
-                    yield replace(one, quality=one.quality - 0.01 * place)
+                    if not (
+                        names_rows and one.cover < 0.9 and frame.is_measure[under[label]].all()
+                    ):
+                        yield replace(one, quality=one.quality - 0.01 * place)
                 if frame.is_measure[columns].all():
                     yield replace(phrase, quality=phrase.quality - 0.03)
             else:
                 yield from [phrase, *self._flags(phrase)]
+        yield from self._products(parse, hits) if frame.factors else ()
         for at, unit in enumerate(parse.singulars):
             for label in self._header_with(unit[2:]) if unit.startswith("un") and unit[2:] else ():
                 negated = Phrase(
@@ -308,6 +328,20 @@ class Linker:
                     is_negated=True,
                 )
                 yield from [negated, *self._flags(negated)]
+
+    def _products(self, parse: Parse, hits: Sequence[Hit]) -> Iterator[Phrase]:
+        """Link "quantity times price" to the column that is their product."""
+        frame, under = self.frame, self.frame.headers[1]
+        for column, (first, second) in product(frame.factors, permutations(hits, 2)):
+            between = (
+                parse.gaps[first.end : second.start + 1] + parse.units[first.end : second.start]
+            )
+            are_numbers = frame.is_measure[under[[*first.labels, *second.labels]].any(0)].all()
+            if are_numbers and "".join(between).strip() in _TIMES:
+                label = int(under[:, column].argmax())
+                yield Phrase(
+                    Link.HEADER, first.start, second.end, 1, columns=under[label], members=(label,)
+                )
 
     def _header_with(self, word: str) -> set[int]:
         concepts = load_concepts().hints.names_of((word,))
@@ -326,6 +360,8 @@ class Linker:
             for name in sorted(names & general.keys()):
                 quality = 0.7 if is_headed else 0.8 if name in topics else 0.6
                 yield start, Term(end, general[name], quality, name in topics)
+        priced = {(start - 1, start) for start, _, _ in parse.numbers}  # the $ of $400
+        cues |= {(at, end) for at, end in priced if at >= 0 and parse.units[at] in "$€£¥"}
         for start, end, names in parse.hints:
             for name in sorted(names) if (start, end) not in cues else ():
                 yield start, Term(end, f"@{name}", 0.68)
@@ -385,6 +421,7 @@ class Linker:
         dated = {
             at for start, end, _ in parse.periods if end > start + 1 for at in range(start, end)
         }
+        people = {(start, end) for start, end, names in parse.concepts if "person" in names}
         for place, field in enumerate(self._fields):
             for hit in field.index.hits(parse.units, terms):
                 span, phrase = range(hit.start, hit.end), _phrase(Link.VALUE, hit, field=field)
@@ -425,24 +462,23 @@ class Linker:
                         and typed.isascii()
                     )
                     quality = 0.3 if is_short or len(typed) == 1 == is_han(typed) else quality
+                elif (hit.start, hit.end) in people:
+                    quality = 0.62  # "staff" may be a job title, and more often is everyone
                 elif hit.cover < 0.9 and all(key[0] == "@" for key in hit.keys):
-                    quality = 0.5  # "spend" is not the row "Interest expense"
+                    quality = 0.4  # "spend" is not the row "Interest expense"
                 elif hit.cover < 0.9 and (
                     hit.quality < 0.87 or all(map(is_numeral, parse.units[hit.start : hit.end]))
                 ):
                     quality -= 0.12
                 yield replace(phrase, quality=quality)
-            for at, unit in enumerate(parse.singulars):
-                if unit.startswith("un") and (members := field.index.holding(unit[2:])):
-                    yield Phrase(
-                        Link.VALUE,
-                        at,
-                        at + 1,
-                        0.8,
-                        field=field,
-                        members=tuple(members),
-                        is_negated=True,
-                    )
+            yield from _negated_values(parse, field)
+
+
+def _negated_values(parse: Parse, field: Field) -> Iterator[Phrase]:
+    """Link "unpaid" to the rows that are not "Paid"."""
+    for at, unit in enumerate(parse.singulars):
+        if unit.startswith("un") and (members := tuple(field.index.holding(unit[2:]))):
+            yield Phrase(Link.VALUE, at, at + 1, 0.8, field=field, members=members, is_negated=True)
 
 
 def _phrase(

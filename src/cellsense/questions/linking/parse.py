@@ -36,6 +36,7 @@ _AUXILIARIES = frozenset(
 )
 _ASKING = frozenset(("which", "who", "when", "where", "much"))
 _MINUS = re.compile(r"(?:^|[\s(:于过为到])[-−][$€£¥]?$")
+_POLITE = re.compile("(?:告诉|告知|查|介绍|提供|说)(?!.*(?:是否|是不是|有没有))")
 _CLAUSE_BREAK = re.compile(r"[,:;.!?]")
 
 
@@ -95,10 +96,11 @@ class Parse:
     def asks_whether(self) -> bool:
         """Whether it is worded as a question of yes or no."""
         said = {name for _, _, names in self.cues for name in names}
+        if self.offers_a_choice:
+            return False
         if "whether" in said:
-            return not (
-                self.is_chinese and self.units[-1] == "吗" and said & {"much", "which", "who"}
-            )
+            is_polite = self.units[-1] == "吗" and _POLITE.search(self.typed)
+            return not (self.is_chinese and (said & _ASKING or is_polite))
         starts = [at for at, gap in enumerate(self.gaps) if not at or _CLAUSE_BREAK.search(gap)]
         asking = {start for start, _, names in self.cues if names & _ASKING}
         opens = any(
@@ -106,6 +108,14 @@ class Parse:
             for at in starts
         )
         return opens and asking.isdisjoint(starts)
+
+    @cached_property
+    def offers_a_choice(self) -> bool:
+        """Whether it is worded as "was it higher in May or in June?"."""
+        said = {name for _, _, names in self.cues for name in names}
+        compares = bool(said & {"more", "less"}) and "than" not in said
+        has_bound = len(self.numbers) > len(self.periods)
+        return "or" in said and compares and not has_bound
 
     def _cues(self) -> list[tuple[int, int, frozenset[str]]]:
         """Find the cues, but for a Chinese character inside a longer one: 多少 is not 多 and 少."""

@@ -3,9 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from cellsense.questions.linking.link import PASSED, Link, Phrase
 from cellsense.questions.linking.parse import Parse
+
+_JOINTS = frozenset(("and", "or", "than", "to", "difference", "share", "ratio", "respectively"))
+
+
+class Placed(Protocol):
+    """Anything that starts at some unit of a question."""
+
+    @property
+    def start(self) -> int:
+        """That unit."""
 
 
 class Phrases:
@@ -13,6 +24,8 @@ class Phrases:
 
     def __init__(self, parse: Parse, phrases: Iterable[Phrase]) -> None:
         self.parse, self.is_chinese = parse, parse.is_chinese
+        phrases = list(phrases)
+        self.names_the_topic = any(phrase.link is Link.CONTEXT for phrase in phrases)
         self._all = [phrase for phrase in phrases if phrase.link not in PASSED]
         self._places = {phrase: place for place, phrase in enumerate(self._all)}
         self._left = dict.fromkeys(self._all)
@@ -32,6 +45,7 @@ class Phrases:
         """Give a copy, to be used up in another way."""
         other = Phrases(self.parse, ())
         other._all, other._places, other._left = self._all, self._places, dict(self._left)
+        other.names_the_topic = self.names_the_topic
         return other
 
     def remove(self, *phrases: Phrase | None) -> None:
@@ -59,6 +73,26 @@ class Phrases:
         return (
             found if not cues or (found in self._left and not found.cues.isdisjoint(cues)) else None
         )
+
+    def joins(self, first: Placed, second: Placed) -> bool:
+        """Say whether a word such as "and", or a comma, stands between two things."""
+        start, end = sorted((first.start, second.start))
+        return any(
+            start < phrase.start < end and phrase.cues & _JOINTS for phrase in self._all
+        ) or any(mark in gap for gap in self.parse.gaps[start + 1 : end + 1] for mark in ",、/;")
+
+    def follows_than(self, start: int) -> bool:
+        """Say whether the phrase that starts at a unit is what something is compared with."""
+        phrase = next((phrase for phrase in self._all if phrase.start == start), None)
+        before = phrase and self.before(phrase)
+        before = self.before(before) if before and before.link is Link.HEADER else before
+        return before is not None and not before.cues.isdisjoint(("than", "more", "less"))
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it asks "how many rows", or counts with a classifier that only rows take."""
+        named = {p.end for p in self._all if p.link in (Link.HEADER, Link.VALUE)}
+        return any("tally" in cues and end not in named for _, end, cues in self.parse.cues)
 
     def is_dashed(self, phrase: Phrase) -> bool:
         """Say whether a dash stands right before a phrase."""

@@ -17,7 +17,7 @@ from cellsense.questions.planning.clauses.bounds import make_test
 from cellsense.questions.planning.clauses.clauses import CONTRASTS, Clauses
 from cellsense.questions.planning.clauses.periods import Asked, period_condition
 from cellsense.questions.planning.measures import Measures
-from cellsense.questions.planning.plans import Aggregate, Combine, Condition, Query, Test
+from cellsense.questions.planning.plans import Aggregate, Combine, Condition, Query, Scope, Test
 from cellsense.questions.planning.run import Runner
 from cellsense.text.measures import Measure
 
@@ -46,15 +46,21 @@ class Expression(NamedTuple):
     used: tuple[Phrase, ...] = ()
     sign: Test | None = None  # that the question may ask of a difference: "did it rise?"
 
+    @property
+    def is_several(self) -> bool:
+        """Whether it gives the numbers of several queries side by side."""
+        return len(self.queries) > 1 and self.combine is Combine.EACH
+
 
 class Expressions:
     """Proposes the expressions of one sorting of a question's phrases."""
 
     def __init__(self, frame: Frame, clauses: Clauses, measures: Measures, runner: Runner) -> None:
-        self.frame, self.clauses, self._measures, self._runner = frame, clauses, measures, runner
+        self.frame, self.clauses, self.measures, self.runner = frame, clauses, measures, runner
         self.conditions: Conditions = tuple(clauses.conditions)
         self.cues = frozenset(cue for phrase in clauses.phrases for cue in phrase.cues)
         self.cues |= {d.role for d in clauses.dimensions if d.role == "count"}
+        self.cues |= {"tally"} if clauses.phrases.counts_rows else set()
         self.names_a_measure = any(c.kind == "header" and not c.is_spent for c in self.conditions)
 
     def says(self, *cues: str) -> bool:
@@ -64,7 +70,7 @@ class Expressions:
     @cached_property
     def selections(self) -> list[tuple[Conditions, tuple[str, ...]]]:
         """The conditions, completed in each likely way to pick one measure."""
-        frame, conditions, mask = self.frame, self.conditions, self._runner.mask
+        frame, conditions, mask = self.frame, self.conditions, self.runner.mask
         headers = [c for c in conditions if c.kind == "header"]
         picked = mask(conditions, COLUMNS) & (frame.is_numeric if headers else frame.is_measure)
         first = picked & mask([c.options[0] for c in conditions if c.options], COLUMNS)
@@ -78,14 +84,14 @@ class Expressions:
             conditions = tuple(c for c in conditions if not c.is_spent)
             picked, is_one = mask(conditions, COLUMNS) & frame.is_measure & ~picked, False
         if not (headers and is_one):
-            guesses = list(self._measures.likely(picked))
+            guesses = list(self.measures.likely(picked))
             found += [
-                ((*conditions, self._runner.guessed(own, name)), tuple(tags))
+                ((*conditions, self.runner.guessed(own, name)), tuple(tags))
                 for own, name, tags in guesses
             ]
             if len(guesses) > 1 and not headers and not frame.is_ledger:
                 found.append(
-                    ((*conditions, self._runner.guessed(frame.is_measure, "")), ("every measure",))
+                    ((*conditions, self.runner.guessed(frame.is_measure, "")), ("every measure",))
                 )
         return found
 
@@ -109,6 +115,7 @@ class Expressions:
             ):
                 for pair in self._pairs(quantity):
                     yield from self._combinations(pair)
+                yield from self._against_others(quantity)
             if (
                 self.says("share", "percent")
                 and quantity.queries[0].aggregate is not Aggregate.AVERAGE
@@ -123,10 +130,12 @@ class Expressions:
                 self.says("sum") and not frame.is_ledger
             )
         for conditions, tags in (
-            self.selections if self.names_a_measure or not self.says("tally") else ()
+            () if self.says("tally") and not self._names_a_measure_in_full else self.selections
         ):
-            columns = indices(self._runner.mask(conditions, COLUMNS) & frame.is_numeric)
+            columns = indices(self.runner.mask(conditions, COLUMNS) & frame.is_numeric)
             is_rate = frame.columns[columns[0]].nature in (Measure.RATE, Measure.TRAIT)
+            if is_rate and frame.is_ledger and "guess: behind" in tags:
+                continue
             may_average = (
                 is_rate
                 and frame.is_list
@@ -139,8 +148,11 @@ class Expressions:
         if self.says("average", "median") and not self.says("count", "each"):
             return
         rows = tuple(c for c in self.conditions if not c.is_spent)
+        if frame.is_list and self.says("count") and self.names_a_measure:
+            yield from self._records_named_by_a_header(rows)
         is_countable = all(
-            c.columns is None or (frame.is_list and self.says("count")) for c in rows
+            c.columns is None or (frame.is_list and self.says("count") and c.under.sum() == 1)
+            for c in rows
         )
         if (
             is_countable
@@ -156,16 +168,29 @@ class Expressions:
             yield from self._distinct(rows)
 
     @cached_property
+    def _names_a_measure_in_full(self) -> bool:
+        return any(c.kind == "header" and not (c.is_spent or c.is_partial) for c in self.conditions)
+
+    def _records_named_by_a_header(self, conditions: Conditions) -> Iterator[Expression]:
+        """Count rows for "how many invoices", though a column is the "Invoice amount"."""
+        if not self._names_a_measure_in_full:
+            rows = tuple(c for c in conditions if c.kind != "header")
+            yield Expression((Query(Aggregate.COUNT, rows),), tags=("header names the rows",))
+
+    @cached_property
     def _may_count(self) -> bool:
         """Whether rows may be counted: not for "how much", nor for a bare "spend"."""
         if self.says("count"):
             return True
         parse = self.clauses.phrases.parse
+        names_rows = self.says("record") or self.clauses.dimensions or not self.selections
+        if self.says("sum") and not (names_rows or self.clauses.phrases.names_the_topic):
+            return False  # a total of nothing in particular is an amount
         asks_much = self.says("much") and not parse.is_chinese
         named = (range(start, end) for start, end, _ in parse.concepts)
         linked = {p.start for p in self.clauses.phrases.linked}
         return not asks_much and not any(
-            self._measures.is_pointed_at(span) for span in named if span.start not in linked
+            self.measures.is_pointed_at(span) for span in named if span.start not in linked
         )
 
     def _axes(self, aggregate: Aggregate, columns: Ints) -> tuple[int, ...]:
@@ -212,7 +237,7 @@ class Expressions:
             if self.says(cue)
         ]
         for conditions, tags in self.selections if wanted or self.says("difference") else ():
-            columns = indices(self._runner.mask(conditions, COLUMNS) & self.frame.is_numeric)
+            columns = indices(self.runner.mask(conditions, COLUMNS) & self.frame.is_numeric)
             for over in self._axes(Aggregate.MAXIMUM, columns):
                 low, high = (
                     Query(a, conditions, over) for a in (Aggregate.MINIMUM, Aggregate.MAXIMUM)
@@ -236,7 +261,7 @@ class Expressions:
             if len(choice.options) == 2 and choice.start < ends[1][0] < choice.options[1].start:
                 pairs = zip(ends, choice.options, strict=True)
                 yield Expression(
-                    tuple(_swapped(query, choice, option) for (_, query), option in pairs),
+                    tuple(query.swapped(choice, option) for (_, query), option in pairs),
                     tags=(*tags, "own ends"),
                 )
 
@@ -249,11 +274,7 @@ class Expressions:
         for place, column in enumerate(
             [d.column for d in named] or indices(self.frame.is_dated)[:2].tolist()
         ):
-            mask = np.arange(len(self.frame.columns)) == column
-            query = Query(
-                Aggregate.VALUE,
-                (*rows, self._runner.guessed(mask, self.frame.columns[column].name)),
-            )
+            query = Query(Aggregate.VALUE, (*rows, self.runner.column(column)))
             yield Expression(
                 (query,),
                 tags=("dates", *["later timeline"] * bool(place)),
@@ -270,7 +291,7 @@ class Expressions:
                 max(o.start for o in a) < min(o.start for o in b) for a, b in pairwise(terms)
             )
             if (len(alike) > 1 and alternates) or (
-                len(alike) == 1 and self._runner.field_of(alike[0]) is None
+                len(alike) == 1 and self.runner.field_of(alike[0]) is None
             ):
                 rest = tuple(c for c in query.conditions if c not in alike)
                 return [query._replace(conditions=(*rest, *term)) for term in terms]
@@ -290,7 +311,7 @@ class Expressions:
             yield quantity._replace(queries=tuple(sides), tags=(*tags, "zipped"))
         choices = [c for c in query.conditions if len(c.options) == 2]
         for choice in choices:
-            pair = tuple(_swapped(query, choice, option) for option in choice.options)
+            pair = tuple(query.swapped(choice, option) for option in choice.options)
             between = self.clauses.phrases.parse.units[
                 choice.options[0].start : choice.options[1].start
             ]
@@ -312,6 +333,32 @@ class Expressions:
             "more", "less", "difference", "at_most", "at_least"
         ):
             yield from self._with_partner(quantity)
+
+    def _against_others(self, quantity: Expression) -> Iterator[Expression]:
+        """Set each group against a member named, the average group, or the period before it."""
+        (query,), phrases = quantity.queries, self.clauses.phrases
+        pairs, used = list[tuple[Query, Query, str]](), quantity.used
+        if self.says("which", "who", "count", "list") and self.says("more", "less"):
+            base = next((c for c in query.conditions if phrases.follows_than(c.start)), None)
+            if base is not None and base.kind != "header" and not base.options:
+                overall = query._replace(scope=Scope.OVERALL)
+                pairs.append((query.without(base), overall, "a member"))
+            average = phrases.first("average")
+            if average and phrases.before(average, "more", "less", "than"):
+                own = query._replace(aggregate=Aggregate.VALUE)
+                pairs.append((own, own._replace(scope=Scope.MEAN), "the average"))
+                used += (average,)
+        periods = [c for c in query.conditions if c.kind == "period"]
+        is_grouped = self.says("each", "high", "low", "which", "count", "when")
+        if self.says(*_MOVES) and is_grouped and not any(c.options for c in periods):
+            earlier = query.without(*periods)._replace(scope=Scope.EARLIER)
+            pairs.append((query, earlier, "each period"))
+        for first, second, name in pairs:
+            tags = (*quantity.tags, f"against {name}")
+            for made in self._combinations(Expression((first, second), tags=tags, used=used)):
+                is_fall = made.combine is Combine.DIFFERENCE and name == "each period"
+                if made.queries[0] is first or (is_fall and self.says("fall")):
+                    yield made
 
     def _with_earlier(self, quantity: Expression) -> Iterator[Expression]:
         """Set a period against the one before it, or else the table's last against its first."""
@@ -353,14 +400,14 @@ class Expressions:
         """Set a likely measure against the one named, as in "over budget"."""
         (query,) = quantity.queries
         for named in [c for c in self.conditions if c.kind == "header" and not c.is_spent][-1:]:
-            others = self._runner.mask([c for c in query.conditions if c is not named], COLUMNS)
-            for mask, name, tags in self._measures.likely(
+            others = self.runner.mask([c for c in query.conditions if c is not named], COLUMNS)
+            for mask, name, tags in self.measures.likely(
                 others & ~named.under & self.frame.is_measure
             ):
-                partner = self._runner.guessed(
+                partner = self.runner.guessed(
                     mask & ~named.under, self._name(mask & others & ~named.under, name)
                 )
-                pair = _swapped(query, named, partner), query
+                pair = query.swapped(named, partner), query
                 yield quantity._replace(queries=pair, tags=("pair: a partner", *tags))
 
     def _name(self, columns: Bools, measure: str) -> str:
@@ -371,7 +418,7 @@ class Expressions:
     def _combinations(self, pair: Expression) -> Iterator[Expression]:
         first, second = pair.queries
         ends = _own_period(first, second), _own_period(second, first)
-        is_timed = all(ends)
+        is_timed, is_step = all(ends), second.scope is Scope.EARLIER
         later = int(is_timed and ends[0] < ends[1])
         falls = self.says("fall", "less") and not self.says("rise", "more", "change")
 
@@ -382,12 +429,16 @@ class Expressions:
             return Expression(queries, combine, (*pair.tags, *tags), pair.used, sign)
 
         # What changes is measured from the earlier period; what is compared, from the second named.
-        subject = later if self.says(*_MOVES) else int(self._is_inverted(first, second))
+        subject = (
+            later
+            if self.says(*_MOVES) or second.scope is not Scope.OWN
+            else int(self._is_inverted(first, second))
+        )
         for relation, cues in _SIGNS.items():
             if self.says(*cues):
                 yield combined(Combine.DIFFERENCE, subject, make_test(relation))
         if self.says(*_MOVES, "difference", "than", "more", "less"):
-            is_settled = self.says("more", "less") or (is_timed and self.says(*_MOVES))
+            is_settled = self.says("more", "less") or ((is_timed or is_step) and self.says(*_MOVES))
             for side in [subject ^ falls] if is_settled else [0, 1]:
                 yield combined(Combine.DIFFERENCE, side)
             if self.says("percent", "growth", "rise", *_SHIFTS):
@@ -410,6 +461,11 @@ class Expressions:
     def _shares(self, quantity: Expression) -> Iterator[Expression]:
         """Divide by the same query with fewer conditions."""
         (query,) = quantity.queries
+        if self.says("each"):
+            queries = query, query._replace(scope=Scope.OVERALL)
+            yield Expression(
+                queries, Combine.SHARE, (*quantity.tags, "of all groups"), quantity.used
+            )
         own = [c for c in self.conditions if c in query.conditions and not c.is_spent]
         droppable = [c for c in own if c.kind != "header" or not self.frame.is_list]
         outside = [c for c in droppable if c.start not in self._whole]
@@ -426,10 +482,10 @@ class Expressions:
                 and query.aggregate is not Aggregate.COUNT
             ):
                 measure = self.frame.columns[
-                    int(self._runner.mask(query.conditions, COLUMNS).argmax())
+                    int(self.runner.mask(query.conditions, COLUMNS).argmax())
                 ].measure
                 kept += (
-                    self._runner.guessed(
+                    self.runner.guessed(
                         np.array([c.measure == measure for c in self.frame.columns]), measure
                     ),
                 )
@@ -464,7 +520,3 @@ def _own_period(query: Query, other: Query) -> tuple[int, ...]:
     """Give the days of the period that one query has and another lacks, if any."""
     own = [c.interval for c in query.conditions if c.interval and c not in other.conditions]
     return max(own, key=lambda interval: interval.has_year, default=())
-
-
-def _swapped(query: Query, old: Condition, new: Condition) -> Query:
-    return query._replace(conditions=tuple(new if c is old else c for c in query.conditions))

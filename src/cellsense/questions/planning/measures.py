@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -13,12 +14,12 @@ from cellsense.questions.frames.labels import keys_of
 from cellsense.questions.linking.link import Phrase
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.planning.plans import Test
-from cellsense.text.concepts import load_concepts
+from cellsense.text.concepts import MONEY, load_concepts
 from cellsense.text.measures import Measure
 from cellsense.text.vocabulary import load_vocabulary
 
+_CODE = re.compile(r"\S*\d\S*|..?")
 _TRIED, _MOST_WEIGHED = 3, 30
-_MONEY = frozenset(("amount", "revenue", "expense", "invoiced", "salary", "balance", "total"))
 
 
 @lru_cache(1 << 10)
@@ -26,8 +27,14 @@ def _concepts(name: str) -> frozenset[str]:
     return frozenset(key[1:] for key in keys_of(name) if key[0] == "@")
 
 
-def _is_codes(labels: Sequence[str]) -> bool:
-    return all(len(label) < 3 or any(map(str.isdigit, label)) for label in labels)
+def is_codes(labels: Sequence[str]) -> bool:
+    """Say whether labels are codes or serial numbers, and not names."""
+    return all(label.isascii() and _CODE.fullmatch(label) for label in labels)
+
+
+def standing(lead: float, margin: float) -> str:
+    """Put into a word how far a guess leads its best rival."""
+    return "clear" if lead > margin else "close" if lead > -margin else "behind"
 
 
 class Measures:
@@ -35,6 +42,8 @@ class Measures:
 
     def __init__(self, frame: Frame, parse: Parse) -> None:
         self._frame, self._parse = frame, parse
+        counts = (parse.units[start:end] for start, end, _ in parse.cues)
+        self._asks_how_many = ["how", "many"] in counts
 
     def hint(self, column: int, span: range | None = None) -> float:
         """Say how strongly the question, or a span of it, points to a column."""
@@ -48,7 +57,7 @@ class Measures:
             1.0
             if names & own
             else 0.6 * any(under.get(name) in own for name in names)
-            or 0.5 * ("amount" in names and bool(own & _MONEY))
+            or 0.5 * ("amount" in names and bool(own & MONEY))
             for names in found
         )
 
@@ -58,6 +67,13 @@ class Measures:
             self.hint(column, span)
             for column in indices(self._frame.is_measure)[:_MOST_WEIGHED].tolist()
         )
+
+    def hinted_by(self, phrase: Phrase) -> list[int]:
+        """List the measures that a word such as "oldest" points to."""
+        span, columns = range(phrase.start, phrase.end), indices(self._frame.is_measure)
+        return [
+            column for column in columns[:_MOST_WEIGHED].tolist() if self.hint(column, span) >= 1
+        ]
 
     def is_hinted(self, column: int) -> bool:
         """Say whether more than a word such as "who" points to a column."""
@@ -73,7 +89,7 @@ class Measures:
         score += 0.2 * frame.columns[column].is_stub + 0.2 * field.is_nested * column
         return (
             score
-            - 0.3 * _is_codes(field.labels[:5])
+            - 0.5 * is_codes(field.labels[:5])
             - 0.3 * frame.columns[column].is_joined
             - 0.02 * column
         )
@@ -99,27 +115,20 @@ class Measures:
             if score < judged[0][0] - 1.2:
                 return
             lead = score - judged[place == 0][0] if len(judged) > 1 else 9
-            standing = (
-                "only"
-                if lead == 9
-                else "clear"
-                if lead > 0.45
-                else "close"
-                if lead > -0.45
-                else "behind"
-            )
+            word = "only" if lead == 9 else standing(lead, 0.45)
             mask = frame.measure_codes == frame.measure_codes[columns[0]]
             yield (
                 mask,
                 frame.columns[columns[0]].measure,
-                [f"guess: {standing}", f"guess: place {place}", *tags],
+                [f"guess: {word}", f"guess: place {place}", *tags],
             )
 
     def _judged(self, columns: list[int], test: Test | None) -> tuple[float, list[int], list[str]]:
         frame, column = self._frame, self._frame.columns[columns[0]]
-        hint, is_money = self.hint(columns[0]), bool(_concepts(column.name) & _MONEY)
+        hint, is_money = self.hint(columns[0]), bool(_concepts(column.name) & MONEY)
         is_plain = column.nature not in (Measure.RATE, Measure.TRAIT)
         score = hint + 0.3 * (is_money and is_plain) + 0.25 * is_plain - 0.4 * column.is_joined
+        score -= is_money and self._asks_how_many and test is None
         tags = ["guess: hinted"] * (hint > 0) + ["guess: money"] * is_money
         if test is not None:
             passed = test.holds(

@@ -32,6 +32,18 @@ class Aggregate(StrEnum):
     DISTINCT = "count_distinct"
 
 
+EXTREMES = Aggregate.MINIMUM, Aggregate.MAXIMUM
+
+
+class Scope(StrEnum):
+    """Which number of a query each group takes."""
+
+    OWN = "own"
+    OVERALL = "overall"  # the one number of the query without groups
+    MEAN = "mean"  # of all the groups
+    EARLIER = "earlier"  # that of the period before
+
+
 class Combine(StrEnum):
     """What is made of several results. The first is the subject, and the second the base."""
 
@@ -53,6 +65,7 @@ class Show(StrEnum):
     CELLS = "cells"  # other columns of their rows
     COUNT = "count"
     AVERAGE = "average"
+    TOTAL = "sum"
     ANY = "any"  # yes or no: one passes the test
     ALL = "all"
 
@@ -72,6 +85,7 @@ class Condition:
     timeline: Timeline | None = None
     interval: Interval | None = None
     options: tuple[Condition, ...] = ()
+    is_partial: bool = False  # the question says only a part of its label
     is_spent: bool = False  # a header that a bound has used already
 
     @classmethod
@@ -141,6 +155,12 @@ class Test(NamedTuple):
     scale: float = 1.0
     is_negated: bool = False
 
+    def in_units(self) -> Test:
+        """Multiply a scale such as "million" out, for numbers that are known to have none."""
+        if self.scale <= 1:
+            return self
+        return self._replace(low=self.low * self.scale, high=self.high * self.scale, scale=1.0)
+
     def holds(self, numbers: Floats, typical: float) -> Bools:
         """Test numbers of a typical size, which says whether they are in millions themselves."""
         if self.scale != 1:
@@ -158,7 +178,7 @@ class Rank(NamedTuple):
     """Keeps the groups in some places of an order."""
 
     is_descending: bool
-    places: int = 1
+    places: int = 1  # 0 for all
     skipped: int = 0
 
 
@@ -169,6 +189,15 @@ class Query(NamedTuple):
     conditions: tuple[Condition, ...]
     over: int = ROWS  # the axis aggregated; along the other, a stated total stands for its parts
     counted: Field | None = None  # whose members `DISTINCT` counts
+    scope: Scope = Scope.OWN
+
+    def swapped(self, old: Condition, new: Condition) -> Query:
+        """Put one condition in the place of another."""
+        return self._replace(conditions=tuple(new if c is old else c for c in self.conditions))
+
+    def without(self, *dropped: Condition) -> Query:
+        """Leave some conditions out."""
+        return self._replace(conditions=tuple(c for c in self.conditions if c not in dropped))
 
 
 class Plan(NamedTuple):
@@ -182,8 +211,15 @@ class Plan(NamedTuple):
     show: Show = Show.VALUES
     shown: tuple[int, ...] = ()  # the columns that `Show.CELLS` and `Aggregate.LIST` give
     member: Condition | None = None  # of `by`, if the question is whether it is among those kept
+    given: Query | None = None  # shown for the groups kept, in place of their own numbers
 
 
+_SCOPED = {
+    Scope.OWN: "{}",
+    Scope.OVERALL: "overall {}",
+    Scope.MEAN: "the average {}",
+    Scope.EARLIER: "{}, a period earlier",
+}
 _COMBINED = {
     Combine.DIFFERENCE: "{} minus {}",
     Combine.GROWTH: "percent change to {} from {}",
@@ -195,7 +231,11 @@ _COMBINED = {
 
 def reading(plan: Plan, frame: Frame, adds: bool) -> str:
     """Say how a plan reads its question. `adds` is whether a value turned out to be a sum."""
-    parts = [_query_reading(query, plan, frame, adds) for query in plan.queries]
+    if plan.given is not None:
+        kept = reading(plan._replace(given=None, show=Show.LABELS), frame, adds)
+        whole = f"{plan.show} of " * (plan.show is not Show.VALUES)
+        return f"{whole}{_query_reading(plan.given, plan, frame, adds)}, for the {kept}"
+    parts = [_SCOPED[q.scope].format(_query_reading(q, plan, frame, adds)) for q in plan.queries]
     if len(parts) > 1:
         parts = [f"({part})" for part in parts]
     joint = " plus " if plan.combine is Combine.SUM else " and "
@@ -214,6 +254,8 @@ def reading(plan: Plan, frame: Frame, adds: bool) -> str:
         groups = f"whether {plan.member.label} is the {groups}"
     if plan.rank:
         is_descending, count, skipped = plan.rank
+        if not count:
+            return f"{groups} in {'descending' if is_descending else 'ascending'} order of {text}"
         place = f"{count} " * (count > 1) + f"number {skipped + 1} " * bool(skipped)
         return f"{groups} with the {place}{'highest' if is_descending else 'lowest'} {text}"
     if plan.test:

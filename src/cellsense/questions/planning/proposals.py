@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from bisect import bisect
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice, pairwise
@@ -15,22 +16,36 @@ from cellsense.core.arrays import Ints
 from cellsense.core.cells import Value
 from cellsense.questions.accounting import is_wrong_type, spelled, unused_phrases
 from cellsense.questions.answer import Finding, Proof
-from cellsense.questions.candidates import FEW, Candidate, Doubts, key_of, value_tags
+from cellsense.questions.candidates import (
+    CELLS_COMPARED,
+    FEW,
+    Candidate,
+    Doubts,
+    key_of,
+    value_tags,
+)
 from cellsense.questions.frames.frame import Frame
 from cellsense.questions.linking.link import Link, Linker, Linking, Phrase
 from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.questions.network.programs import slots_of
+from cellsense.questions.network.shortlist import WHOLE
 from cellsense.questions.planning.clauses.clauses import Clauses
 from cellsense.questions.planning.clauses.sorting import read_clauses
 from cellsense.questions.planning.expressions import Expressions
 from cellsense.questions.planning.measures import Measures
-from cellsense.questions.planning.planner import GRAINS, Draft, Planner
 from cellsense.questions.planning.plans import Aggregate, Combine, Plan, Show, reading
 from cellsense.questions.planning.run import Outcome, Runner
+from cellsense.questions.planning.shapes.drafts import Draft
+from cellsense.questions.planning.shapes.groupings import GRAINS
+from cellsense.questions.planning.shapes.planner import drafts
 
 _MOST_RUN, _MOST_RUN_IF_LONG, _LONG = 24, 10, 20_000  # plans; rows
 _WORTH_RUNNING = 0.8  # how much more a plan may cost than the cheapest that gave an answer
 _LINK_WEIGHT = 2.0  # of a linking's score, in a cost that counts the phrases left out
+_QUANTITIES = "@quantity", "@volume_sold"
+_LINK_GAPS = 0.01, 0.1, 0.25
+_SHORT = 20  # rows
+_SPELLED_OUT, _LOOSE = 0.95, 0.81  # qualities of a link
 _MOST_DRAFTS = 120  # of one sorting of the phrases
 
 
@@ -49,28 +64,53 @@ def propose(linker: Linker, parse: Parse, shaky: frozenset[int]) -> Iterator[Can
     frame, order = linker.frame, count()
     runner, measures = Runner(frame), Measures(frame, parse)
     limit, left = math.inf, _MOST_RUN if frame.height < _LONG else _MOST_RUN_IF_LONG
+    linkings = linker.linkings(parse)
+    names = _names_said(frame, linkings[0])
     queue: list[tuple[float, int, Linking | _Step]] = [
-        (-_LINK_WEIGHT * linking.score, next(order), linking) for linking in linker.linkings(parse)
+        (-_LINK_WEIGHT * linking.score, next(order), linking) for linking in linkings
     ]
     while queue and left and queue[0][0] <= limit:
         cost, _, step = heapq.heappop(queue)
         if isinstance(step, Linking):
-            for extra, drafted in _steps(frame, parse, step, measures, runner):
+            for extra, drafted in _steps(frame, parse, step, names, measures, runner):
                 heapq.heappush(queue, (cost + extra, next(order), drafted))
         elif (outcome := runner.run(step.draft.plan)) is not None:
             limit, left = min(limit, cost + _WORTH_RUNNING), left - 1
-            yield _candidate(frame, parse, step, outcome, shaky)
+
+            plan = _candidate(frame, parse, step, outcome, shaky)
+            plan.tags += _standing_tags(plan.doubts, linkings[0].score - step.linking.score)
+            yield plan
+
+
+def _names_said(frame: Frame, linking: Linking) -> set[int]:
+    """Give the places of the words that spell out a whole value, or a measure's header."""
+    named = [
+        phrase
+        for phrase in linking.phrases
+        if phrase.quality > _SPELLED_OUT
+        and (
+            phrase.link is Link.VALUE
+            or (phrase.columns is not None and frame.is_measure[phrase.columns].all())
+        )
+    ]
+    return set(_places(named))
 
 
 def _steps(
-    frame: Frame, parse: Parse, linking: Linking, measures: Measures, runner: Runner
+    frame: Frame,
+    parse: Parse,
+    linking: Linking,
+    names: set[int],
+    measures: Measures,
+    runner: Runner,
 ) -> Iterator[tuple[float, _Step]]:
     """Draft the plans of a linking, each with a cost for what it leaves out."""
+    passed = [p for p in linking.phrases if p.start in names and p.quality < _LOOSE]
     for clauses in read_clauses(frame, parse, linking, measures):
         asked = _question_tags(frame, parse, linking, clauses)
-        planner = Planner(Expressions(frame, clauses, measures, runner), measures, runner)
-        for draft in islice(planner.drafts(), _MOST_DRAFTS):
-            unused = unused_phrases(frame, clauses, draft)
+        expressions = Expressions(frame, clauses, measures, runner)
+        for draft in islice(drafts(expressions), _MOST_DRAFTS):
+            unused = unused_phrases(frame, clauses, draft, measures) + passed
             lost = sum(phrase.link is not Link.NOTHING for phrase in clauses.unmatched)
             cost = 0.5 * lost + len(unused) + 0.3 * ("guess: behind" in draft.tags)
             yield cost, _Step(linking, clauses, asked, draft, unused)
@@ -90,7 +130,7 @@ def _candidate(
         spelled(parse, [*_places(unmatched), *shaky]),
         spelled(parse, _places([phrase for phrase in unused if phrase not in unmatched])),
         bool(values) and is_wrong_type(parse, cues, values),
-        _is_open(parse, step, cues, values),
+        _is_open(frame, step, outcome, cues, values),
     )
     linked = [p.quality for p in linking.phrases if p.link in (Link.HEADER, Link.VALUE)]
     measures = {
@@ -102,16 +142,26 @@ def _candidate(
         key_of(values) if values else (outcome.size, draft.plan.show, outcome.cells[:99].tobytes())
     )
     find = partial(_finding, frame, draft.plan, outcome)
-    return Candidate(key, True, doubts, asked, tuple(dict.fromkeys(tags)), measures, find)
+    read = outcome.cells if outcome.compared is None else outcome.compared
+    operation, cells = (
+        _operation(draft.plan, outcome.adds),
+        frozenset(read[:CELLS_COMPARED].tolist()),
+    )
+    tags = list(dict.fromkeys(tags))
+    return Candidate(key, True, doubts, asked, tuple(tags), measures, operation, cells, find)
 
 
-def _is_open(parse: Parse, step: _Step, cues: frozenset[str], values: list[Value]) -> bool:
+def _is_open(
+    frame: Frame, step: _Step, outcome: Outcome, cues: frozenset[str], values: list[Value]
+) -> bool:
     """Say whether a plan rests on a choice that the question leaves open."""
-    plan, tags = step.draft.plan, step.draft.tags
+    plan, tags, parse = step.draft.plan, step.draft.tags, step.clauses.phrases.parse
     people = {(start, end) for start, end, names in parse.concepts if "person" in names}
     is_unhinted = "target: hinted" not in tags and "who" not in cues
     return (
         (plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues)
+        or "only a label" in tags
+        or ("sums rate" in outcome.facts and frame.is_ledger and "sum" not in cues)
         or (plan.combine is Combine.SHARE and values == [1])
         or (is_unhinted and "target: close" in tags)
         or (
@@ -126,8 +176,7 @@ def _is_open(parse: Parse, step: _Step, cues: frozenset[str], values: list[Value
 
 
 def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
-    adds = not outcome.facts.isdisjoint(("adds rows", "adds columns"))
-    operation, first = _operation(plan, adds), plan.queries[0]
+    operation, first = _operation(plan, outcome.adds), plan.queries[0]
     shown = frame.source.texts(outcome.cells[:FEW])
     is_as_shown = (
         operation == "lookup"
@@ -143,7 +192,7 @@ def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
     return Finding(
         outcome.values,
         operation,
-        reading(plan, frame, adds),
+        reading(plan, frame, outcome.adds),
         _proofs(frame, outcome.cells) or [Proof(frame.layouts[0], outcome.cells[:0])],
         [] if outcome.compared is None else _proofs(frame, outcome.compared),
         outcome.make_labels,
@@ -167,8 +216,10 @@ def _proofs(frame: Frame, cells: Ints) -> list[Proof]:
 def _operation(plan: Plan, adds: bool) -> str:
     """Name a plan among the operations of an answer."""
     aggregate = plan.queries[0].aggregate
-    if plan.show in (Show.ANY, Show.ALL, Show.COUNT, Show.AVERAGE):
+    if plan.show in (Show.ANY, Show.ALL, Show.COUNT, Show.AVERAGE, Show.TOTAL):
         return "yes_or_no" if plan.show in (Show.ANY, Show.ALL) else plan.show.value
+    if plan.given is not None:
+        return "sum" if adds else "lookup"
     if plan.rank is not None:
         if plan.show is Show.VALUES:
             return "maximum" if plan.rank.is_descending else "minimum"
@@ -191,6 +242,9 @@ def _question_tags(
 ) -> tuple[str, ...]:
     tags = ["", "ledger" if frame.is_ledger else "list" if frame.is_list else "cross table"]
     tags += [f"cue {cue}" for phrase in clauses.phrases for cue in phrase.cues]
+    tags += ["long"] * (frame.height >= _SHORT) + ["cue tally"] * clauses.phrases.counts_rows
+    tags += ["has a quantity"] * any(key in frame.headers[0].keys for key in _QUANTITIES)
+    tags += ["very long"] * (frame.is_ledger and frame.height > WHOLE[0])
     tags += ["stacked"] * (len(frame.layouts) > 1)
     tags += ["whether"] * parse.asks_whether + ["chinese"] * parse.is_chinese
     for phrase in linking.phrases:
@@ -266,6 +320,16 @@ def _plan_tags(draft: Draft, outcome: Outcome, values: list[Value]) -> list[str]
     if len(plan.queries) == 1 and not plan.by and len(outcome.cells) == 1:
         tags.append(f"one cell, {aggregate}")
     return tags
+
+
+def _standing_tags(doubts: Doubts, link_gap: float) -> tuple[str, ...]:
+    """Grade a plan's doubts, and how far its linking is behind the best."""
+    return (
+        f"link gap {bisect(_LINK_GAPS, link_gap)}",
+        f"unmatched {min(len(doubts.unmatched), 2)}",
+        f"unused {min(len(doubts.unused), 2)}",
+        "open" if doubts.is_open else "closed",
+    )
 
 
 def _unused_tags(clauses: Clauses, draft: Draft, unused: list[Phrase]) -> list[str]:

@@ -16,18 +16,20 @@ from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind
 from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
 from cellsense.questions.planning.plans import (
+    EXTREMES,
     Aggregate,
     Combine,
     Condition,
     Plan,
     Query,
     Rank,
+    Scope,
     Show,
 )
 
 _MOST_GROUPS = 2_000_000
 _NONE = np.empty(0, np.int32)
-_PICKING = Aggregate.MINIMUM, Aggregate.MAXIMUM
+_MERGES: dict[Show, Callable[..., Floats]] = {Show.AVERAGE: np.mean, Show.TOTAL: np.sum}
 
 
 @dataclass(eq=False)
@@ -45,6 +47,11 @@ class Outcome:
     def values(self) -> list[Value]:
         """The answer."""
         return self.make_values()
+
+    @property
+    def adds(self) -> bool:
+        """Whether a value turned out to be a sum."""
+        return not self.facts.isdisjoint(("adds rows", "adds columns"))
 
 
 class _Groups(NamedTuple):
@@ -94,6 +101,11 @@ class Runner:
         made = Condition("header", "", f"is {name}", -1, columns=columns)
         return self._guessed.setdefault(columns.tobytes(), made)
 
+    def column(self, column: int) -> Condition:
+        """Give such a condition for one column."""
+        columns = self.frame.columns
+        return self.guessed(np.arange(len(columns)) == column, columns[column].name)
+
     def field_of(self, choice: Condition) -> Field | None:
         """Give a choice's options as a field, the same each time."""
         if choice not in self._fields:
@@ -104,7 +116,7 @@ class Runner:
         """Give a plan's outcome; None if it has none, as where no cell is picked."""
         if plan.queries[0].aggregate is Aggregate.LIST:
             return self._listed(plan)
-        found = [groups for query in plan.queries if (groups := self._aggregated(query, plan.by))]
+        found = [groups for query in plan.queries if (groups := self._scoped(query, plan.by))]
         if len(found) < len(plan.queries):
             return None
         if plan.combine is Combine.EACH and len(found) > 1:
@@ -125,7 +137,29 @@ class Runner:
         if len(present) < 1 + any(field.grain or plan.show is not Show.VALUES for field in plan.by):
             return None
         facts |= {"keeps all"} if plan.by and len(kept) == len(present) else set()
+        if plan.given is not None:
+            if (given := self._aggregated(plan.given, plan.by)) is None:
+                return None
+            found, numbers, facts = [given], given.numbers, facts | given.facts
+            kept = kept[np.isfinite(numbers[kept])]
         return self._shown(plan, found, numbers, kept, len(present), facts)
+
+    def _scoped(self, query: Query, by: tuple[Field, ...]) -> _Groups | None:
+        """Give each group the number that the query's scope says."""
+        if query.scope is Scope.OWN:
+            return self._aggregated(query, by)
+        if not by or (query.scope is Scope.EARLIER and not (len(by) == 1 and by[0].grain)):
+            return None
+        own = query._replace(scope=Scope.OWN)
+        if (groups := self._aggregated(own, () if query.scope is Scope.OVERALL else by)) is None:
+            return None
+        size, numbers = math.prod(len(field.labels) for field in by), groups.numbers
+        if query.scope is Scope.EARLIER:
+            earlier, owners = np.append(np.nan, numbers[:-1]), groups.owners + 1
+            return groups._replace(numbers=earlier, owners=owners, sources=None)
+        known = numbers[np.isfinite(numbers)]
+        numbers = np.full(size, known.mean() if len(known) else np.nan)
+        return groups._replace(numbers=numbers, owners=np.full_like(groups.owners, size))
 
     def _shown(
         self,
@@ -143,9 +177,12 @@ class Runner:
             return Outcome(1, lambda: [value], lambda: [()], used, facts=facts)
         if not len(kept):
             return None
-        if plan.show is Show.AVERAGE:
-            mean = partial(self._typed, numbers[kept].mean(keepdims=True), plan, found)
-            return Outcome(1, mean, lambda: [()], used, facts=facts)
+        is_kept = np.zeros(len(numbers) + 1, bool)  # the last is for cells that all groups share
+        is_kept[kept], is_kept[-1] = True, plan.queries[-1].scope is not Scope.EARLIER
+        behind = np.concatenate([groups.cells[is_kept[groups.owners]] for groups in found])
+        if merge := _MERGES.get(plan.show):
+            merged = partial(self._typed, merge(numbers[kept], keepdims=True), plan, found)
+            return Outcome(1, merged, lambda: [()], behind, facts=facts)
         members = np.unravel_index(kept, [len(f.labels) for f in plan.by]) if plan.by else ()
         if plan.show is Show.CELLS:
             return self._of_cells(members[0], np.array(plan.shown), facts, used, plan.rank is None)
@@ -153,9 +190,6 @@ class Runner:
         if len(found) == 1 and found[0].sources is not None:
             amounts = partial(self.frame.source.values, found[0].sources[kept])
         labels = partial(_labels, plan.by, members)
-        is_kept = np.zeros(len(numbers), bool)
-        is_kept[kept] = True
-        behind = np.concatenate([groups.cells[is_kept[groups.owners]] for groups in found])
         if plan.show is Show.VALUES:
             return Outcome(len(kept), amounts, labels, behind, facts=facts)
         cells = np.stack([f.cells[own] for f, own in zip(plan.by, members, strict=True)], 1)
@@ -225,7 +259,7 @@ class Runner:
         frame = self.frame
         cells = frame.cells[columns][:, rows].T.ravel()
         rows, cells = rows.repeat(len(columns))[cells >= 0], cells[cells >= 0]
-        if not len(cells):
+        if not len(cells) or not frame.factors.keys().isdisjoint(columns.tolist()):
             return None
         keys = cells
         if once and len(columns) == 1 < len(cells):
@@ -305,6 +339,12 @@ class Runner:
             decimals = max(frame.decimals(column) for column in columns.tolist())
             totals = totals.round(decimals) if decimals < 9 else totals
         facts = self._facts(aggregate, (rows, down), (columns, across))
+        if products := frame.factors.keys() & columns.tolist():
+            if len(columns) > 1:
+                return None
+            prices = frame.cells[frame.factors[products.pop()], rows][is_kept[0]]
+            cells, owners = np.append(cells, prices), np.tile(owners, 2)
+            sources, facts = None, facts | {"multiplies"}
         return _Groups(totals, cells, owners, sources, columns, facts)
 
     def _facts(self, aggregate: Aggregate, *axes: tuple[Ints, Ints]) -> frozenset[str]:
@@ -422,7 +462,7 @@ def _reduced(
     if counts.max() == 1:
         totals[owners], sources[owners] = numbers, cells
         return totals, sources
-    if aggregate in _PICKING:
+    if aggregate in EXTREMES:
         (np.fmin if aggregate is Aggregate.MINIMUM else np.fmax).at(totals, owners, numbers)
         picked = indices(numbers == totals[owners])[::-1]
         sources[owners[picked]] = cells[picked]
@@ -441,7 +481,7 @@ def _reduced(
 def _ranked(numbers: Floats, kept: Ints, rank: Rank, facts: set[str]) -> Ints:
     """Keep the places asked for. A single place is shared by all that tie for it."""
     keys = -numbers[kept] if rank.is_descending else numbers[kept]
-    stop = rank.skipped + rank.places
+    stop = rank.skipped + (rank.places or len(kept))
     if len(kept) < max(stop, 2):
         return kept[:0]
     near = indices(keys <= np.partition(keys, stop - 1)[stop - 1])

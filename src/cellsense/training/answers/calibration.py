@@ -3,39 +3,73 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
+import lightgbm
 import numpy as np
 from scipy import optimize, sparse
-from sklearn.ensemble import GradientBoostingClassifier
 
 from cellsense.core.arrays import Floats
 from cellsense.questions.ranker import (
     PLAN_MEASURES,
     Pooled,
     Ranker,
-    is_settled,
     plan_measures,
     pool,
 )
 from cellsense.training.answers.trials import Trial
 
 FOLDS = 4
-_WEIGHTS = {"office": 3.0, "imtqa": 2.0}  # of a question, by source; others weigh 1
+_WEIGHTS = {
+    "office": 2.0,
+    "imtqa": 2.5,
+    "hitab": 1.5,
+    "hctqa": 0.7,
+}  # of a question, by source; others weigh 1
 _LEAST_SEEN = 4  # questions that must have a tag for it to get weights
 _LEAST_FEATURED = 25  # answers, likewise, for the trees
-_PAIR_RIDGE, _OWN_RIDGE, _STEPS = 5.0, 0.5, 70
+_PAIR_RIDGE, _OWN_RIDGE, _STEPS = 12.0, 0.5, 90
+_ROUNDS, _LEAVES = 300, 20
 _TREES = {
-    "n_estimators": 320,
     "learning_rate": 0.05,
+    "num_leaves": _LEAVES,
     "max_depth": 6,
-    "min_samples_leaf": 15,
-    "max_features": 0.12,
-    "subsample": 0.7,
+    "min_data_in_leaf": 25,
+    "lambda_l2": 10,
+    "feature_fraction": 0.3,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
 }
+# By how a feature's name ends: it may only raise a confidence, or only lower it. Trees that are
+# free to do either learn the quirks of their few tables, and do worse on others.
+_RAISING = "chance", "share", "quality", "lead", "support", "named header"
+_LOWERING = "rival", "doubts", "left", "unmatched", "unused", "is_wrong_type", "is_open"
 
 Judged = tuple[Trial, list[Pooled]]
+
+
+class _Contests:
+    """The rivals of each question, end to end. One more rival, "none of them", scores 0."""
+
+    def __init__(self, trials: Sequence[Trial], verdicts: Sequence[Sequence[bool]]) -> None:
+        self._owners = np.repeat(np.arange(len(trials)), list(map(len, verdicts)))
+        self._is_right = np.concatenate(verdicts)
+        self._has_none = np.bincount(self._owners, self._is_right) == 0
+        self._weights = np.array([_WEIGHTS.get(trial.source, 1.0) for trial in trials])
+
+    def loss(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """Give the negative log chance of the right rivals, and its slope and bend by score."""
+        owners, odds = self._owners, np.exp(scores.clip(-40, 40))
+        every = np.bincount(owners, odds) + 1
+        right = np.bincount(owners, odds * self._is_right) + self._has_none
+        chances, weights = odds / every[owners], self._weights[owners]
+        slopes = weights * (chances - odds * self._is_right / right[owners])
+        bends = weights * np.maximum(chances * (1 - chances), 1e-4)
+        return float(self._weights @ np.log(every / right)), slopes, bends
 
 
 def fit_ranker(trials: Sequence[Trial], seed: int) -> tuple[Ranker, list[Judged]]:
@@ -45,11 +79,7 @@ def fit_ranker(trials: Sequence[Trial], seed: int) -> tuple[Ranker, list[Judged]
         for trial in trials:
             if trial.table % FOLDS == fold:
                 ranker.rank(trial.plans)
-    judged = [
-        (trial, pool(trial.plans + trial.guesses * (not is_settled(trial.plans))))
-        for trial in trials
-        if trial.guesses
-    ]
+    judged = [(trial, pool(trial.candidates())) for trial in trials if trial.guesses]
     return fit_trees(fit_plans(trials), judged, seed), judged
 
 
@@ -87,10 +117,7 @@ def fit_plans(trials: Sequence[Trial]) -> Ranker:
         (len(plans), len(readings) * len(tag_names)),
     )
     measures = np.concatenate([plan_measures(trial.plans) for trial in trials])
-    owners = np.repeat(np.arange(len(trials)), [len(trial.plans) for trial in trials])
-    is_right = np.array([plan in trial.right for trial in trials for plan in trial.plans])
-    has_none = np.bincount(owners, is_right) == 0
-    weights = np.array([_WEIGHTS.get(trial.source, 1.0) for trial in trials])
+    contests = _Contests(trials, [[p in trial.right for p in trial.plans] for trial in trials])
     # Every question has the empty tag, so its row holds what a plan's tags are worth on their own.
     ridge = np.full((len(asked_names), len(tag_names)), _PAIR_RIDGE)
     ridge[asked_names.index("")] = _OWN_RIDGE
@@ -98,17 +125,11 @@ def fit_plans(trials: Sequence[Trial]) -> Ranker:
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         pairs, own = np.split(scaled * scale, [ridge.size])
-        odds = np.exp(
-            (picks @ (asked @ pairs.reshape(ridge.shape)).ravel() + measures @ own).clip(-40, 40)
-        )
-        every, right = (
-            np.bincount(owners, odds) + 1,
-            np.bincount(owners, odds * is_right) + has_none,
-        )
-        slopes = weights[owners] * odds * (1 / every[owners] - is_right / right[owners])
+        scores = picks @ (asked @ pairs.reshape(ridge.shape)).ravel() + measures @ own
+        total, slopes, _ = contests.loss(scores)
         by_pair = asked.T @ (picks.T @ slopes).reshape(len(readings), -1)
         gradient = np.append(by_pair.ravel(), slopes @ measures) * scale + scaled
-        return float(weights @ np.log(every / right) + scaled @ scaled / 2), gradient
+        return total + float(scaled @ scaled) / 2, gradient
 
     fitted = optimize.minimize(
         loss, np.zeros(len(scale)), jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}
@@ -137,31 +158,47 @@ def fit_trees(ranker: Ranker, judged: Sequence[Judged], seed: int) -> Ranker:
     """Give a ranker the trees that predict which answers are right."""
     answers = [answer for _, found in judged for answer in found]
     ranker = replace(ranker, feature_names=_common((a.features for a in answers), _LEAST_FEATURED))
-    boosted = GradientBoostingClassifier(init="zero", random_state=seed, **_TREES).fit(
-        ranker.matrix(answers),
-        [is_right(trial, answer) for trial, found in judged for answer in found],
-        [_WEIGHTS.get(trial.source, 1.0) for trial, found in judged for _ in found],
+    ways = [name.endswith(_RAISING) - name.endswith(_LOWERING) for name in ranker.feature_names]
+    contests = _Contests(
+        [trial for trial, _ in judged],
+        [[is_right(trial, answer) for answer in found] for trial, found in judged],
     )
-    trees = [estimator.tree_ for estimator in boosted.estimators_[:, 0]]
-    shape = len(trees), max(tree.node_count for tree in trees)
+
+    def objective(scores: Floats, _: lightgbm.Dataset) -> tuple[Floats, Floats]:
+        return contests.loss(scores)[1:]
+
+    examples = lightgbm.Dataset(ranker.matrix(answers))
+    settings = _TREES | {"objective": objective, "seed": seed, "monotone_constraints": ways}
+    trees = lightgbm.train(settings, examples, _ROUNDS).dump_model()["tree_info"]
+    return _with_trees(ranker, [tree["tree_structure"] for tree in trees])
+
+
+def _with_trees(ranker: Ranker, roots: Sequence[dict[str, Any]]) -> Ranker:
+    """Lay LightGBM's nested nodes out in arrays, breadth first."""
+    shape = len(roots), 2 * _LEAVES - 1
     splits, children = np.zeros(shape, np.int16), np.zeros((*shape, 2), np.int16)
     thresholds, leaves = np.zeros((2, *shape), np.float32)
-    for number, tree in enumerate(trees):
-        nodes, is_leaf = np.arange(tree.node_count), tree.children_left < 0
-        splits[number, nodes], thresholds[number, nodes] = tree.feature.clip(0), tree.threshold
-        children[number, nodes] = np.where(
-            is_leaf, nodes, [tree.children_left, tree.children_right]
-        ).T
-        leaves[number, nodes] = tree.value.ravel() * is_leaf * _TREES["learning_rate"]
+    for tree, root in enumerate(roots):
+        nodes = [root]
+        for at, node in enumerate(nodes):
+            if "leaf_value" in node:
+                leaves[tree, at], children[tree, at] = node["leaf_value"], at
+            else:
+                splits[tree, at], thresholds[tree, at] = node["split_feature"], node["threshold"]
+                children[tree, at] = len(nodes), len(nodes) + 1
+                nodes += node["left_child"], node["right_child"]
     return replace(ranker, splits=splits, thresholds=thresholds, children=children, leaves=leaves)
 
 
 def validate(
     ranker: Ranker, judged: Sequence[Judged], seed: int
-) -> list[tuple[Trial, Pooled, float]]:
-    """Answer the questions on one fold of the tables, by trees that never saw them."""
-    trees = fit_trees(ranker, [one for one in judged if one[0].table % FOLDS], seed)
-    return [(trial, *trees.best(found)) for trial, found in judged if not trial.table % FOLDS]
+) -> Iterator[tuple[Trial, Pooled, float]]:
+    """Answer each question by trees that never saw its table."""
+    for fold in range(FOLDS):
+        trees = fit_trees(ranker, [one for one in judged if one[0].table % FOLDS != fold], seed)
+        for trial, found in judged:
+            if trial.table % FOLDS == fold:
+                yield trial, *trees.best(found)
 
 
 def summarise(

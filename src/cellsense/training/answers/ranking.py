@@ -38,7 +38,7 @@ def main(data: Path, hctqa: Path, model: Path, work: Path, seed: int) -> None:
     gc.freeze()  # or each full collection would walk through every candidate
     ranker, judged = fit_ranker(trials, seed)
     ranker.save(model)
-    scores = summarise(validate(ranker, judged, seed), SURE_ABOVE)
+    scores = summarise(list(validate(ranker, judged, seed)), SURE_ABOVE)
     record = {
         "seed": seed,
         "data_sha256": hash_sources(data, SOURCES),

@@ -18,11 +18,13 @@ from cellsense.questions.answerer import Answerer
 from cellsense.questions.candidates import FEW, Candidate
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.words import checksum
+from cellsense.questions.ranker import is_beyond_doubt, is_settled
 from cellsense.structure import analyse_table, load_model
 from cellsense.training.answers.sets import SOURCES, Gold, load_questions
 from cellsense.training.answers.workbooks import load_workbooks
 from cellsense.training.sources.imtqa import Split
 
+_SHORT = 16  # rows of a ledger, few enough that the network is asked too
 HELD_OUT = 4  # one in so many of HCT-QA's tables is never trained on
 
 
@@ -35,6 +37,13 @@ class Trial(NamedTuple):
     plans: list[Candidate]
     guesses: list[Candidate]  # none where the network was trained on the question
     right: set[Candidate]
+    suits_the_network: bool
+
+    def candidates(self) -> list[Candidate]:
+        """Give those that `Answerer.ask` would weigh, once the plans are ranked."""
+        if self.suits_the_network and is_beyond_doubt(self.guesses):
+            return self.guesses
+        return self.plans if is_settled(self.plans) else self.plans + self.guesses
 
 
 def is_held_out(table_id: str) -> bool:
@@ -49,6 +58,7 @@ def collect(network: CellPicker, data: Path, hctqa: Path, work: Path) -> Iterato
     """
     sets = {
         "office": try_out("office", load_workbooks(), network),
+        "office-short": try_out("office", load_workbooks(most_rows=_SHORT), network),
         "hctqa": try_out("hctqa", load_hctqa(hctqa), network),
         **{name: try_out(name, load_public(name, data, "dev"), network) for name in SOURCES},
         "tatqa-train": try_out(
@@ -98,7 +108,12 @@ def try_out(
     guesses: bool = True,
 ) -> Iterator[Trial]:
     """Gather and judge the candidates of each question."""
-    for number, (document, golds) in enumerate(tables):
+    for document, golds in tables:
+        if not document.tables:
+            continue
+        # A translation has the same shape, and so has another table made from the same template.
+        shape = document.tables[0].layout.grid.shape
+        number = checksum(document.name if source == "office" else str(shape))
         answerer = Answerer(
             [t.layout for t in document.tables], model=network, file_name=document.name
         )
@@ -120,7 +135,7 @@ def try_out(
                 right.update([candidate] * verdicts[key])
             for candidate in plans + guessed:
                 del candidate.find  # which holds on to the whole table
-            yield Trial(source, number, gold, plans, guessed, right)
+            yield Trial(source, number, gold, plans, guessed, right, answerer.suits_the_network)
 
 
 def is_right(finding: Finding, gold: Gold) -> bool:

@@ -27,7 +27,7 @@ from cellsense.training.answers.sets import Gold
 
 OFFICE = Path(__file__).parent / "office"
 _BLANK_SHARE = 0.2
-_CLAUSE = re.compile(r"\([^()]*\)|( from | where | group by | order by |$)")
+_CLAUSE = re.compile(r" from | where | group by | order by |$")
 
 Record = dict[str, Any]
 
@@ -41,17 +41,36 @@ class Column(NamedTuple):
     number_format: str = "General"
 
 
-def load_workbooks(folder: Path = OFFICE) -> Iterator[tuple[Document, list[Gold]]]:
-    """Build and read each workbook that a folder describes, and work out its gold answers."""
+def load_workbooks(
+    folder: Path = OFFICE, most_rows: int | None = None
+) -> Iterator[tuple[Document, list[Gold]]]:
+    """Build and read each workbook that a folder describes, and work out its gold answers.
+
+    With `most_rows`, only longer ledgers are built, cut to that length. A question is then dropped
+    if nothing is left of its answer, or if it ranks counts, which tie among so few rows.
+    """
     for path in sorted(folder.glob("*.toml")):
         description = tomllib.loads(path.read_text("utf-8"))
+        main = description["sheets"][0]
+        if most_rows is not None:
+            if main.get("rows", 0) <= most_rows or "split" in main:
+                continue
+            main["rows"] = most_rows
         rng, file = random.Random(path.stem), io.BytesIO()
         with duckdb.connect() as database, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
             for sheet in description["sheets"]:
                 columns = [Column(*_fields(line)) for line in sheet["columns"].splitlines()]
                 records = _draw(database, sheet, columns, rng)
                 _write(book, sheet, columns, records)
-            golds = [_gold(database, line) for line in description["questions"].splitlines()]
+            lines = description["questions"].splitlines()
+            lines = [line for line in lines if not most_rows or "order by count" not in line]
+            golds = [_gold(database, line) for line in lines]
+        golds = [
+            gold
+            for gold, line in zip(golds, lines, strict=True)
+            if line.endswith("| -")
+            or (gold.values and None not in gold.values and (any(gold.values) or not most_rows))
+        ]
         file.name = description["file"]
         file.seek(0)
         yield read(file), golds
@@ -66,8 +85,12 @@ def _gold(database: duckdb.DuckDBPyConnection, line: str) -> Gold:
     if query == "-":
         return Gold(text)
     is_grouped, query = query.startswith("by:"), query.removeprefix("by:")
-    clause = next(match for match in _CLAUSE.finditer(query) if match[1] is not None)
-    if clause[1] != " from ":
+    clause = next(
+        match
+        for match in _CLAUSE.finditer(query)
+        if query.count("(", 0, match.start()) == query.count(")", 0, match.start())
+    )
+    if clause[0] != " from ":
         query = f"{query[: clause.start()]} from t{query[clause.start() :]}"
     rows = database.sql(f"select {query}").fetchall()
     return Gold(

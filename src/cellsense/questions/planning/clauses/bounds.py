@@ -22,7 +22,7 @@ _WORDS = {
     "equal": "exactly",
 }
 _SUFFIXES = {"or_more": "at_least", "or_less": "at_most"}
-_MOST_PLACES = 100  # of a ranking
+MOST_PLACES = 100  # of a ranking
 
 
 class Bound(NamedTuple):
@@ -104,7 +104,7 @@ def _bound(phrases: Phrases, phrase: Phrase, number: Number) -> Bound | None:
         test = make_test(relation_of(cues[0]), number, phrases.take_negation(cues[0]))
         phrases.remove(phrase, *cues, phrases.after(phrase, "year", "month", "day"))
         return Bound(test, min(cues, key=lambda cue: cue.start), phrase)
-    is_place = number.scale == 1 and number.digits <= _MOST_PLACES and number.digits.is_integer()
+    is_place = number.scale == 1 and number.digits <= MOST_PLACES and number.digits.is_integer()
     if is_place and phrases.first("high", "low", "late", "early"):
         return None
     is_size = phrases.before(phrase, "all") or phrases.after(phrase, *MONTHS_IN)

@@ -71,7 +71,17 @@ def options_of(clauses: Clauses, group: list[tuple[Phrase, Condition]]) -> list[
 
     kept = [c for phrase, c in group if (phrase.start, phrase.end) not in sums or is_listed(phrase)]
     clauses.tags += ["total as a word"] * (0 < len(kept) < len(group))
-    return kept or [group[0][1]]
+    # A word that is part of another label, and that nothing joins to the rest, offers no option.
+    stray = [
+        option
+        for option in kept
+        if option.is_partial
+        and not all(other.is_partial for other in kept)
+        and not any(phrases.joins(option, other) for other in kept if other is not option)
+        and not phrases.first("high", "low")
+    ]
+    clauses.unused += [phrase for phrase, option in group if option in stray]
+    return [option for option in kept if option not in stray] or [group[0][1]]
 
 
 def spare_options(clauses: Clauses) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -15,6 +16,8 @@ from cellsense.questions.planning.clauses.bounds import Bound, take_bounds
 from cellsense.questions.planning.clauses.clauses import Clauses
 from cellsense.questions.planning.measures import Measures
 from cellsense.questions.planning.plans import Condition
+
+_SCALE = re.compile(r"thousand|[mb]illion|(?<!\d)000|\b(?:k|m|mn|bn)\b|[千万亿]", re.IGNORECASE)
 
 
 def with_bounds(frame: Frame, start: Clauses, measures: Measures) -> Iterator[Clauses]:
@@ -32,6 +35,8 @@ def with_bounds(frame: Frame, start: Clauses, measures: Measures) -> Iterator[Cl
         if not found:
             yield base
             continue
+        if frame.is_ledger and not _SCALE.search(" ".join([frame.context, *frame.header_names])):
+            found[:] = [bound._replace(test=bound.test.in_units()) for bound in found]
         if found[-1].other is None:
             tested = base.copy()
             tested.test = found[-1].test

@@ -75,7 +75,14 @@ def _header_condition(frame: Frame, phrases: Phrases, phrase: Phrase) -> Conditi
     text = name if is_one else phrases.parse.text(phrase.start, phrase.end)
     cell = column.header_cells[level] if is_one else -1
     return Condition(
-        "header", str(level), f"is {text}", phrase.start, None, phrase.columns, cell=cell
+        "header",
+        str(level),
+        f"is {text}",
+        phrase.start,
+        None,
+        phrase.columns,
+        cell=cell,
+        is_partial=phrase.cover < 0.9,
     )
 
 

@@ -10,6 +10,7 @@ from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Link, Linking, Phrase
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.linking.phrases import Phrases
+from cellsense.questions.planning.clauses.chains import follow_chains
 from cellsense.questions.planning.clauses.choices import (
     join_alternatives,
 )
@@ -31,6 +32,7 @@ def read_clauses(
     start.unmatched = [p for p in linking.phrases if p.link is Link.NOTHING or not p.is_firm]
     start.noun = _asked_noun(linking.phrases)
     take_values(frame, start)
+    follow_chains(frame, start)
     variants = (
         bounded
         for dated in with_periods(frame, start)

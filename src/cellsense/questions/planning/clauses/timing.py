@@ -31,7 +31,8 @@ def with_periods(frame: Frame, start: Clauses) -> Iterator[Clauses]:
     ]
     start.timeline = next(iter(timelines or frame.timelines), None)
     take_idle_words(phrases)
-    if not count and not phrases.first("to_date", "this", "previous", "early", "late"):
+    stretch = (cue := phrases.first("before")) and (after := phrases.after(cue)) and after.number
+    if not (count or stretch or phrases.first("to_date", "this", "previous", "early", "late")):
         yield start
         return
     rivals = timelines or [

@@ -36,6 +36,7 @@ def take_values(frame: Frame, clauses: Clauses) -> None:
             None,
             own,
             cell,
+            is_partial=phrase.cover < 0.9,
         )
         joint = phrases.before(phrase, "and", "or")
         goes_on = (phrases.before(joint) if joint else phrases.before(phrase)) in excluded

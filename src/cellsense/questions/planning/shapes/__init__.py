@@ -1,0 +1,1 @@
+"""Puts the expressions of a question in each shape that its cues allow."""
