@@ -22,12 +22,8 @@ from cellsense.questions.ranker import (
 from cellsense.training.answers.trials import Trial
 
 FOLDS = 4
-_WEIGHTS = {
-    "office": 2.0,
-    "imtqa": 2.5,
-    "hitab": 1.5,
-    "hctqa": 0.7,
-}  # of a question, by source; others weigh 1
+# Of a question, by source; others weigh 1.
+_WEIGHTS = {"office": 2.5, "imtqa": 2.5, "hitab": 2.5, "hctqa": 0.7}
 _LEAST_SEEN = 4  # questions that must have a tag for it to get weights
 _LEAST_FEATURED = 25  # answers, likewise, for the trees
 _PAIR_RIDGE, _OWN_RIDGE, _STEPS = 12.0, 0.5, 90

@@ -16,7 +16,7 @@ from cellsense.training.answers.sets import SOURCES
 from cellsense.training.answers.trials import collect
 from cellsense.training.sources import hash_sources
 
-SURE_ABOVE = 0.85
+SURE_ABOVE = 0.9
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 

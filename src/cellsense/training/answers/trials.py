@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import pickle
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from cellsense.training.answers.workbooks import load_workbooks
 from cellsense.training.sources.imtqa import Split
 
 _SHORT = 16  # rows of a ledger, few enough that the network is asked too
+# One in so many tables of each train split is planned on. Every second of IM-TQA's is turned.
+_TRAINING_STEPS = {"imtqa": 4, "hitab": 3, "wtq": 6, "tatqa": 1}
 HELD_OUT = 4  # one in so many of HCT-QA's tables is never trained on
 
 
@@ -52,7 +55,7 @@ def is_held_out(table_id: str) -> bool:
 
 
 def collect(network: CellPicker, data: Path, hctqa: Path, work: Path) -> Iterator[Trial]:
-    """Try the questions that the network has not seen, and plans alone on the rest of TAT-QA.
+    """Try the questions that the network has not seen, and plans alone on some that it has.
 
     Each set's trials are kept in `work`, and read back from there by a later run.
     """
@@ -61,9 +64,12 @@ def collect(network: CellPicker, data: Path, hctqa: Path, work: Path) -> Iterato
         "office-short": try_out("office", load_workbooks(most_rows=_SHORT), network),
         "hctqa": try_out("hctqa", load_hctqa(hctqa), network),
         **{name: try_out(name, load_public(name, data, "dev"), network) for name in SOURCES},
-        "tatqa-train": try_out(
-            "tatqa", load_public("tatqa", data, "train"), network, guesses=False
-        ),
+        **{
+            f"{name}-train": try_out(
+                f"{name}-train", load_public(name, data, "train", step), network, guesses=False
+            )
+            for name, step in _TRAINING_STEPS.items()
+        },
     }
     for name, trials in sets.items():
         path = work / f"trials-{name}.pickle"
@@ -81,9 +87,11 @@ def load_hctqa(path: Path) -> Iterator[tuple[Document, list[Gold]]]:
             yield from_grid(item["rows"], item["merges"]), golds
 
 
-def load_public(source: str, data: Path, split: Split) -> Iterator[tuple[Document, list[Gold]]]:
-    """Read a public set with the structure that the shipped model predicts."""
-    for table in load_questions(source, data, split):
+def load_public(
+    source: str, data: Path, split: Split, step: int = 1
+) -> Iterator[tuple[Document, list[Gold]]]:
+    """Read every `step`th table of a public set, with its predicted structure."""
+    for table in islice(load_questions(source, data, split), 0, None, step):
         if table.questions and len(table.sheet.cells_in(table.area)):
             layout = analyse_table(table.sheet, table.area, load_model())
             golds = [
