@@ -181,6 +181,20 @@ def test_a_count_and_a_ranking_cover_every_row(ledger, orders):
     assert ledger.ask("Which order has the highest amount?").values == [largest[0]]
 
 
+def test_a_lookup_leads_to_another_row():
+    staff = [
+        ["Name", "Manager", "Office", "Salary"],
+        ["Sven Aker", "Board", "Oslo", 900],
+        ["Kai Dunne", "Sven Aker", "Bergen", 700],
+        ["Mira Holt", "Sven Aker", "Tromso", 650],
+        ["Nora Quist", "Kai Dunne", "Oslo", 400],
+        ["Omar Vale", "Kai Dunne", "Oslo", 420],
+        ["Pia Roth", "Mira Holt", "Bergen", 380],
+    ]
+    answer = document_of(stated_layout(staff)).ask("What is the salary of Pia Roth's manager?")
+    assert answer.values == [650]
+
+
 def test_a_big_csv_is_summed_like_a_grid(orders):
     lines = [f"{order[0]},{order[2]},{order[4]}" for order in orders]
     document = cellsense.read("\n".join(["Order,Region,Amount", *lines]).encode())

@@ -61,6 +61,15 @@ def sales():
         ("Are there any orders with revenue over 5,000?", [True]),
         ("total revenue for supplier Lumen", [3100]),
         ("West的revenue合计是多少？", [15500]),
+        ("Does any order in the North have a revenue over 1,000?", [False]),
+        ("What is the sum of the top 2 regions by revenue?", [17900]),
+        ("Which region ranks second in revenue?", ["South"]),
+        ("Rank the regions by revenue, from lowest to highest", ["North", "South", "West"]),
+        ("standard deviation of the revenue of Lamp orders in 2023", [pytest.approx(1131.37085)]),
+        ("revenue between 5 and 20 January 2024", [12000]),
+        ("Which region had the largest gap between qty and target?", ["North"]),
+        ("qty and target combined in the West", [34]),
+        ("How many orders did the West place?", [3]),
     ],
 )
 def test_it_plans_over_a_ledger(sales, question, values):
@@ -95,11 +104,48 @@ def test_numbers_print_as_a_person_writes_them(sales):
         "budgeted revenue in the West",
         "profit by region",
         "revenue last month",
+        "How many orders were sent?",
     ],
 )
 def test_a_near_miss_is_never_sure(sales, question):
     answer = sales.ask(question)
     assert (answer.unmatched or answer.unused) and not answer.is_sure
+
+
+def test_growth_is_compounded_over_the_years_between_two_periods():
+    rows = [["", "2021", "2022", "2023"], ["Revenue", 100, 150, 121], ["Costs", 6, 7, 9]]
+    answer = document_of(stated_layout(rows)).ask("CAGR of revenue from 2021 to 2023")
+    assert (answer.values, answer.operation) == (pytest.approx([0.1]), "percent_change")
+
+
+def test_the_average_change_is_that_from_each_period_to_the_next():
+    rows = [["", "2021", "2022", "2023"], ["Revenue", 100, 150, 120], ["Costs", 6, 7, 9]]
+    answer = document_of(stated_layout(rows)).ask("What is the average annual change in revenue?")
+    assert answer.values == [10]
+
+
+def test_two_numbered_headers_are_the_ends_of_a_run():
+    rows = [
+        ["", "Phase 1", "Phase 2", "Phase 3", "Phase 4"],
+        ["Rent", 1, 2, 4, 8],
+        ["Fuel", 6, 7, 9, 5],
+    ]
+    answer = document_of(stated_layout(rows)).ask("total rent from Phase 1 to Phase 3")
+    assert answer.values == [7]
+
+
+def test_a_month_that_is_also_a_name_is_sure_only_as_a_date():
+    rows = [
+        [row[0], row[1], ("Jan Chen", "Ann Lee")[at % 2], row[6]] for at, row in enumerate(ORDERS)
+    ]
+    document = document_of(stated_layout([["Order", "Date", "Rep", "Revenue"], *rows]))
+    assert not document.ask("How many orders does Jan have?").is_sure
+    assert document.ask("total revenue in Jan 2024").values == [12000]
+
+
+def test_a_word_with_a_prefix_is_no_misspelling():
+    rows = [["", "Urban", "Rural"], ["Burglary", 10, 20], ["Arson", 6, 7]]
+    assert document_of(stated_layout(rows)).ask("suburban burglary").unmatched == ["suburban"]
 
 
 def test_sheets_of_one_layout_are_one_table():

@@ -13,7 +13,7 @@ from cellsense.questions.linking.link import Link, Phrase
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.planning.clauses.clauses import Clauses, Dimension
 from cellsense.questions.planning.measures import Measures
-from cellsense.questions.planning.plans import Aggregate, Scope, Show
+from cellsense.questions.planning.plans import EXTREMES, Aggregate, Scope, Show
 from cellsense.questions.planning.shapes.drafts import Draft
 from cellsense.text.concepts import load_concepts
 from cellsense.text.lexicon import split
@@ -57,7 +57,7 @@ _CHANGES = (
     "how",
 )
 _GRAINS = frozenset((*MONTHS_IN, "day"))
-_SPREAD = Aggregate.AVERAGE, Aggregate.MEDIAN, Aggregate.MINIMUM, Aggregate.MAXIMUM
+_SPREAD = Aggregate.AVERAGE, Aggregate.MEDIAN, Aggregate.DEVIATION, *EXTREMES
 _OF_ANY_MEASURE = ["how", "much"], ["多", "少", "钱"], ["多", "少"]
 _HEADLESS = 0.45  # "order" says less than this of "Order Date", and so names the rows
 _LONGEST_VERDICT = 4  # units, as in "not approved"
@@ -65,6 +65,9 @@ _LONGEST_VERDICT = 4  # units, as in "not approved"
 CUES_OF = {
     "average": ("average",),
     "median": ("median",),
+    "standard_deviation": ("standard_deviation",),
+    "gap": ("difference", "than"),
+    "compound_growth": ("compound",),
     "minimum": ("low",),
     "maximum": ("high",),
     "negate": ("fall", "change"),
@@ -99,6 +102,7 @@ def unused_phrases(
         if d.phrase not in used and not _may_be_left(frame, clauses, d, draft)
     ]
     unused += _about_another_measure(frame, clauses, draft, measures)
+    unused += _sums_left_out(clauses, draft)
     plan = draft.plan
     if (
         plan.shown
@@ -126,12 +130,25 @@ def _about_another_measure(
                 yield phrase
 
 
+def _sums_left_out(clauses: Clauses, draft: Draft) -> Iterator[Phrase]:
+    """Give a "combined" whose things stay apart, and the sum of "the minimum and the sum"."""
+    phrases, plan = clauses.phrases, draft.plan
+    is_apart = plan.rank is None and plan.test is None and plan.show is Show.VALUES
+    is_apart &= "by: choices" in draft.tags or len(plan.shown) > 1
+    for phrase in phrases:
+        if "merge" in phrase.cues and is_apart and not phrases.first("each", "respectively"):
+            yield phrase
+        joint = phrases.before(phrase, "and") if "sum" in phrase.cues else None
+        if joint and phrases.before(joint, "high", "low", "average"):
+            yield phrase
+
+
 def _cues_done(frame: Frame, draft: Draft) -> set[str]:
     plan, query = draft.plan, draft.plan.queries[0]
     names = plan.combine, plan.show, query.aggregate, plan.queries[-1].aggregate
     done = {cue for name in names for cue in CUES_OF.get(name, ())}
-    done.update(["than", "share"] * (plan.rank is not None))  # "accounts for the most"
-    done.update(["high", "low", "sort", "to"] * (plan.rank is not None and not plan.rank.places))
+    done.update(["than", "share", "sort"] * (plan.rank is not None))  # "accounts for the most"
+    done.update(["high", "low", "to"] * (plan.rank is not None and not plan.rank.places))
     if plan.queries[-1].scope is Scope.EARLIER or query.scope is Scope.EARLIER:
         done.update(("previous", "before"))
     done.update(["day"] * ("dates" in draft.tags or any(frame.is_dated[c] for c in plan.shown)))
@@ -178,6 +195,16 @@ def _goes_without_saying(phrase: Phrase, clauses: Clauses, draft: Draft) -> bool
     grains, aggregate = phrase.cues & _GRAINS, draft.plan.queries[0].aggregate
     if "split" in phrase.cues:
         return bool(draft.plan.by)
+    if "close" in phrase.cues:  # a balance "at the end of 2023" stands under 2023
+        period = (
+            clauses.phrases.before(phrase)
+            if clauses.phrases.is_chinese
+            else clauses.phrases.after(phrase)
+        )
+        return any(
+            period and c.start == period.start and c.interval and c.cell >= 0
+            for c in clauses.conditions
+        )
     if not grains:
         return not phrase.cues.isdisjoint(SOFT_CUES)
     timeline, size = clauses.timeline, MONTHS_IN.get(min(grains), 0)
@@ -217,17 +244,22 @@ def _may_be_left(frame: Frame, clauses: Clauses, dimension: Dimension, draft: Dr
         [d for d in clauses.dimensions if d.phrase is phrase],
         plan.queries[0].aggregate,
     )
-    if role == "which" and not draft.used and not dimension.field.is_key:
+    names_rows = dimension.field.is_key and not (
+        dimension.column >= 0 and frame.is_dated[dimension.column]
+    )
+    if role == "which" and not draft.used and not names_rows:
         return False
     if any(d.is_picked or (d.column in frame.joined_by and not role) for d in own):
         return True
     if role == "count":
         is_counted = aggregate is Aggregate.COUNT or (plan.show is Show.COUNT and plan.by[0].is_key)
-        return is_counted and any(d.field.is_key or phrase.cover < 0.9 for d in own)
+        return is_counted and any(
+            d.field.is_key or phrase.cover < 0.9 or _is_event(frame, d) for d in own
+        )
     if role == "which":
         return any(d.field.is_key for d in own) and plan.show is Show.CELLS
     if role == "each":
-        return any(d.field.is_key for d in own) and (
+        return any(d.field.is_key or _is_event(frame, d) for d in own) and (
             aggregate is Aggregate.AVERAGE or bool(plan.by)
         )
     before = clauses.phrases.before(phrase)
@@ -244,13 +276,29 @@ def _may_be_left(frame: Frame, clauses: Clauses, dimension: Dimension, draft: Dr
         )
     # A lookup or a ranking that leaves out a column named may have left out what was asked for.
     is_plain = aggregate is not Aggregate.LIST and plan.rank is None
+    if (
+        aggregate is Aggregate.COUNT
+        and not plan.test
+        and phrase.cover > 0.9
+        and not dimension.field.is_key
+    ):
+        is_plain &= clauses.phrases.first("count", "percent", "share") is not None
     is_record = phrase.cover < _HEADLESS or (dimension.field.is_key and not plan.shown)
     return is_plain or is_record or clauses.phrases.before(phrase, "all") is not None
 
 
+def _is_event(frame: Frame, dimension: Dimension) -> bool:
+    """Say whether a word names the rows by a date that all of them have: "registrations"."""
+    column, said = dimension.column, dimension.phrase
+    is_dated = column >= 0 and frame.is_dated[column] and (frame.cells[column] >= 0).all()
+    return bool(
+        is_dated and ("@date" not in keys_of(frame.columns[column].name) or said.cover < 0.9)
+    )
+
+
 def is_wrong_type(parse: Parse, cues: frozenset[str], values: Sequence[Value]) -> bool:
     """Say whether values cannot be what the question asks for, as a number for "who"."""
-    if parse.units[0] == "when":
+    if parse.units[0] == "when" or (parse.is_chinese and "when" in cues and "much" not in cues):
         return not any(
             isinstance(v, datetime.date | datetime.time) or find_periods(str(v)) for v in values
         )

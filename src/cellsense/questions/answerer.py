@@ -11,7 +11,7 @@ from cellsense.questions.candidates import Candidate
 from cellsense.questions.frames.building import build_frames
 from cellsense.questions.frames.frame import Cells
 from cellsense.questions.guessing import Guesser
-from cellsense.questions.linking.link import Linker
+from cellsense.questions.linking.linker import Linker
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.linking.spelling import respell
 from cellsense.questions.model import CellPicker
@@ -88,7 +88,7 @@ class Answerer:
             )
         if not self._layouts:
             raise CellsenseError("there is no table to answer from")
-        return respell(question, lambda word: any(linker.knows(word) for linker in self._linkers))
+        return respell(question, (words for linker in self._linkers for words in linker.words))
 
     def plans(self, parse: Parse, shaky: frozenset[int]) -> list[Candidate]:
         """Run the likely plans on the frames that match the most words."""

@@ -23,7 +23,8 @@ from cellsense.questions.frames.building import context_of
 from cellsense.questions.frames.frame import Cells
 from cellsense.questions.frames.pieces import second_stub
 from cellsense.questions.frames.timeline import MONTHS_IN
-from cellsense.questions.linking.link import Context, Link, Linking, best_linkings, plain_phrases
+from cellsense.questions.linking.context import Context
+from cellsense.questions.linking.link import Link, Linking, best_linkings, plain_phrases
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.model import CellPicker
 from cellsense.questions.network.decoding import Guess

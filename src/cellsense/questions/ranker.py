@@ -39,7 +39,9 @@ _COMPARED = {
     "guess: most named header": 1,
 }
 _BEYOND_DOUBT = 0.97  # a lookup by the network that is this likely needs no plans
-_PLAUSIBLE = 0.1  # such a plan is enough on a ledger of which the network would see only samples
+_PLAUSIBLE = (
+    0.1  # plans this likely are enough on a ledger of which the network would see only samples
+)
 _SETTLED = 0.8  # a plan this likely, on a long ledger or stack, needs no second opinion
 
 
@@ -175,7 +177,7 @@ def plan_measures(plans: Sequence[Candidate]) -> Floats:
 
 def is_settled(plans: Sequence[Candidate]) -> bool:
     """Say whether ranked plans leave nothing to ask the cell network."""
-    if any("very long" in plan.asked and plan.chance > _PLAUSIBLE for plan in plans):
+    if sum(plan.chance for plan in plans if "very long" in plan.asked) > _PLAUSIBLE:
         return True
     clear = [
         plan

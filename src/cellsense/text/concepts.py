@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from cellsense.text.lexicon import singular, split
 
+CURRENCIES = frozenset(("dollar", "euro", "pound"))
+UNITS = frozenset(("hectare", "kilogram", "kilometre", "litre", "square_metre", "tonne"))
 MONEY = frozenset(("amount", "revenue", "expense", "invoiced", "salary", "balance", "total"))
 
 

@@ -153,9 +153,12 @@ def _columns(source: Cells, piece: Piece, kinds: Ints, counting: _Counting) -> l
     for at, (path, measure) in enumerate(zip(piece.paths, measures, strict=True)):
         counts = np.bincount(kinds[at], minlength=len(Kind))[: Kind.ERROR.value]
         name = " ".join(filter(None, path))
+        is_stacked = bool(measure) and measures.count(measure) > 1
         if measures.count(measure) == 1:
             measure = _without_periods(name) if measure else name
         nature = Measure.RATE if "%" in texts[at] else measure_of(_without_periods(name))
+        if is_stacked and nature is Measure.TRAIT:  # a "no." under each year identifies nothing
+            nature = Measure.UNKNOWN
         cells = tuple(source.number(piece.table, piece.headers[at]).tolist())
         is_stub = at < len(piece.block.stubs)
         columns.append(Column(path, cells, Kind(int(counts.argmax())), is_stub, measure, nature))

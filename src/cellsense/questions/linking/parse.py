@@ -6,11 +6,12 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
-from cellsense.text.concepts import Phrasebook, load_concepts
+from cellsense.text.concepts import CURRENCIES, Phrasebook, load_concepts
 from cellsense.text.lexicon import UNIT, is_han, is_numeral, singular
 from cellsense.text.periods import Grain, Period, find_periods
 
@@ -37,6 +38,7 @@ _AUXILIARIES = frozenset(
 _ASKING = frozenset(("which", "who", "when", "where", "much"))
 _MINUS = re.compile(r"(?:^|[\s(:于过为到])[-−][$€£¥]?$")
 _POLITE = re.compile("(?:告诉|告知|查|介绍|提供|说)(?!.*(?:是否|是不是|有没有))")
+_COUNTED = re.compile("(?:多少|几)[台件个]")
 _CLAUSE_BREAK = re.compile(r"[,:;.!?]")
 
 
@@ -117,6 +119,15 @@ class Parse:
         has_bound = len(self.numbers) > len(self.periods)
         return "or" in said and compares and not has_bound
 
+    @cached_property
+    def asks_how_many(self) -> bool:
+        """Whether it asks for a number of things, which no sum of money is."""
+        counted = [end for start, end, _ in self.cues if self.units[start:end] == ["how", "many"]]
+        money = {start for start, _, names in self.concepts if names & CURRENCIES}
+        return any(money.isdisjoint(range(end, end + 3)) for end in counted) or bool(
+            _COUNTED.search(self.typed)
+        )
+
     def _cues(self) -> list[tuple[int, int, frozenset[str]]]:
         """Find the cues, but for a Chinese character inside a longer one: 多少 is not 多 and 少."""
         found = list(load_grammar().find(self.units))
@@ -129,7 +140,10 @@ class Parse:
         return [
             cue
             for cue in found
-            if cue[1] > cue[0] + 1 or cue[0] not in inside or not is_han(self.units[cue[0]])
+            if cue[1] > cue[0] + 1
+            or cue[0] not in inside
+            or cue[2] == {FILLER}
+            or not is_han(self.units[cue[0]])
         ]
 
     def _numbers(self) -> Iterator[tuple[int, int, Number]]:
@@ -158,6 +172,16 @@ class Parse:
                 yield inside[0], inside[-1] + 1, period
                 if period.grain is Grain.QUARTER:
                     yield from self._listed_quarters(inside[0], inside[-1] + 1)
+                elif period.grain is Grain.DAY:
+                    yield from self._earlier_day(inside[0], period)
+
+    def _earlier_day(self, start: int, period: Period) -> Iterator[tuple[int, int, Period]]:
+        """Read the bare number of "between 1 and 15 September"."""
+        opener, day, joint, last = ["", "", "", *self.units][start : start + 4]
+        is_range = (opener, joint) in (("between", "and"), ("from", "to"))
+        if is_range and day.isdecimal() and last.isdecimal() and 0 < int(day) < int(last):
+            first = period.first // 100 * 100 + int(day)
+            yield start - 2, start - 1, replace(period, first=first, last=first)
 
     def _listed_quarters(self, start: int, end: int) -> Iterator[tuple[int, int, Period]]:
         """Read the bare numbers of "the first and second quarters" and "quarters 1 and 2"."""

@@ -1,7 +1,7 @@
 """Mends the mistyped words of a question."""
 
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.text.concepts import load_concepts
@@ -14,27 +14,25 @@ _SHORTEST = 4
 _SAFE_FROM = {"swap": 4, "gap": 5, "wrong": 7}
 
 
-def respell(question: str, is_in_tables: Callable[[str], bool]) -> tuple[Parse, frozenset[int]]:
+def respell(question: str, table_words: Iterable[Set[str]]) -> tuple[Parse, frozenset[int]]:
     """Parse a question with its slips mended, and give the places of those too close to call."""
     parse, concepts = Parse(question), load_concepts()
-    books = load_grammar().units, concepts.same.units, MONTHS
+    books = load_grammar().units, concepts.same.units, frozenset(MONTHS), *table_words
 
-    def is_known(word: str) -> bool:
-        return is_in_tables(word) or any(word in book for book in books)
+    def known(words: set[str]) -> set[str]:
+        return {word for book in books for word in book & words}
 
     mended, unsafe = {}, set()
     for at, unit in enumerate(parse.units):
         if len(unit) < _SHORTEST or not (unit.isascii() and unit.isalpha()):
             continue
-        if (
-            is_known(unit)
-            or is_known(singular(unit))
-            or unit in concepts.hints.units
-            or _is_a_word(unit)
-        ):
+        if known({unit, singular(unit)}) or unit in concepts.hints.units or _is_a_word(unit):
             continue
-        for slip, word in _neighbours(unit):
-            if len(word) > 3 and (is_known(word) or (word[-1] == "s" and is_known(singular(word)))):
+        slips = [(slip, word) for slip, word in _neighbours(unit) if len(word) > 3]
+        singulars = {word: singular(word) for _, word in slips if word[-1] == "s"}
+        found = known({*(word for _, word in slips), *singulars.values()})
+        for slip, word in slips if found else ():
+            if word in found or singulars.get(word) in found:
                 mended[at] = word
                 unsafe |= {at} if max(len(unit), len(word)) < _SAFE_FROM[slip] else set()
                 break

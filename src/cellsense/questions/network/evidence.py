@@ -46,7 +46,7 @@ def grounds(
         and not (view.layout.is_regular and view.cells.shape[1] > 2)
         and view.cells.size <= _LARGEST_FORM
     )
-    alike = match.present | match.acronyms
+    alike = match.held | match.acronyms
     is_name = match.present[match.cover == 1].any(0) & question.is_content
     for result in results:
         used = np.concatenate([result.slots[:_SLOTS_CHECKED], result.compared[:_SLOTS_CHECKED]])

@@ -103,6 +103,13 @@ class Match:
         np.maximum.at(runs, (owners, units), np.bincount(ids)[ids])
         return runs
 
+    @cached_property
+    def held(self) -> Bools:
+        """[texts, units]: as `present`, but "suburban" is no misspelling of "urban"."""
+        letters = np.array([unit[0] for unit in self.question.units])
+        starts_alike = self.view.texts.first_letters[self._tokens, None] == letters
+        return self._best(self._same | (self._hits & starts_alike))
+
     def inputs(self) -> Inputs:
         """Compute the network's inputs."""
         question, texts, present = self.question, self.view.texts, self.present

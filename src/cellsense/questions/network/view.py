@@ -54,7 +54,7 @@ class Texts:
         self._by_start = defaultdict(list)
         for stem in self.stem_ids:
             self._by_start[stem[:3]].append(stem)
-        self._first_letters = [unit[0] for unit in units]
+        self.first_letters = np.array([unit[0] for unit in units])
         pairs = distinct(self.stems * len(split) + self.owners)[0]
         self.rarity: Floats = np.bincount(pairs // len(split))[self.stems] ** -0.5
         self.vectors = unit_length(self.total(self.meanings[self.senses]))
@@ -66,7 +66,7 @@ class Texts:
         """List the tokens that, within one text, spell out an acronym of three letters or more."""
         found: list[int] = []
         content = np.flatnonzero(self.is_content)
-        letters = "".join(self._first_letters[token] for token in content.tolist())
+        letters = "".join(self.first_letters[content].tolist())
         for match in re.finditer(re.escape(acronym), letters) if len(acronym) > 2 else ():
             tokens = content[slice(*match.span())]
             if self.owners[tokens[0]] == self.owners[tokens[-1]]:

@@ -23,6 +23,7 @@ from cellsense.text.measures import Measure
 
 _SHIFTS = "year_on_year", "period_on_period"
 _MOVES = "change", "rise", "fall", "growth", *_SHIFTS
+_STATISTICS = Aggregate.AVERAGE, Aggregate.MEDIAN, Aggregate.DEVIATION
 _SIGNS = {
     "more": ("more", "rise"),
     "less": ("less", "fall"),
@@ -66,6 +67,13 @@ class Expressions:
     def says(self, *cues: str) -> bool:
         """Say whether one of some cues is still to be used."""
         return not self.cues.isdisjoint(cues)
+
+    @cached_property
+    def averages_steps(self) -> bool:
+        """Whether it asks for the average change from each period to the next."""
+        phrases = self.clauses.phrases
+        average, move = phrases.first("average"), phrases.first(*_MOVES)
+        return bool(average and move and 0 <= move.start - average.end <= 1)
 
     @cached_property
     def selections(self) -> list[tuple[Conditions, tuple[str, ...]]]:
@@ -124,8 +132,8 @@ class Expressions:
 
     def _quantities(self) -> Iterator[Expression]:
         frame = self.frame
-        aggregates = [a for a in (Aggregate.AVERAGE, Aggregate.MEDIAN) if self.says(a.value)]
-        if not aggregates or self.says("each"):
+        aggregates = [a for a in _STATISTICS if self.says(a.value)]
+        if not aggregates or self.says("each") or self.averages_steps:
             aggregates += [Aggregate.VALUE] + [Aggregate.SUM] * (
                 self.says("sum") and not frame.is_ledger
             )
@@ -145,7 +153,7 @@ class Expressions:
             for aggregate in aggregates + [Aggregate.AVERAGE] * may_average:
                 for over in self._axes(aggregate, columns):
                     yield Expression((Query(aggregate, conditions, over),), tags=tags)
-        if self.says("average", "median") and not self.says("count", "each"):
+        if self.says(*_STATISTICS) and not self.says("count", "each"):
             return
         rows = tuple(c for c in self.conditions if not c.is_spent)
         if frame.is_list and self.says("count") and self.names_a_measure:
@@ -207,6 +215,9 @@ class Expressions:
                 role != "count" and any(d.role == "count" for d in self.clauses.dimensions)
             ):
                 continue
+            is_dated = counted.column >= 0 and self.frame.is_dated[counted.column]
+            if is_dated and not self._names_days(phrase):
+                continue  # "how many registered?" does not count the dates under "Registered"
             if role == "count" or (
                 not role
                 and (
@@ -229,6 +240,10 @@ class Expressions:
                         (Query(Aggregate.DISTINCT, conditions, counted=periods),), used=(phrase,)
                     )
 
+    def _names_days(self, phrase: Phrase) -> bool:
+        cues = self.clauses.phrases.parse.cues
+        return any("day" in names and end == phrase.end for _, end, names in cues)
+
     def _extremes(self) -> Iterator[Expression]:
         """Give the largest or smallest cell, both, or the gap between them."""
         wanted = [
@@ -236,7 +251,7 @@ class Expressions:
             for a, cue in ((Aggregate.MINIMUM, "low"), (Aggregate.MAXIMUM, "high"))
             if self.says(cue)
         ]
-        for conditions, tags in self.selections if wanted or self.says("difference") else ():
+        for conditions, tags in self.selections if wanted or self.says("spread") else ():
             columns = indices(self.runner.mask(conditions, COLUMNS) & self.frame.is_numeric)
             for over in self._axes(Aggregate.MAXIMUM, columns):
                 low, high = (
@@ -350,6 +365,7 @@ class Expressions:
                 used += (average,)
         periods = [c for c in query.conditions if c.kind == "period"]
         is_grouped = self.says("each", "high", "low", "which", "count", "when")
+        is_grouped |= self.averages_steps
         if self.says(*_MOVES) and is_grouped and not any(c.options for c in periods):
             earlier = query.without(*periods)._replace(scope=Scope.EARLIER)
             pairs.append((query, earlier, "each period"))
@@ -417,7 +433,7 @@ class Expressions:
 
     def _combinations(self, pair: Expression) -> Iterator[Expression]:
         first, second = pair.queries
-        ends = _own_period(first, second), _own_period(second, first)
+        ends = first.own_period(second) or (), second.own_period(first) or ()
         is_timed, is_step = all(ends), second.scope is Scope.EARLIER
         later = int(is_timed and ends[0] < ends[1])
         falls = self.says("fall", "less") and not self.says("rise", "more", "change")
@@ -437,7 +453,11 @@ class Expressions:
         for relation, cues in _SIGNS.items():
             if self.says(*cues):
                 yield combined(Combine.DIFFERENCE, subject, make_test(relation))
-        if self.says(*_MOVES, "difference", "than", "more", "less"):
+        if self.says("compound"):
+            yield combined(Combine.COMPOUND, later)
+        elif self._ranks_gaps:
+            yield combined(Combine.GAP, 0)
+        elif self.says(*_MOVES, "difference", "than", "more", "less"):
             is_settled = self.says("more", "less") or ((is_timed or is_step) and self.says(*_MOVES))
             for side in [subject ^ falls] if is_settled else [0, 1]:
                 yield combined(Combine.DIFFERENCE, side)
@@ -449,6 +469,16 @@ class Expressions:
                 yield combined(
                     Combine.SHARE if self.says("share", "percent") else Combine.RATIO, side
                 )
+
+    @cached_property
+    def _ranks_gaps(self) -> bool:
+        """Whether it asks for "the widest gap", in which it does not matter who is ahead."""
+        phrases = self.clauses.phrases
+        gap = phrases.first("difference")
+        is_ranked = gap and (
+            phrases.before(gap, "high", "low") or phrases.after(gap, "high", "low")
+        )
+        return bool(is_ranked) and not self.says(*_MOVES, "more", "less", "percent")
 
     def _is_inverted(self, first: Query, second: Query) -> bool:
         """Say whether the base is named first, as in "how far above target were sales"."""
@@ -474,21 +504,19 @@ class Expressions:
             or outside
             or [c for c in droppable if c.kind != "period"][-1:]
         )
-        for dropped in dict.fromkeys([tuple(parts), *((c,) for c in droppable[:4])]):
+        # In "what share of A were B", A is the whole beyond doubt.
+        is_worded = self._whole.stop < len(self.clauses.phrases.parse) and any(
+            c.kind != "period" for c in outside
+        )
+        singles = ((c,) for c in (outside if is_worded else droppable)[:4])
+        for dropped in dict.fromkeys([tuple(parts), *singles]):
             kept = tuple(c for c in query.conditions if c not in dropped)
             if (
                 dropped
                 and not any(c.kind == "header" for c in kept)
                 and query.aggregate is not Aggregate.COUNT
             ):
-                measure = self.frame.columns[
-                    int(self.runner.mask(query.conditions, COLUMNS).argmax())
-                ].measure
-                kept += (
-                    self.runner.guessed(
-                        np.array([c.measure == measure for c in self.frame.columns]), measure
-                    ),
-                )
+                kept += (self._whole_measure(query, kept),)
             tags = [
                 "whole: as worded" if dropped == tuple(parts) else "whole: other",
                 *(f"part: {c.kind}" for c in dropped),
@@ -499,6 +527,16 @@ class Expressions:
                     combine=Combine.SHARE,
                     tags=(*quantity.tags, *tags),
                 )
+
+    def _whole_measure(self, part: Query, kept: Conditions) -> Condition:
+        """Pick the columns of a part's measure or, if that adds none to the part, every measure."""
+        frame, own = self.frame, self.runner.mask(part.conditions, COLUMNS)
+        measure = frame.columns[int(own.argmax())].measure
+        columns = np.array([column.measure == measure for column in frame.columns])
+        is_headed = any(c.kind == "header" for c in self.conditions if c not in kept)
+        if is_headed and not (columns & self.runner.mask(kept, COLUMNS) & ~own).any():
+            return self.runner.guessed(frame.is_measure, "")
+        return self.runner.guessed(columns, measure)
 
     @cached_property
     def _whole(self) -> range:
@@ -514,9 +552,3 @@ class Expressions:
                 (at for at in range(start, len(units)) if units[at] in _ENDS_THE_WHOLE), len(units)
             ),
         )
-
-
-def _own_period(query: Query, other: Query) -> tuple[int, ...]:
-    """Give the days of the period that one query has and another lacks, if any."""
-    own = [c.interval for c in query.conditions if c.interval and c not in other.conditions]
-    return max(own, key=lambda interval: interval.has_year, default=())

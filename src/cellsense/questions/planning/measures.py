@@ -19,6 +19,7 @@ from cellsense.text.measures import Measure
 from cellsense.text.vocabulary import load_vocabulary
 
 _CODE = re.compile(r"\S*\d\S*|..?")
+_COUNTS = "quantity", "volume_sold", "days", "hours"
 _TRIED, _MOST_WEIGHED = 3, 30
 
 
@@ -32,6 +33,12 @@ def is_codes(labels: Sequence[str]) -> bool:
     return all(label.isascii() and _CODE.fullmatch(label) for label in labels)
 
 
+def is_money(name: str) -> bool:
+    """Say whether a header names a sum of money, and nothing that is counted."""
+    own = _concepts(name)
+    return bool(own & (MONEY - {"total", "balance"})) and own.isdisjoint(_COUNTS)
+
+
 def standing(lead: float, margin: float) -> str:
     """Put into a word how far a guess leads its best rival."""
     return "clear" if lead > margin else "close" if lead > -margin else "behind"
@@ -42,8 +49,6 @@ class Measures:
 
     def __init__(self, frame: Frame, parse: Parse) -> None:
         self._frame, self._parse = frame, parse
-        counts = (parse.units[start:end] for start, end, _ in parse.cues)
-        self._asks_how_many = ["how", "many"] in counts
 
     def hint(self, column: int, span: range | None = None) -> float:
         """Say how strongly the question, or a span of it, points to a column."""
@@ -125,11 +130,11 @@ class Measures:
 
     def _judged(self, columns: list[int], test: Test | None) -> tuple[float, list[int], list[str]]:
         frame, column = self._frame, self._frame.columns[columns[0]]
-        hint, is_money = self.hint(columns[0]), bool(_concepts(column.name) & MONEY)
+        hint, is_sum = self.hint(columns[0]), bool(_concepts(column.name) & MONEY)
         is_plain = column.nature not in (Measure.RATE, Measure.TRAIT)
-        score = hint + 0.3 * (is_money and is_plain) + 0.25 * is_plain - 0.4 * column.is_joined
-        score -= is_money and self._asks_how_many and test is None
-        tags = ["guess: hinted"] * (hint > 0) + ["guess: money"] * is_money
+        score = hint + 0.3 * (is_sum and is_plain) + 0.25 * is_plain - 0.4 * column.is_joined
+        score -= is_sum and self._parse.asks_how_many and test is None
+        tags = ["guess: hinted"] * (hint > 0) + ["guess: money"] * is_sum
         if test is not None:
             passed = test.holds(
                 frame.numbers[columns, :: frame.height // 2000 + 1], frame.typical[columns[0]]

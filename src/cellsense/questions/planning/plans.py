@@ -26,6 +26,7 @@ class Aggregate(StrEnum):
     SUM = "sum"
     AVERAGE = "average"
     MEDIAN = "median"
+    DEVIATION = "standard_deviation"  # of a sample
     MINIMUM = "minimum"
     MAXIMUM = "maximum"
     COUNT = "count"
@@ -50,10 +51,15 @@ class Combine(StrEnum):
     EACH = "each"
     SUM = "sum"
     DIFFERENCE = "difference"
+    GAP = "gap"  # a difference without its sign
     GROWTH = "percent_change"
+    COMPOUND = "compound_growth"  # a year, between the periods of two queries
     FALL = "percent_fall"
     SHARE = "share"
     RATIO = "ratio"
+
+
+FRACTIONS = Combine.GROWTH, Combine.COMPOUND, Combine.FALL, Combine.SHARE
 
 
 class Show(StrEnum):
@@ -199,6 +205,11 @@ class Query(NamedTuple):
         """Leave some conditions out."""
         return self._replace(conditions=tuple(c for c in self.conditions if c not in dropped))
 
+    def own_period(self, other: Query) -> Interval | None:
+        """Give the period that it has and another query lacks, if any."""
+        own = [c.interval for c in self.conditions if c.interval and c not in other.conditions]
+        return max(own, key=lambda interval: interval.has_year, default=None)
+
 
 class Plan(NamedTuple):
     """Runs its queries by group, combines them, then tests, ranks and shows the groups."""
@@ -223,6 +234,8 @@ _SCOPED = {
 _COMBINED = {
     Combine.DIFFERENCE: "{} minus {}",
     Combine.GROWTH: "percent change to {} from {}",
+    Combine.GAP: "gap between {} and {}",
+    Combine.COMPOUND: "compound annual growth to {} from {}",
     Combine.FALL: "percent fall to {} from {}",
     Combine.SHARE: "{} as a share of {}",
     Combine.RATIO: "{} divided by {}",
@@ -242,7 +255,7 @@ def reading(plan: Plan, frame: Frame, adds: bool) -> str:
     text = (
         _COMBINED[plan.combine].format(*parts) if plan.combine in _COMBINED else joint.join(parts)
     )
-    groups = " and ".join(field.name or "header" for field in plan.by)
+    groups = " and ".join(field.name or ("row", "column")[field.axis] for field in plan.by)
     if plan.show in (Show.ANY, Show.ALL) and plan.test:
         scope = f", for {'every' if plan.show is Show.ALL else 'any'} {groups}" * bool(groups)
         return f"whether {text} is {plan.test.text}{scope}"
@@ -257,7 +270,8 @@ def reading(plan: Plan, frame: Frame, adds: bool) -> str:
         if not count:
             return f"{groups} in {'descending' if is_descending else 'ascending'} order of {text}"
         place = f"{count} " * (count > 1) + f"number {skipped + 1} " * bool(skipped)
-        return f"{groups} with the {place}{'highest' if is_descending else 'lowest'} {text}"
+        whole = f"{plan.show} for the " * (plan.show in (Show.TOTAL, Show.AVERAGE))
+        return f"{whole}{groups} with the {place}{'highest' if is_descending else 'lowest'} {text}"
     if plan.test:
         return f"{'count of ' * (plan.show is Show.COUNT)}{groups} with {text}"
     return "average of " * (plan.show is Show.AVERAGE) + text + f", by {groups}" * bool(groups)
@@ -276,7 +290,8 @@ def _query_reading(query: Query, plan: Plan, frame: Frame, adds: bool) -> str:
     elif query.counted is not None:
         what = f"count of distinct {query.counted.name or 'labels'}"
     elif query.aggregate is not Aggregate.VALUE or adds:
-        what = f"{'sum' if query.aggregate is Aggregate.VALUE else query.aggregate} of {what}"
+        name = "sum" if query.aggregate is Aggregate.VALUE else query.aggregate.replace("_", " ")
+        what = f"{name} of {what}"
     others = [c for c in query.conditions if c.kind != "header"]
     where = ", ".join(str(c) for c in sorted(others, key=lambda condition: condition.start))
     return f"{what} where {where}" if where else what

@@ -25,19 +25,21 @@ from cellsense.questions.candidates import (
     value_tags,
 )
 from cellsense.questions.frames.frame import Frame
-from cellsense.questions.linking.link import Link, Linker, Linking, Phrase
+from cellsense.questions.linking.link import Link, Linking, Phrase
+from cellsense.questions.linking.linker import Linker
 from cellsense.questions.linking.parse import Parse, load_grammar
 from cellsense.questions.network.programs import slots_of
 from cellsense.questions.network.shortlist import WHOLE
 from cellsense.questions.planning.clauses.clauses import Clauses
 from cellsense.questions.planning.clauses.sorting import read_clauses
 from cellsense.questions.planning.expressions import Expressions
-from cellsense.questions.planning.measures import Measures
-from cellsense.questions.planning.plans import Aggregate, Combine, Plan, Show, reading
+from cellsense.questions.planning.measures import Measures, is_money
+from cellsense.questions.planning.plans import FRACTIONS, Aggregate, Combine, Plan, Show, reading
 from cellsense.questions.planning.run import Outcome, Runner
 from cellsense.questions.planning.shapes.drafts import Draft
 from cellsense.questions.planning.shapes.groupings import GRAINS
 from cellsense.questions.planning.shapes.planner import drafts
+from cellsense.questions.planning.verbs import is_plain_deed
 
 _MOST_RUN, _MOST_RUN_IF_LONG, _LONG = 24, 10, 20_000  # plans; rows
 _WORTH_RUNNING = 0.8  # how much more a plan may cost than the cheapest that gave an answer
@@ -47,6 +49,8 @@ _LINK_GAPS = 0.01, 0.1, 0.25
 _SHORT = 20  # rows
 _SPELLED_OUT, _LOOSE = 0.95, 0.81  # qualities of a link
 _MOST_DRAFTS = 120  # of one sorting of the phrases
+# Rare steps, and the common ones that they are named and ranked as.
+_KINDRED = {Combine.GAP: Combine.DIFFERENCE, Combine.COMPOUND: Combine.GROWTH}
 
 
 class _Step(NamedTuple):
@@ -125,6 +129,7 @@ def _candidate(
     unmatched = [p for p in clauses.unmatched if p.link is not Link.NOTHING or p not in draft.used]
     tags = _plan_tags(draft, outcome, values) + clauses.tags + _unused_tags(clauses, draft, unused)
     tags += ["noun guessed"] * (len(unmatched) < len(clauses.unmatched))
+    unmatched = [p for p in unmatched if not is_plain_deed(frame, parse, draft, p)]
     unmatched += [phrase for phrase in unused if phrase.link is Link.NUMBER]
     doubts = Doubts(
         spelled(parse, [*_places(unmatched), *shaky]),
@@ -161,9 +166,12 @@ def _is_open(
     return (
         (plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues)
         or "only a label" in tags
+        or _counts_an_amount(plan, step.clauses)
+        or (parse.asks_how_many and _gives_money(frame, plan))
+        or (parse.asks_whether and "any" not in cues and _offers_two(step.clauses))
         or ("sums rate" in outcome.facts and frame.is_ledger and "sum" not in cues)
         or (plan.combine is Combine.SHARE and values == [1])
-        or (is_unhinted and "target: close" in tags)
+        or ("target: hinted" not in tags and "target: close" in tags)
         or (
             is_unhinted
             and "target: clear" in tags
@@ -173,6 +181,30 @@ def _is_open(
         # "Staff" may be a job title, and may be everyone.
         or any(p.link is Link.VALUE and (p.start, p.end) in people for p in step.linking.phrases)
     )
+
+
+def _gives_money(frame: Frame, plan: Plan) -> bool:
+    query = plan.queries[0]
+    if (
+        not frame.is_ledger
+        or plan.show is not Show.VALUES
+        or query.aggregate in (Aggregate.COUNT, Aggregate.DISTINCT)
+    ):
+        return False
+    return any(c.kind == "header" and is_money(c.label) for c in query.conditions)
+
+
+def _counts_an_amount(plan: Plan, clauses: Clauses) -> bool:
+    """Say whether it counts the cells of "Days" for "how many days", which asks for their sum."""
+    query, cue = plan.queries[0], clauses.phrases.first("count")
+    headers = [c for c in query.conditions if c.kind == "header" and not c.is_partial]
+    is_counted = query.aggregate is Aggregate.COUNT and not clauses.phrases.is_chinese
+    return is_counted and cue is not None and any(c.start == cue.end for c in headers)
+
+
+def _offers_two(clauses: Clauses) -> bool:
+    """Say whether it is worded as "is Ann in Sales or in Finance?", which wants no yes."""
+    return any(phrase.cues == {"or"} for phrase in clauses.phrases.linked)
 
 
 def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
@@ -197,11 +229,7 @@ def _finding(frame: Frame, plan: Plan, outcome: Outcome) -> Finding:
         [] if outcome.compared is None else _proofs(frame, outcome.compared),
         outcome.make_labels,
         shown if is_as_shown else None,
-        (
-            plan.combine in (Combine.GROWTH, Combine.FALL, Combine.SHARE)
-            and plan.show is not Show.COUNT
-        )
-        or keeps_percent,
+        (plan.combine in FRACTIONS and plan.show is not Show.COUNT) or keeps_percent,
         plan.show is Show.VALUES and outcome.size > 1 and first.aggregate is not Aggregate.LIST,
     )
 
@@ -229,7 +257,11 @@ def _operation(plan: Plan, adds: bool) -> str:
     if plan.show is not Show.VALUES:
         return "lookup"
     if plan.combine is not Combine.EACH:
-        return "ratio" if plan.combine is Combine.SHARE else plan.combine.value
+        return (
+            "ratio"
+            if plan.combine is Combine.SHARE
+            else _KINDRED.get(plan.combine, plan.combine).value
+        )
     return ("sum" if adds else "lookup") if aggregate is Aggregate.VALUE else aggregate.value
 
 
@@ -289,6 +321,7 @@ def _kind(frame: Frame, clauses: Clauses, phrase: Phrase) -> str:
 
 def _plan_tags(draft: Draft, outcome: Outcome, values: list[Value]) -> list[str]:
     plan, aggregate = draft.plan, draft.plan.queries[0].aggregate
+    aggregate = Aggregate.MEDIAN if aggregate is Aggregate.DEVIATION else aggregate
     steps = (
         f"{'by ' * bool(plan.by)}{'test ' * bool(plan.test)}{'rank ' * bool(plan.rank)}{plan.show}"
     )
@@ -300,7 +333,9 @@ def _plan_tags(draft: Draft, outcome: Outcome, values: list[Value]) -> list[str]
         *draft.tags,
         *outcome.facts,
     ]
-    tags += [f"combine {plan.combine}"] * (len(plan.queries) > 1) + [f"over {plan.queries[0].over}"]
+    tags += [f"combine {_KINDRED.get(plan.combine, plan.combine)}"] * (len(plan.queries) > 1) + [
+        f"over {plan.queries[0].over}"
+    ]
     tags += value_tags(values)
     is_merged = any(
         c.options and c in plan.queries[-1].conditions for c in plan.queries[0].conditions

@@ -11,18 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrays import Bools, Floats, Ints, indices, is_new
 from cellsense.core.cells import Value
 from cellsense.core.sheet import Kind
 from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
+from cellsense.questions.frames.timeline import MONTHS_IN
+from cellsense.questions.planning.arithmetic import combined, ranked, reduced
 from cellsense.questions.planning.plans import (
-    EXTREMES,
+    FRACTIONS,
     Aggregate,
     Combine,
     Condition,
     Plan,
     Query,
-    Rank,
     Scope,
     Show,
 )
@@ -121,17 +122,17 @@ class Runner:
             return None
         if plan.combine is Combine.EACH and len(found) > 1:
             return self._several(plan, found)
-        numbers = self._combined(plan.combine, found)
+        numbers = combined(plan, [groups.numbers for groups in found])
         facts = set().union(*(groups.facts for groups in found))
         kept = present = indices(np.isfinite(numbers))
         if plan.test is not None and len(present):
             typical = (
                 float(np.median(np.abs(numbers[present[:500]]))) if plan.test.scale != 1 else 0
             )
-            is_fraction = plan.combine in (Combine.GROWTH, Combine.FALL, Combine.SHARE)
+            is_fraction = plan.combine in FRACTIONS
             kept = present[plan.test.holds(numbers[present], 0 if is_fraction else typical)]
         if plan.rank is not None:
-            kept = _ranked(numbers, kept, plan.rank, facts)
+            kept = ranked(numbers, kept, plan.rank, facts)
         if plan.member is not None:
             kept = np.intersect1d(kept, plan.by[0].codes[plan.member.rows])
         if len(present) < 1 + any(field.grain or plan.show is not Show.VALUES for field in plan.by):
@@ -193,10 +194,13 @@ class Runner:
         if plan.show is Show.VALUES:
             return Outcome(len(kept), amounts, labels, behind, facts=facts)
         cells = np.stack([f.cells[own] for f, own in zip(plan.by, members, strict=True)], 1)
+        are_spans = [field.grain in MONTHS_IN for field in plan.by]
         width = len(plan.by) + (plan.show is Show.BOTH)
         return Outcome(
             len(kept) * width,
-            lambda: self._named(cells, labels(), amounts() if plan.show is Show.BOTH else []),
+            lambda: self._named(
+                cells, are_spans, labels(), amounts() if plan.show is Show.BOTH else []
+            ),
             lambda: [names for names in labels() for _ in range(width)],
             cells[cells >= 0] if (cells >= 0).any() else behind,
             used,
@@ -204,12 +208,18 @@ class Runner:
         )
 
     def _named(
-        self, cells: Ints, labels: list[tuple[str, ...]], amounts: list[Value]
+        self,
+        cells: Ints,
+        are_spans: list[bool],
+        labels: list[tuple[str, ...]],
+        amounts: list[Value],
     ) -> list[Value]:
         """Give each group's members, typed where a cell names them, and then its amount if any."""
         typed, values = iter(self.frame.source.values(cells.ravel())), list[Value]()
         for place, names in enumerate(labels):
-            values += [name if (value := next(typed)) is None else value for name in names]
+            for name, is_span, value in zip(names, are_spans, typed, strict=False):
+                is_day = isinstance(value, datetime.date)  # which a year or a month is not
+                values.append(name if value is None or (is_span and is_day) else value)
             values += amounts[place : place + 1]
         return values
 
@@ -279,7 +289,7 @@ class Runner:
 
     def _typed(self, numbers: Floats, plan: Plan, found: list[_Groups]) -> list[Value]:
         plain = [float(f"{number:.14g}") for number in numbers.tolist()]
-        keeps_unit = plan.combine in (Combine.EACH, Combine.SUM, Combine.DIFFERENCE)
+        keeps_unit = plan.combine in (Combine.EACH, Combine.SUM, Combine.DIFFERENCE, Combine.GAP)
         is_measured = keeps_unit and plan.queries[0].aggregate not in (
             Aggregate.COUNT,
             Aggregate.DISTINCT,
@@ -287,21 +297,6 @@ class Runner:
         if is_measured and self.frame.columns[found[0].columns[0]].kind is not Kind.NUMBER:
             return [datetime.timedelta(seconds=round(number * 86_400)) for number in plain]
         return [int(number) if number.is_integer() else number for number in plain]
-
-    def _combined(self, combine: Combine, found: list[_Groups]) -> Floats:
-        first, *others = (groups.numbers for groups in found)
-        if not others:
-            return first
-        if combine in (Combine.SUM, Combine.DIFFERENCE):
-            total: Floats = first + sum(others) if combine is Combine.SUM else first - others[0]
-            scale = max(
-                np.abs(np.nan_to_num(first)).max(), np.abs(np.nan_to_num(others[0])).max(), 1
-            )
-            return total.round(13 - int(math.log10(scale)))
-        base = np.where(others[0] == 0, np.nan, others[0])
-        if combine in (Combine.SHARE, Combine.RATIO):
-            return first / base
-        return (first - base) / np.abs(base) * (-1 if combine is Combine.FALL else 1)
 
     def _aggregated(self, query: Query, by: tuple[Field, ...]) -> _Groups | None:
         if (query, by) not in self._groups:
@@ -334,7 +329,7 @@ class Runner:
         counts = np.bincount(owners, minlength=size)
         if not len(cells) and aggregate is not Aggregate.COUNT:
             return None
-        totals, sources = _reduced(aggregate, numbers, owners, counts, cells)
+        totals, sources = reduced(aggregate, numbers, owners, counts, cells)
         if aggregate in (Aggregate.SUM, Aggregate.VALUE):
             decimals = max(frame.decimals(column) for column in columns.tolist())
             totals = totals.round(decimals) if decimals < 9 else totals
@@ -380,7 +375,8 @@ class Runner:
         if counted is None:
             cells = frame.each(ROWS).cells[lines]
         else:
-            pairs = np.unique(owners.astype(np.int64) * len(counted.labels) + counted.codes[lines])
+            pairs = np.sort(owners.astype(np.int64) * len(counted.labels) + counted.codes[lines])
+            pairs = pairs[is_new(pairs)]
             owners, cells = pairs // len(counted.labels), counted.cells[pairs % len(counted.labels)]
         counts = np.bincount(owners, minlength=size).astype(float)
         numbers = (
@@ -449,45 +445,3 @@ def _apart(
     is_head = is_top & is_general & (np.bincount(groups, is_top)[groups] == 1)
     keep = np.where(has_counted, is_counted, is_top)
     return np.where(_any_in_group(is_head, groups), is_head, keep) if is_stated else keep
-
-
-def _reduced(
-    aggregate: Aggregate, numbers: Floats, owners: Ints, counts: Ints, cells: Ints
-) -> tuple[Floats, Ints | None]:
-    """Give each group's number and, if all are the numbers of single cells, those cells."""
-    is_filled, size = counts > 0, len(counts)
-    if aggregate is Aggregate.COUNT:
-        return counts.astype(float), None
-    totals, sources = np.full(size, np.nan), np.full(size, -1, np.int32)
-    if counts.max() == 1:
-        totals[owners], sources[owners] = numbers, cells
-        return totals, sources
-    if aggregate in EXTREMES:
-        (np.fmin if aggregate is Aggregate.MINIMUM else np.fmax).at(totals, owners, numbers)
-        picked = indices(numbers == totals[owners])[::-1]
-        sources[owners[picked]] = cells[picked]
-        return totals, sources
-    if aggregate is Aggregate.MEDIAN:
-        ordered = np.sort(numbers) if size == 1 else numbers[np.lexsort((numbers, owners))]
-        starts, sizes = (counts.cumsum() - counts)[is_filled], counts[is_filled]
-        totals[is_filled] = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
-        return totals, None
-    sums = numbers.sum(keepdims=True) if size == 1 else np.bincount(owners, numbers, size)
-    divisors = counts[is_filled] if aggregate is Aggregate.AVERAGE else 1
-    totals[is_filled] = sums[is_filled] / divisors
-    return totals, None
-
-
-def _ranked(numbers: Floats, kept: Ints, rank: Rank, facts: set[str]) -> Ints:
-    """Keep the places asked for. A single place is shared by all that tie for it."""
-    keys = -numbers[kept] if rank.is_descending else numbers[kept]
-    stop = rank.skipped + (rank.places or len(kept))
-    if len(kept) < max(stop, 2):
-        return kept[:0]
-    near = indices(keys <= np.partition(keys, stop - 1)[stop - 1])
-    order = near[np.argsort(keys[near], stable=True)]
-    chosen = order[rank.skipped : stop]
-    tied = order[keys[order] == keys[chosen[-1]]]
-    if len(order) > stop or (rank.places == 1 and len(tied) > 1):
-        facts.add("tie")
-    return kept[tied if rank.places == 1 else chosen]

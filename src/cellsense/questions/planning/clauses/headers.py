@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from cellsense.core.arrays import indices
 from cellsense.questions.frames.frame import COLUMNS, ROWS, Field, Frame
+from cellsense.questions.frames.timeline import MONTHS_IN
 from cellsense.questions.linking.link import Link, Phrase
 from cellsense.questions.linking.phrases import Phrases
 from cellsense.questions.planning.clauses.choices import (
@@ -21,7 +24,7 @@ from cellsense.text.measures import Measure
 
 # "Who reports to Ann?" and "Who does Ann manage?" look for Ann among the managers.
 _MISPLACED = frozenset(("name before a shared value", "verb after a shared value"))
-_NAMES_COMPARED = 300
+_NAMES_COMPARED, _FEW = 300, 12
 
 
 def take_headers(frame: Frame, clauses: Clauses) -> None:
@@ -34,6 +37,8 @@ def take_headers(frame: Frame, clauses: Clauses) -> None:
             continue
         role = _role(phrases, phrase)
         is_trait = len(columns) == 1 and frame.columns[columns[0]].nature is Measure.TRAIT
+        if len(columns) == 1 and _groups_by_a_number(frame, phrases, phrase, columns[0]):
+            is_trait, role = True, "each"
         is_grouping = is_trait and role == "each" and not phrases.first("high", "low")
         if is_grouping or all(frame.is_label[column] for column in columns):
             for own in [phrase.field] if phrase.field else map(frame.field_of, columns[:4]):
@@ -61,6 +66,22 @@ def take_headers(frame: Frame, clauses: Clauses) -> None:
             clauses.conditions.remove(condition)
     clauses.conditions += choices
     spare_options(clauses)
+
+
+def _groups_by_a_number(frame: Frame, phrases: Phrases, phrase: Phrase, column: int) -> bool:
+    """Say whether it asks for "rent by number of bedrooms", of which there are few."""
+    cue = phrases.before(phrase)
+    cue = phrases.before(cue) if cue and "count" in cue.cues else cue
+    if (
+        cue is None
+        or "each" not in cue.cues
+        or "ratio" in cue.cues
+        or phrases.first("sort", "high", "low")
+    ):
+        return False
+    if not (frame.is_ledger and frame.is_measure[column]) or cue.cues & {*MONTHS_IN, "day"}:
+        return False
+    return len(np.unique(frame.numbers[column, :_NAMES_COMPARED])) <= min(_FEW, frame.height // 3)
 
 
 def _header_condition(frame: Frame, phrases: Phrases, phrase: Phrase) -> Condition:

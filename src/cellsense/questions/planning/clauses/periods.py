@@ -21,6 +21,7 @@ from cellsense.questions.frames.timeline import (
 from cellsense.questions.linking.link import Link, Phrase
 from cellsense.questions.linking.phrases import Phrases
 from cellsense.questions.planning.plans import Condition
+from cellsense.text.lexicon import is_numeral
 
 _OPENINGS = "since", "after", "before", "until"
 
@@ -45,7 +46,12 @@ def take_idle_words(phrases: Phrases) -> None:
         ):
             is_period = after.link is Link.PERIOD and not phrases.first("growth", "rise", "change")
             noun = phrases.after(after) if after.number and units[phrase.end] == "the" else after
-            if is_period or (noun and noun.cues & {*MONTHS_IN, "all", "and", "early", "late"}):
+            is_counted = noun is not after and not is_numeral(units[after.start])  # "over the five"
+            if (
+                is_period
+                or is_counted
+                or (noun and noun.cues & {*MONTHS_IN, "all", "and", "early", "late"})
+            ):
                 phrases.remove(phrase)
 
 

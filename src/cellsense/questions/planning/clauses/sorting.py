@@ -11,12 +11,11 @@ from cellsense.questions.linking.link import Link, Linking, Phrase
 from cellsense.questions.linking.parse import Parse
 from cellsense.questions.linking.phrases import Phrases
 from cellsense.questions.planning.clauses.chains import follow_chains
-from cellsense.questions.planning.clauses.choices import (
-    join_alternatives,
-)
+from cellsense.questions.planning.clauses.choices import join_alternatives
 from cellsense.questions.planning.clauses.clauses import Clauses
 from cellsense.questions.planning.clauses.comparing import with_bounds
 from cellsense.questions.planning.clauses.headers import take_headers
+from cellsense.questions.planning.clauses.runs import fill_runs
 from cellsense.questions.planning.clauses.timing import with_periods
 from cellsense.questions.planning.clauses.values import take_values
 from cellsense.questions.planning.measures import Measures
@@ -40,6 +39,7 @@ def read_clauses(
     )
     for clauses in islice(variants, _MOST_VARIANTS):
         take_headers(frame, clauses)
+        fill_runs(frame, clauses)
         join_alternatives(clauses)
         _take_sizes(frame, clauses)
         yield clauses

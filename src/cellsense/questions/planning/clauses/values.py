@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cellsense.questions.frames.frame import ROWS, Frame
 from cellsense.questions.linking.link import Link, Phrase
+from cellsense.questions.linking.phrases import Phrases
 from cellsense.questions.planning.clauses.choices import (
     options_of,
     place_option,
@@ -14,6 +15,12 @@ from cellsense.questions.planning.clauses.clauses import Clauses
 from cellsense.questions.planning.plans import Condition
 
 _NAMES_SHOWN = 4
+
+
+def _heading_word(phrases: Phrases, phrase: Phrase) -> Phrase | None:
+    """Find the "under" of "the items under current assets", which compares nothing."""
+    cue = phrases.before(phrase, "less")
+    return cue if cue and phrases.parse.units[cue.start] == "under" else None
 
 
 def take_values(frame: Frame, clauses: Clauses) -> None:
@@ -47,6 +54,9 @@ def take_values(frame: Frame, clauses: Clauses) -> None:
             phrases.remove(joint if goes_on else None)
         else:
             place_option(groups, phrase, condition, ROWS, clauses)
+            phrases.remove(
+                _heading_word(phrases, phrase) if own.is_nested or not own.is_key else None
+            )
         phrases.remove(phrase)
         clauses.tags += ["partial value"] * (phrase.cover < 0.9) + ["loose value"] * (
             len(phrase.members) > 1

@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 from cellsense.questions.frames.frame import Field
 from cellsense.questions.linking.link import Phrase
 from cellsense.questions.planning.expressions import Expression
-from cellsense.questions.planning.plans import (
-    Plan,
-)
+from cellsense.questions.planning.plans import Plan
 
 
 class Draft(NamedTuple):

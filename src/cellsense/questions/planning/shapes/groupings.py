@@ -98,7 +98,8 @@ class Groupings:
                     found.append(Grouping((field,), (f"by: grain {role}",), (phrase,)))
         for phrase, field, role, is_picked in self._clauses.dimensions:
             is_date = field.column >= 0 and frame.is_dated[field.column]
-            is_loose = phrase.cover < 0.9 and not self._says("when", "day")  # "orders": Order Date
+            # As "orders" is for Order Date, and "registration" for Registered.
+            is_loose = min(phrase.cover, phrase.quality) < 0.9 and not self._says("when", "day")
             if not (is_date and (found or is_loose)):
                 tags = (
                     f"by: named {role}",

@@ -8,6 +8,7 @@ from cellsense.questions.planning.expressions import Expression, Expressions
 from cellsense.questions.planning.plans import (
     EXTREMES,
     Aggregate,
+    Scope,
     Show,
     Test,
 )
@@ -49,8 +50,9 @@ def _plain(request: Request, expression: Expression) -> Iterator[Draft]:
     lacks_the_average = aggregate is Aggregate.VALUE and says("average") and is_single
     if not lacks_the_average:
         yield make_draft(expression, Grouping())
-    if says("each", "respectively"):
-        groupings = request.groupings.of(expression, says("each"))
+    is_stepwise = expression.queries[-1].scope is Scope.EARLIER
+    if says("each", "respectively") or is_stepwise:
+        groupings = request.groupings.of(expression, says("each") or is_stepwise)
     else:
         groupings = request.groupings.of_choices(expression)
     each = [grouping for grouping in request.groupings.named if grouping.used]
@@ -78,6 +80,7 @@ def _filters(request: Request, expression: Expression, test: Test) -> Iterator[D
         return  # "how many rows" tests each row, which a condition does
     shows = [Show.COUNT] if says("count") and not says("which") else []
     shows += [Show.LABELS] + [Show.BOTH, Show.VALUES] * (not frame.is_ledger)
+    shows = [Show.COUNT] if request.counts_periods else shows
     for grouping in request.groupings.of(expression, True):
         for show in shows:
             yield make_draft(expression, grouping, test=test, show=show)

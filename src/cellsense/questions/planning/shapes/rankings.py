@@ -30,11 +30,25 @@ def rankings(request: Request, expression: Expression) -> Iterator[Draft]:
     shows += [Show.BOTH] * (not frame.is_ledger or request.says("and", "respectively"))
     for rank, used in request.orders:
         steps = {"rank": rank, "test": request.clauses.test}
+        merged = _merging(request, used[0]) if rank.places > 1 else None
         for grouping in request.groupings.of(expression, True):
-            yield from (make_draft(expression, grouping, (), used, show=s, **steps) for s in shows)
+            for show in [merged] if merged else shows:
+                yield make_draft(expression, grouping, (), used, show=show, **steps)
+        if merged:
+            continue
         if frame.is_list and query.aggregate is Aggregate.VALUE and len(expression.queries) == 1:
             yield from _best_rows(request, expression, Order(rank, used))
         yield from of_another(request, expression, used, **steps)
+
+
+def _merging(request: Request, cue: Phrase) -> Show | None:
+    """Read "the sum of the top three", and "the average of the five lowest"."""
+    phrases = request.phrases
+    before = phrases.before(cue)
+    before = phrases.before(before) if before and before.number else before
+    if before and phrases.parse.units[before.end] == "of" and before.cues & {"sum", "average"}:
+        return Show.TOTAL if "sum" in before.cues else Show.AVERAGE
+    return Show.TOTAL if request.says("merge") and not request.says("which", "who") else None
 
 
 def _may_rank(request: Request, expression: Expression) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from cellsense.questions.frames.frame import ROWS
 from cellsense.questions.linking.link import Phrase
 from cellsense.questions.planning.clauses.bounds import MOST_PLACES
+from cellsense.questions.planning.clauses.clauses import CONTRASTS
 from cellsense.questions.planning.expressions import Expressions
 from cellsense.questions.planning.measures import is_codes
 from cellsense.questions.planning.plans import (
@@ -52,6 +53,8 @@ class Request:
             return False
         if is_labels and says("who") and self._is_by_code(draft):
             return False
+        if plan.show in (Show.TOTAL, Show.AVERAGE) and plan.rank and plan.given is None:
+            return True
         if plan.given is not None:
             return not self._asks_for_a_name or self.phrases.parse.units[0] != "which"
         if plan.rank is not None and self._ranks_records:
@@ -76,6 +79,17 @@ class Request:
         return self.frame.is_ledger and is_codes(draft.plan.by[0].texts(first))
 
     @cached_property
+    def counts_periods(self) -> bool:
+        """Whether it asks "in how many years", or 有几年."""
+        parse = self.phrases.parse
+        asking = {"count", "much"} if parse.is_chinese else {"count"}
+        ends = {end for _, end, cues in parse.cues if cues & asking}
+        is_counted = any(
+            start in ends and cues.intersection(GRAINS) for start, _, cues in parse.cues
+        )
+        return is_counted and not self.says("which", "who")
+
+    @cached_property
     def _ranks_records(self) -> bool:
         """Whether it asks who has the most or fewest records, in Chinese: 记录最多."""
         cue, units = self.phrases.first("high", "low"), self.phrases.parse.units
@@ -96,9 +110,14 @@ class Request:
             return ""
         if (noun := phrases.after(cue)) is None or noun.start != cue.end:
             return ""
-        if "each" in noun.cues and noun.cues.intersection(GRAINS) and not self.says("when"):
-            return "number"  # "the lowest quarterly sales"
         last = phrases.after(noun)
+        is_step = last is not None and last.start == noun.end and last.cues.intersection(CONTRASTS)
+        if (
+            ("each" in noun.cues or is_step)
+            and noun.cues.intersection(GRAINS)
+            and not self.says("when")
+        ):
+            return "number"  # "the lowest quarterly sales", "the largest annual increase"
         if last is None or last.start > noun.end or last.columns is None:
             return "name" if noun.cues.intersection(GRAINS) else ""
         is_described = any(d.phrase is noun for d in self.clauses.dimensions)
@@ -127,6 +146,8 @@ class Request:
         if not used and (word := self.phrases.first("sort")):
             is_descending = not cues or bool(cues[0].cues & _WAYS[True])
             return [Order(Rank(is_descending, 0), (*ends, word))]
+        if not cues and used and (word := self.phrases.first("rank")):  # "ranks third"
+            return [Order(Rank(True, places, skipped), (word, *used))]
         ways = [way for way in (False, True) if any(p.cues & _WAYS[way] for p in cues)]
         return [
             Order(

@@ -27,10 +27,22 @@ def verdicts(request: Request, expression: Expression) -> Iterator[Draft]:
             yield from _existence(request, expression)
         yield from _is_best(request, expression)
     elif expression.sign is None or stated is None:
-        yield make_draft(expression, Grouping(), test=test, show=Show.ANY)
-        for grouping in request.groupings.of(expression, request.says("any", "all", "each")):
-            for show in Show.ANY, Show.ALL:
+        if not _is_about_one_row(request, expression):
+            yield make_draft(expression, Grouping(), test=test, show=Show.ANY)
+        is_any, is_all = request.says("any"), request.says("all")
+        shows = [Show.ANY] * (is_any or not is_all) + [Show.ALL] * (is_all or not is_any)
+        for grouping in request.groupings.of(expression, is_any or is_all or request.says("each")):
+            for show in shows:
                 yield make_draft(expression, grouping, test=test, show=show)
+
+
+def _is_about_one_row(request: Request, expression: Expression) -> bool:
+    """Say whether it asks "is any order over 500?", which no sum of the orders answers."""
+    cue, query = request.phrases.first("any"), expression.queries[0]
+    if cue is None or request.says("sum") or query.aggregate is not Aggregate.VALUE:
+        return False
+    named = [c.start for c in query.conditions if c.kind == "header" and c.start >= 0]
+    return request.frame.is_ledger and all(cue.start < start for start in named)
 
 
 def _existence(request: Request, expression: Expression) -> Iterator[Draft]:
