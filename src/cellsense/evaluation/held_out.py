@@ -13,7 +13,7 @@ from cellsense.structure.layout import Layout
 from cellsense.structure.pipeline import stated_layouts
 from cellsense.table import Table
 from cellsense.text.cues import Cue, cues_of
-from cellsense.training.agreement import RIGHT_FROM, meanings, share_alike
+from cellsense.training.agreement import Reading
 from cellsense.training.example import Example, is_held_out
 from cellsense.training.sources import sheets, tables
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
@@ -36,15 +36,15 @@ def score_sheet(stated: StatedSheet, model: StructureModel) -> Result:
     """Judge each labelled table by what was found, and each found table by the labels."""
     result = Result(stated.name)
     labelled, found = stated_layouts(stated.sheet, stated.hints), analyse(stated.sheet, model)
-    gold, ours = meanings(labelled), meanings(found)
-    verdicts = [share_alike([layout], gold, ours) >= RIGHT_FROM for layout in labelled]
+    gold, ours = Reading(labelled), Reading(found)
+    verdicts = [gold.agrees_on(layout, ours) for layout in labelled]
     result.add("sheets_right", all(verdicts), group=stated.source)
     result.add("tables_right", sum(verdicts), len(verdicts))
     for layout in found:
         is_confident = not Table(layout, stated.name).is_doubtful
         result.add("confident_share", is_confident)
         if is_confident:
-            result.add("right_when_confident", share_alike([layout], ours, gold) >= RIGHT_FROM)
+            result.add("right_when_confident", ours.agrees_on(layout, gold))
     return result
 
 

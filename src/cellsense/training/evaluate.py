@@ -7,7 +7,7 @@ import numpy as np
 
 from cellsense.core.cells import OUTSIDE, ROLES
 from cellsense.structure import StructureModel, analyse
-from cellsense.training.agreement import meanings
+from cellsense.training.agreement import Reading
 from cellsense.training.corrected import as_example
 from cellsense.training.example import UNKNOWN, Example
 from cellsense.training.metrics import class_f1, macro_f1
@@ -39,7 +39,9 @@ def evaluate(model: StructureModel, examples: Iterable[Example]) -> Score:
         totals.append(pair[1])
         gold, predicted = pair.swapaxes(0, 1)
         differs = ranges[0] != ranges[1] or ((gold != predicted) & (gold != UNKNOWN)).any()
-        if differs or (example.layouts and meanings(example.layouts) != meanings(found.layouts)):
+        if example.layouts and not differs:
+            differs = Reading(example.layouts).meanings != Reading(found.layouts).meanings
+        if differs:
             wrong.append(f"{example.name}: {sheet.name}")
     gold_roles, found_roles = np.hstack(roles)
     gold_totals, found_totals = np.hstack(totals)

@@ -15,7 +15,7 @@ from cellsense.core.arrays import Floats
 from cellsense.flatten.checks import signs
 from cellsense.structure import StructureModel, analyse, load_model
 from cellsense.structure.pipeline import stated_layouts
-from cellsense.training.agreement import RIGHT_FROM, meanings, share_alike
+from cellsense.training.agreement import Reading
 from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
 
@@ -27,9 +27,9 @@ _STEPS, _GENERATED = 20_000, 120
 def outcomes(model: StructureModel, sheets: Iterable[StatedSheet]) -> Iterator[Outcome]:
     """Give the signs of each table that a model finds, and whether it is right."""
     for stated in sheets:
-        right = meanings(stated_layouts(stated.sheet, stated.hints))
+        right = Reading(stated_layouts(stated.sheet, stated.hints))
         for layout in analyse(stated.sheet, model):
-            is_right = share_alike([layout], meanings([layout]), right) >= RIGHT_FROM
+            is_right = Reading([layout]).agrees_on(layout, right)
             yield {sign.name: float(sign.strength) for sign in signs(layout)}, is_right
 
 
