@@ -1,20 +1,37 @@
 """The mixture of sources that the structure network trains on."""
 
 import random
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from cellsense.core.cells import DATA, FIELD_ROLES, NOTE, OUTSIDE, ROW_HEADER, TITLE, FieldRole
+from cellsense.core.arrays import Ints
+from cellsense.core.cells import (
+    AGGREGATION,
+    DATA,
+    FIELD_ROLES,
+    INDEX,
+    INDEX_NAME,
+    NOTE,
+    OUTSIDE,
+    ROW_HEADER,
+    TITLE,
+    VALUE_NAME,
+    FieldRole,
+)
 from cellsense.structure.pipeline import stated_layouts
+from cellsense.structure.relations.decisions import DIMENSION, LABEL_KINDS, MEMBER, PLAIN, UNIT
+from cellsense.text.cues import Cue
 from cellsense.training.corrected import as_example
 from cellsense.training.example import NOT_TITLE, STUB_OR_DATA, UNKNOWN, Example, is_held_out
 from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.labels import load_field_roles
 from cellsense.training.sources import lists, sheets, tables
 from cellsense.training.sources.labelled import WORKBOOKS, StatedSheet, labelled_sheets
+from cellsense.training.sources.sketches import sketched_sheets
 from cellsense.training.structure import augment
 from cellsense.training.structure.samples import Sample, make_sample
 from cellsense.values import Values
@@ -30,9 +47,9 @@ LOADERS: dict[str, Callable[[Path], Iterator[Example]]] = {
     "aggrecol": sheets.aggrecol_examples,
 }
 SOURCES = tuple(dict.fromkeys([*LOADERS, *WORKBOOKS, "plain"]))
-# How often each is drawn. "labelled" are the tables with model-labelled field roles, "stated" the
-# sheets that were model-labelled whole, and "together" is several tables on one sheet.
-SHARES = {
+# How often each is drawn. "labelled" are the tables with model-labelled field roles, and "together"
+# is several tables on one sheet.
+FIRST_SHARES = {
     "imtqa": 19,
     "hitab": 3,
     "wtq": 4,
@@ -42,12 +59,16 @@ SHARES = {
     "saus": 1.5,
     "aggrecol": 0.5,
     "labelled": 7,
-    "stated": 22,
     "plain": 5,
     "together": 3,
-    "generated": 27,
+    "generated": 35,
 }
+# Then come the real sheets that were model-labelled whole, and the sketches.
+LAST_SHARES = FIRST_SHARES | {"generated": 15, "stated": 32, "sketched": 22}
 _BARE_SHARE = {"imtqa": 0.75, "hitab": 0.4, "wtq": 0.4, "tatqa": 0.5}
+_ROLE_OF_KIND = np.full(len(LABEL_KINDS), UNKNOWN, np.int8)
+_ROLE_OF_KIND[[MEMBER, DIMENSION, UNIT]] = INDEX, INDEX_NAME, VALUE_NAME
+_DIFFERENCE = re.compile(r"\+?[A-Z]+(\d+)-[A-Z]+\1")  # of two cells in a row
 _LIMITS = ((12, 7), (16, 8), (20, 9), (24, 12), (40, 14))
 
 
@@ -71,34 +92,38 @@ class Corpus:
 
     examples: dict[str, list[Example]]
     captions: dict[int, list[str]]
+    shares: Mapping[str, float]
 
     @classmethod
     def of(cls, examples: list[Example]) -> "Corpus":
         """Sort examples by source, leaving out those held out."""
         examples = [example for example in examples if not is_held_out(example)]
         by_source = {name: [e for e in examples if e.source == name] for name in LOADERS}
-        by_source |= {
-            name: [e for e in examples if e.source == name] for name in ("stated", "plain")
-        }
+        by_source["plain"] = [example for example in examples if example.source == "plain"]
         by_source["labelled"] = with_field_roles(examples)
         generated = [generate(FIRST_TRAINING_SEED + seed).example for seed in range(600)]
         captioned = by_source["statsheets"] + by_source["saus"] + generated
-        return cls(by_source, {zone: _texts(captioned, zone) for zone in (TITLE, NOTE)})
+        captions = {zone: _texts(captioned, zone) for zone in (TITLE, NOTE)}
+        return cls(by_source, captions, FIRST_SHARES)
 
     @classmethod
     def load(cls, data: Path) -> "Corpus":
-        """Read every source from its folder under `data`."""
+        """Read the sources of the first stage from their folders under `data`."""
         examples = [example for load in LOADERS.values() for example in load(data)]
-        examples += [
-            _example("stated", stated) for stated in labelled_sheets(data, "train", WORKBOOKS)
-        ]
         rng = random.Random(0)
         plain = (lists.as_list(*found, rng) for found in lists.plain_lists(data) for _ in range(2))
         return cls.of(examples + [_example("plain", stated) for stated in plain if stated.hints])
 
+    def completed(self, data: Path) -> "Corpus":
+        """Add the sources of the last stage."""
+        stated = [_example("stated", each) for each in labelled_sheets(data, "train", WORKBOOKS)]
+        sketched = [_example("sketched", each) for each in sketched_sheets("train", copies=2)]
+        examples = self.examples | {"stated": stated, "sketched": sketched}
+        return replace(self, examples=examples, shares=LAST_SHARES)
+
     def draw(self, rng: random.Random) -> Sample:
         """Draw a sheet, vary it, and compute its features."""
-        (source,) = rng.choices(list(SHARES), list(SHARES.values()))
+        (source,) = rng.choices(list(self.shares), list(self.shares.values()))
         if source == "together":
             return make_sample(self._together(rng))
         if source == "generated":
@@ -109,7 +134,9 @@ class Corpus:
             return make_sample(example, rng.choice(example.ranges))
         if example.source in _BARE_SHARE and _has_banner(example):
             return make_sample(example, example.ranges[0] if example.ranges else None)
-        if source not in ("generated", "plain") and rng.random() < 0.4 / (1 + (source == "stated")):
+        if source not in ("generated", "plain") and rng.random() < 0.4 / (
+            1 + (source not in FIRST_SHARES)
+        ):
             example = augment.respace(example, rng)
         if example.source in _BARE_SHARE:
             example = augment.caption(example, self.captions, rng)
@@ -129,7 +156,8 @@ class Corpus:
 
     def _together(self, rng: random.Random) -> Example:
         parts: list[Example] = []
-        source = rng.choice((*_BARE_SHARE, "statsheets", "stated", "stated", "stated"))
+        sources = (*_BARE_SHARE, "statsheets", "stated", "stated", "stated", "sketched")
+        source = rng.choice([name for name in sources if name in self.shares])
         while len(parts) < 2 + (rng.random() < 0.3):
             part = self._varied(source, (9, 6), rng)
             if part.ranges and not _has_banner(part):
@@ -141,12 +169,35 @@ class Corpus:
 def _example(source: str, stated: StatedSheet) -> Example:
     """Restate a sheet's hints by cell, leaving open what they do not settle."""
     example = as_example(stated.name, stated.sheet, stated_layouts(stated.sheet, stated.hints))
+    if source != "plain":
+        example = replace(example, field_roles=_implied_field_roles(example))
     assert example.zones is not None
     zones = np.where(example.zones == OUTSIDE, NOT_TITLE, example.zones).astype(np.int8)
     if source == "plain":  # which of a list's first columns are its key
         keys = zones[1:, :3]
         keys[(keys == DATA) | (keys == ROW_HEADER)] = STUB_OR_DATA
     return replace(example, source=source, zones=zones, layouts=())
+
+
+def _implied_field_roles(example: Example) -> Ints:
+    """Give headers those of TabularNet's roles that follow from their labels and the formulas."""
+    sheet, roles = example.sheet, np.full(augment.shape_of(example), UNKNOWN, np.int8)
+    for layout in example.layouts:
+        own = roles[layout.range.top :, layout.range.left :]
+        for lines, decisions in layout.decided if layout.is_regular else ():
+            found = np.full(lines.labels.shape, UNKNOWN, np.int8)
+            is_derived = decisions.totals != PLAIN
+            if lines.axis:
+                found = _ROLE_OF_KIND[decisions.kinds]
+                formulas = (
+                    sheet.formulas.get(c, "") for c in lines.body.max(1, initial=-1).tolist()
+                )
+                is_derived |= np.array([bool(_DIFFERENCE.fullmatch(text)) for text in formulas])
+            else:  # a parent that sums its children is still one of an index set
+                is_derived &= lines.cues & Cue.TOTAL_WORD > 0
+            found[is_derived, lines.last_level[is_derived]] = AGGREGATION
+            own[layout.slots(lines.labels[lines.is_written])] = found[lines.is_written]
+    return roles
 
 
 def _has_banner(example: Example) -> bool:
