@@ -1,6 +1,7 @@
 """Turns a block of rows and data columns into records."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +17,7 @@ from cellsense.flatten.records import Part, Records
 from cellsense.structure.layout import MOST_FIELDS, Block, Layout
 from cellsense.structure.relations.decisions import MEASURE
 from cellsense.structure.relations.leanings import is_turned
+from cellsense.text.compounds import split_status
 
 _SAMPLE = 50
 
@@ -75,10 +77,24 @@ class BlockReader:
         for level, name, time, cells in index_sets:
             name = name or time or corner[level] * (level in taken)
             name = name or self._namer.for_members(cells, plan.texts)
-            key = records.add(Part.INDEX, name, np.tile(cells, len(labels)))
-            if not plan.texts.keys().isdisjoint(cells.tolist()):
-                records.texts[key] = plan.texts
+            self._add_index(records, name, cells, plan.texts)
         return self._without_blanks(records, block, plan)
+
+    def _add_index(
+        self, records: Records, name: str, cells: Ints, texts: Mapping[int, str]
+    ) -> None:
+        """Add a column of members, and beside it one for words such as "revised" after periods."""
+        shown = dict(zip(cells.tolist(), self._layout.values.labels(cells), strict=True))
+        parts = {cell: split_status(texts.get(cell, label)) for cell, label in shown.items()}
+        rows = len(records.lines) // len(cells)
+        key = records.add(Part.INDEX, name, np.tile(cells, rows))
+        records.texts[key] = {
+            cell: text for cell, (text, _) in parts.items() if text != shown[cell]
+        }
+        if statuses := {cell: status for cell, (_, status) in parts.items() if status}:
+            marked = np.where(np.isin(cells, list(statuses)), cells, -1)
+            key = records.add(Part.INDEX, self._namer.word("Status"), np.tile(marked, rows))
+            records.texts[key] = statuses
 
     def wide(self, block: Block) -> Records:
         """Keep each column where it is."""

@@ -31,6 +31,7 @@ STOCK_NAMES = {  # the names that are made up, each with its Chinese
     "Section": "分组",
     "Category": "类别",
     "Item": "项目",
+    "Status": "状态",
     "Value": "数值",
     **{name: dimension.chinese for name, dimension in DIMENSIONS.items()},
 }

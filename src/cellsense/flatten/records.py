@@ -15,7 +15,7 @@ from cellsense.core.arrays import Bools, Ints
 from cellsense.core.arrow import from_numpy
 from cellsense.core.names import unique_names
 from cellsense.flatten.flat import IS_TOTAL, Flat, label_array
-from cellsense.flatten.remarks import NOTE, is_plain_list, typed_columns
+from cellsense.flatten.remarks import NOTE, is_unchanged, typed_columns
 from cellsense.structure.layout import Layout
 
 
@@ -87,7 +87,7 @@ def stack(layout: Layout, parts: Sequence[Records], fields: dict[str, int]) -> F
     names = unique_names([*flag, *(layout.column_names.get(n, n) for n in names)])[len(flag) :]
 
     own_units = {key: unit for part in parts for key, unit in part.units.items()}
-    is_plain = is_plain_list(layout, len(lines))
+    is_plain = is_unchanged(layout, len(lines))
     columns, sources, set_aside, units = {}, {}, {}, {}
     for name, (key, column) in zip(names, cells.items(), strict=True):
         is_label = key.part in (Part.LABEL, Part.INDEX)

@@ -31,8 +31,8 @@ class Column(NamedTuple):
         return f"{measure} {_CHINESE[self.holds] if is_chinese else self.holds}"
 
 
-def is_plain_list(layout: Layout, records: int) -> bool:
-    """Say whether a sheet holds one header row, that many records, and nothing else."""
+def is_unchanged(layout: Layout, records: int) -> bool:
+    """Say whether that many records are all the rows of the sheet but its one header."""
     sheet, bounds = layout.sheet, layout.sheet.bounds
     return (
         records == bounds.height - 1

@@ -13,6 +13,7 @@ from cellsense.text.periods import find_periods, parse_period
 _EDGES = " _-–—:;,./>|：，"
 _NUMBER = re.compile(r"#?\d+(?:st|nd|rd|th)?(?![\d%])")
 _BREAKS = re.compile(r"[\s_.:;/|–-]+(?![^(]*\))|(?<=[a-z])(?=[A-Z])|(?<=[\u4e00-\u9fff])(?=.)")
+_STATUS = re.compile(r"[(\[]?[^\W\d_]{2,}\.?[)\]]?")
 _MOST_BREAKS = 6
 _LEAST_DENSITY = 0.6
 _LONG_STEM = 20  # characters that all members repeat are a measure's name from this length on
@@ -41,7 +42,29 @@ def split_compounds(labels: Sequence[str]) -> dict[str, Split]:
         )
         if is_grid and density * len(splits) > most and len({*splits.values()}) == len(splits):
             best, most = splits, density * len(splits)
-    return best or split_members(labels)
+    return _with_stem(best) or split_members(labels)
+
+
+def _with_stem(splits: dict[str, Split]) -> dict[str, Split]:
+    """Give the members the word that stands before each of them, as in "Order 1 Quantity"."""
+    stems = {label.partition(split.member)[0] for label, split in splits.items()}
+    if len(stems) != 1 or not (stem := stems.pop()).strip(_EDGES):
+        return splits
+    longer = {
+        label: _without(label, 0, len(stem) + len(split.member)) for label, split in splits.items()
+    }
+    is_numbered = all(
+        _NUMBER.fullmatch(s.member) and not parse_period(s.member) for s in splits.values()
+    )
+    return longer if is_numbered and all(map(all, longer.values())) else splits
+
+
+def split_status(label: str) -> tuple[str, str]:
+    """Take off a period the word that says how final its figures are, as in "2009 revised"."""
+    period = parse_period(label)
+    if not period or not _STATUS.fullmatch(period.flag or ""):
+        return label, ""
+    return label[: label.rindex(period.flag)].strip(_EDGES), period.flag.strip("()[]")
 
 
 def numbered_groups(labels: Sequence[str]) -> dict[str, Split]:
