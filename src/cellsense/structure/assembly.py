@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cellsense.core.arrays import Bools, Ints
-from cellsense.core.cells import ROW_HEADER, SECTION, VALUE_NAME
+from cellsense.core.cells import AGGREGATION, COLUMN_HEADER, INDEX, ROW_HEADER, SECTION, VALUE_NAME
 from cellsense.structure.doubts import Odds, Topic, least_sure
 from cellsense.structure.draft import Draft
 from cellsense.structure.headers.columns import Panel, find_panels, header_cells, under
@@ -50,7 +50,7 @@ def assemble(
         grid=draft.grid,
         roles=table.roles,
         header_types=draft.header_types,
-        field_roles=draft.field_roles,
+        field_roles=table.field_roles(),
         label_kinds=table.label_kinds,
         cell_confidence=draft.cell_confidence,
         is_regular=draft.is_regular,
@@ -125,6 +125,13 @@ class _Assembly:
             sums, decisions = self._decide(lines, ("totals",))
             self._enter(lines, sums, decisions, np.zeros(len(lines), int), {})
         return row_paths, column_paths, blocks
+
+    def field_roles(self) -> Ints:
+        """Give TabularNet's roles, with the column headers that are members as its indexes."""
+        roles = self.draft.field_roles
+        is_member = (self.label_kinds == MEMBER) & (self.roles == COLUMN_HEADER)
+        is_member &= (self.draft.grid >= 0) & (roles != AGGREGATION)
+        return np.where(is_member, np.int8(INDEX), roles)
 
     def _rows(self, lines: LabelledLines) -> tuple[Ints, Ints, tuple[int, ...]]:
         """Give the rows that are records, their paths, and the column of each level of those."""

@@ -55,11 +55,15 @@ class RowTree:
                 is_own = lines.is_written[row]
             if (weights := np.array(letters) * is_own).any():
                 levels[row] = weights.argmax()
+        # The last row of a group, such as an area's years, stands for it over the groups after it.
+        is_other = heads_by_group(lines, self.cells, self.parents)
+        levels[self.parents[is_other]] = lines.first_level[is_other]
         return levels
 
     @cached_property
     def _names(self) -> Ints:
-        return self.lines.shown[np.arange(len(self.lines)), self._naming_levels]
+        at = np.arange(len(self.lines)), self._naming_levels
+        return np.where(self.lines.shown[at] >= 0, self.lines.shown[at], self.cells[at])
 
     def scopes(self) -> Ints:
         """Give each row the first of the rows that share its parent and its outer labels."""
@@ -73,7 +77,8 @@ class RowTree:
 
     def families(self) -> dict[int, Ints]:
         """List the children of each record, passing over sections."""
-        is_single = ~self._is_shared[np.arange(len(self.lines)), self._naming_levels]
+        at = np.arange(len(self.lines)), self._naming_levels
+        is_single = ~self._is_shared[at] & is_new(self.cells.T).T[at] | (self.cells[at] < 0)
         nearest = nearest_ancestors(self.parents, self.is_record)
         children = indices((nearest >= 0) & is_single[nearest] & self.is_record)
         children = children[np.argsort(nearest[children], kind="stable")]
@@ -147,6 +152,16 @@ class RowTree:
             is_false = ~self.lines.is_written[rows] & (cells[firsts] != cells[rows])
             cells[rows] = np.where(is_false & (firsts < rows)[:, None], -1, cells[rows])
         return cells
+
+
+def heads_by_group(lines: LabelledLines, cells: Ints, parents: Ints) -> Bools:
+    """Mark the rows that start a group under a row of another, both labelled in one column."""
+    level = lines.first_level
+    is_repeat = ~is_new(cells.T).T
+    is_grouped = (is_repeat | np.roll(is_repeat, -1, 0)) & (cells >= 0)
+    is_outer = (parents >= 0) & (level >= 0) & (level < lines.last_level[parents])
+    heads: Bools = is_outer & is_grouped[parents, level] & lines.has_values[parents]
+    return heads
 
 
 def _is_grouped_upward(lines: LabelledLines) -> bool:

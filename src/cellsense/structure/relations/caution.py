@@ -17,6 +17,7 @@ from cellsense.text.cues import Cue
 # The odds that a change needs: in any plain list, and where only its words suggest it.
 _CAREFUL, _WARY, _NEVER = 6.0, 100.0, 1e9
 _LEAST_MEMBERS = 3
+_STRAY_INDENTS = 0.02  # so few rows with a leading space are slips
 _IDENTIFIER = re.compile(r"[a-z].*|.+[_.].+")
 
 
@@ -55,7 +56,7 @@ def _is_laid_out(lines: LabelledLines, sums: TotalFinder) -> bool:
     if lines.axis:
         return lines.crosses_arranged
     return bool(
-        lines.indents.any()
+        lines.indents.any(1).mean() > _STRAY_INDENTS
         or lines.outline.any()
         or np.ptp(lines.emphasis % 2)
         or (lines.cues & Cue.OF_WHICH).any()

@@ -63,14 +63,14 @@ def decode(
     """Decide on every line. `scores` are for the lines `shown`, which stand in for the others."""
     chances: dict[str, Floats] = {head: scores[head].astype(np.float64) for head in QUESTIONS}
     labels = lines.labels[shown]
-    is_blank = labels < 0
+    is_blank, keys = labels < 0, label_keys(lines.values, labels)
     chances["spans"][~is_blank] = 1, 0, 0
     chances["kinds"][is_blank] = np.eye(HEADS["kinds"])[MEASURE]
     chances["run_ons"][lines.has_values[shown] | lines.is_header[shown] | lines.axis > 0] = 1, 0, 0
     chances["totals"][~lines.has_values[shown]] = 1, 0, 0
     if lines.axis:
         lean_on_levels(chances["kinds"], lines, shown)
-        _agree_on_members(chances["kinds"], label_keys(lines.values, labels), ~is_blank)
+        _agree_on_members(chances["kinds"], keys, ~is_blank)
         lean_on_members(chances["kinds"], lines, sums, shown)
         lean_on_stacked_words(chances, lines, shown)
         lean_on_spans(chances["spans"], lines, shown)
@@ -85,6 +85,8 @@ def decode(
 
     found = {head: chances[head].argmax(-1).astype(np.int8)[stand_ins] for head in HEADS}
     sureness = {head: (chances[head].max(-1) / chances[head].sum(-1))[stand_ins] for head in HEADS}
+    if lines.axis:
+        sureness["kinds"] = _sureness_of_members(chances["kinds"], keys)[stand_ins]
     parents = np.full(len(shown), -1)
     sure: Floats = np.ones(len(shown))
     if not lines.axis:
@@ -124,6 +126,13 @@ def _agree_on_members(kinds: Floats, keys: Ints, is_written: Bools) -> None:
             undecided = siblings & (belongs < 1 - _UNDECIDED)
             means[undecided] = means[siblings].mean(0)
         kinds[lines, level] = means[groups]
+
+
+def _sureness_of_members(kinds: Floats, keys: Ints) -> Floats:
+    """Give the chance that each header is rightly unpivoted or not; a lone one never is."""
+    belongs = (kinds[..., MEMBER] + kinds[..., COMPOUND]) / kinds.sum(-1)
+    is_lone = ((keys == keys[(keys != -1).argmax(0), range(keys.shape[1])]) | (keys == -1)).all(0)
+    return np.where(is_lone, 1, np.maximum(belongs, 1 - belongs))
 
 
 def _agree_on_rows(kinds: Floats, is_written: Bools) -> Floats:

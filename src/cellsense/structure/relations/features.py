@@ -18,7 +18,7 @@ from cellsense.text.cues import Cue
 from cellsense.text.vocabulary import load_vocabulary, unit_length
 
 FEATURE_VERSION = 1
-SLOT_TRAITS, LINE_TRAITS = texts.TRAITS + STYLE_TRAITS + 42, 84
+SLOT_TRAITS, LINE_TRAITS = texts.TRAITS + STYLE_TRAITS + 45, 96
 _MOST_WITNESSES, _LABEL_COLUMNS = 48, 3
 _FORMULAS = [
     re.compile(pattern).search
@@ -59,10 +59,12 @@ def describe(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> Features:
         ],
         -1,
     )
+    profiles = _profiles(lines, chosen)
     own = [
         *_place_traits(lines, chosen),
         *_sum_traits(lines, sums, chosen),
-        *_value_traits(lines, chosen),
+        *profiles.traits,
+        *_twin_traits(label_keys(lines.values, lines.leaves[chosen]), profiles),
     ]
     traits = np.empty((LINE_TRAITS, len(chosen)), np.float32)
     for row, trait in zip(traits, [*own, *_table_traits(lines)], strict=True):
@@ -72,8 +74,9 @@ def describe(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> Features:
     else:
         firsts = text_ids[np.arange(len(chosen)), (cells >= 0).argmax(1)]
         codes = np.array([text.code for text in read])[firsts]
-        wording = links.Wording(unit_length(vectors.sum(1)), keys[..., -1].max(1), codes)
-        candidates, pairs = links.describe_links(lines, sums, chosen, wording)
+        capitals = np.array([text.is_upper for text in read])[firsts]
+        wording = links.Wording(unit_length(vectors.sum(1)), keys[..., -1].max(1), codes, capitals)
+        candidates, pairs = links.describe_links(lines, sums, chosen, wording, profiles.formats)
     bags = np.array([text.bag for text in read])
     return Features(slots, traits.T, text_ids, corner_ids, meanings, bags, candidates, pairs)
 
@@ -134,6 +137,9 @@ def _label_traits(lines: LabelledLines, chosen: Ints, keys: Ints, vectors: Float
         _counts((inner * 1021 + spans) * depth + level, has_inner) > 1,
         has_inner & (inner[np.minimum(before, count - 1), level] == inner),
         has_inner[np.minimum(before, count - 1), level] & (before < count),
+        starts & (before < count) & (after - line == line - before),  # labels at equal distances
+        (after < count) & (before < count) & (after - line < line - before),
+        (after < count) & (before < count) & (after - line > line - before),
     ]
     stacked = np.empty((len(traits), count, depth), np.float32)
     for layer, trait in zip(stacked, traits, strict=True):
@@ -181,6 +187,9 @@ def _sum_traits(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> list[F
     is_parent = np.zeros((2, len(lines) + 1), bool)
     is_parent[[[0], [1]], trees] = True
     as_parent = np.array([sums.bits_as_parents(parents)[chosen] for parents in trees])
+    is_proven = np.zeros(len(lines), bool)
+    is_proven[list(sums.beyond_doubt)] = True
+    cover = np.array([sums.cover_as_parents(parents)[chosen] for parents in trees])
     among_values = label_cues(lines.values, lines.body[chosen, :_LABEL_COLUMNS])
     return [
         *found[:, chosen],
@@ -188,6 +197,9 @@ def _sum_traits(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> list[F
         *is_parent[:, chosen],
         *np.tanh(as_parent / 6),
         *np.tanh(as_parent / 30),
+        *np.exp(-20 * np.abs(cover - 1)),
+        *(cover > 1.05),
+        is_proven[chosen],
         np.bitwise_or.reduce(among_values, 1) & Cue.TOTAL_ALONE > 0,
         np.bitwise_or.reduce(among_values, 1) & Cue.TOTAL_WORD > 0,
         *np.tanh(sums.bits[:, chosen] / 8),
@@ -196,7 +208,36 @@ def _sum_traits(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> list[F
     ]
 
 
-def _value_traits(lines: LabelledLines, chosen: Ints) -> list[Floats | Bools]:
+class _Profiles(NamedTuple):
+    """What the values of each line are like."""
+
+    traits: list[Floats | Bools]
+    sizes: Floats  # the mean logarithm
+    shapes: Floats  # how they vary across the line, at unit length
+    formats: Ints  # one number for each format; -1 for a line with no numbers
+
+
+def _twin_traits(leaves: Ints, profiles: _Profiles) -> list[Floats | Bools]:
+    """Set each line beside another with its innermost label: like values mean like quantities."""
+    own, order = np.arange(len(leaves)), leaves.argsort(kind="stable")
+    follows = (leaves[order[1:]] == leaves[order[:-1]]) & (leaves[order[1:]] != -1)
+    earlier, later, twins = order[:-1][follows], order[1:][follows], own.copy()
+    twins[earlier] = later
+    twins[later] = earlier
+    has_twin = twins != own
+    restarts = has_twin & (leaves == leaves[has_twin.argmax()])
+    return [
+        has_twin,
+        has_twin / np.maximum(np.abs(twins - own), 1),
+        restarts,
+        np.append(restarts[1:], False),
+        np.tanh(np.abs(profiles.sizes - profiles.sizes[twins])),
+        has_twin * (profiles.shapes * profiles.shapes[twins]).sum(1),
+        profiles.formats != profiles.formats[twins],
+    ]
+
+
+def _profiles(lines: LabelledLines, chosen: Ints) -> _Profiles:
     """Describe each line's values, and set them beside those of the other lines."""
     values, sheet = lines.values, lines.values.sheet
     body = lines.body[:, :: lines.body.shape[1] // _MOST_WITNESSES + 1][chosen]
@@ -250,7 +291,7 @@ def _value_traits(lines: LabelledLines, chosen: Ints) -> list[Floats | Bools]:
     formats = np.where(is_number.any(1), styles[..., 0][firsts], -1)
     formulas = [sheet.formulas.get(cell) for cell in body[firsts].tolist()]
     keys, percents = label_keys(values, body), values.is_percent(body).sum(1) / counts
-    return [
+    traits = [
         *means,
         filled.mean(1),
         (is_new(np.sort(keys, 1)).sum(1) - ~filled.all(1)) / np.maximum(filled.sum(1), 1),
@@ -265,6 +306,9 @@ def _value_traits(lines: LabelledLines, chosen: Ints) -> list[Floats | Bools]:
         _counts(formats, formats >= 0) / len(formats),
         *np.array([_formula_traits(formula) for formula in formulas]).T,
     ]
+    return _Profiles(
+        traits, size, centred, np.where(formats >= 0, 2 * formats + (percents > 0.5), -1)
+    )
 
 
 def _formula_traits(formula: str | None) -> list[bool]:

@@ -11,7 +11,7 @@ from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
 from cellsense.text.cues import Cue
 
-CHOICES, PAIR_TRAITS = 16, 43
+CHOICES, PAIR_TRAITS = 16, 51
 _NEAREST, _CAPTIONS, _LOOKS = 3, 6, 24
 _ALIKE = 0.6  # the cosine from which a total is taken to repeat a caption's words
 
@@ -22,6 +22,7 @@ class Wording(NamedTuple):
     meanings: Floats
     numberings: Ints  # the style of numbering, or 0
     codes: NDArray[np.str_]
+    capitals: Bools
 
 
 def no_links(count: int) -> tuple[Ints, Floats]:
@@ -30,12 +31,12 @@ def no_links(count: int) -> tuple[Ints, Floats]:
 
 
 def describe_links(
-    lines: LabelledLines, sums: TotalFinder, chosen: Ints, wording: Wording
+    lines: LabelledLines, sums: TotalFinder, chosen: Ints, wording: Wording, formats: Ints
 ) -> tuple[Ints, Floats]:
     """Give each chosen line's candidates, as places among the chosen, and each pair's traits."""
     count = len(chosen)
     is_caption, cues = ~lines.has_values[chosen], lines.cues[chosen]
-    looks = distinct(lines.looks[chosen] * 8191 + wording.numberings)[1]
+    looks = distinct((lines.looks[chosen] * 2 + wording.capitals) * 8191 + wording.numberings)[1]
     owners, firsts, lasts = _sums(sums, chosen, len(lines))
     apparent = _among(chosen, lines.apparent_parents[:, chosen])
     other = _candidates(looks, is_caption, np.vstack([owners, apparent]))
@@ -58,7 +59,18 @@ def describe_links(
     keys = label_keys(lines.values, lines.leaves[chosen])
     outer = np.maximum.accumulate(np.arange(len(lines)) * (lines.first_level == 0))[chosen]
     has_codes = (codes != "")[own] & (codes != "")[other]
+    # A row's parts are each no larger than it, and run out once they add up to it.
+    sizes = sums.sizes[chosen]
+    running, wholes = sums.sizes.cumsum(0)[chosen], sizes[other]
+    filled = np.log((running[:, None] - running[other] + 1e-9).clip(1e-9) / (wholes + 1e-9))
+    is_comparable = (wholes > 0) & (sizes[:, None] > 0)
+    shares = np.array([sizes[:, None] <= wholes, np.abs(filled) < 0.01, filled > 0.01])
     traits = [
+        *(shares & is_comparable).sum(-1) / np.maximum(is_comparable.sum(-1), 1),
+        *compared(wording.capitals),
+        (formats[own] == formats[other]) & (formats[own] >= 0),
+        (formats[own] % 2 > formats[other] % 2) & (formats[own] >= 0),
+        np.tanh(between(lines.first_level[chosen] == 0) / 2),
         own - other == 1,
         np.log(own - other) / 3,
         np.tanh((indents[own] - indents[other]) / 3),

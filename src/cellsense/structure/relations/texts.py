@@ -43,6 +43,7 @@ class LabelText(NamedTuple):
     keys: tuple[int, ...]
     code: str  # a leading code without its trailing zeros: a parent's begins its children's
     is_period: bool
+    is_upper: bool
 
 
 @lru_cache(maxsize=1 << 14)
@@ -71,4 +72,4 @@ def read_label(label: str) -> LabelText:
     keys = label, _DIGITS.sub("9", label), words[0], words[-1], style
     hashes = tuple(zlib.crc32(key.encode("utf-8", "replace")) for key in keys)
     stem = code[0].rstrip("0.-") if code else ""
-    return LabelText(traits, tokens, bag, hashes, stem, period is not None)
+    return LabelText(traits, tokens, bag, hashes, stem, period is not None, label.isupper())

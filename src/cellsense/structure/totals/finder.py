@@ -6,6 +6,7 @@ What adds up is evidence for the relation network, which says which lines are to
 import math
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from cellsense.structure.totals.arithmetic import (
 from cellsense.structure.wording import label_cues, label_keys
 from cellsense.text.cues import Cue
 
-_WITNESSES = 32
+_WITNESSES, _LARGEST = 32, 3
 _LEAST_WITNESSES, _MOST_SCATTERED = 12, 80
 _MOST_LEVELS = 8
 _MOST_RECURRING_LABELS = 40
@@ -93,6 +94,18 @@ class TotalFinder:
             heads = parents[children[starts]]
             bits[heads] = np.maximum(self._evidence(heads, children, starts), -4)
         return bits
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """The sizes of each line's numbers in the few witnesses that hold the largest."""
+        sizes = np.abs(or_zero(self._matrix))
+        return sizes[:, (-np.log1p(sizes).sum(0)).argsort(kind="stable")[:_LARGEST]]
+
+    def cover_as_parents(self, parents: Ints) -> Floats:
+        """Give the share of each line's size that its children's come to."""
+        sizes, parents = self.sizes.sum(1), nearest_ancestors(parents, self._has_numbers)
+        covered = np.bincount(parents + 1, sizes, len(parents) + 1)[1:]
+        return covered / np.where(sizes > 0, sizes, np.inf)
 
     def _evidence(self, lines: Ints, parts: Ints, starts: Ints) -> Floats:
         known = or_zero(self._matrix[parts])

@@ -17,12 +17,13 @@ from cellsense.training.relations.samples import LineSample, make_samples
 from cellsense.training.sources import lists
 from cellsense.training.sources.labelled import SOURCES as LABELLED_SOURCES
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
+from cellsense.training.sources.sketches import sketched_sheets
 from cellsense.training.sources.tables import hitab_trees
 
 SOURCES = (*LABELLED_SOURCES, "plain")
 # How often each group's samples are drawn.
-SHARES = {"labelled": 48, "generated": 35, "plain": 10, "relaid": 5, "hitab": 2}
-_VARIATIONS, _GENERATED, _RELAID = 2, 7000, 3
+SHARES = {"labelled": 42, "sketched": 27, "generated": 18, "plain": 8, "relaid": 4, "hitab": 1}
+_VARIATIONS, _GENERATED, _RELAID, _SKETCHED = 2, 4500, 2, 3
 
 
 def load_group(data: Path, group: str, seed: int) -> list[LineSample]:
@@ -53,6 +54,9 @@ def _sheets(data: Path, group: str, rng: random.Random) -> Iterator[StatedSheet]
         for stated in labelled_sheets(data, "train"):
             yield stated
             yield from (varied(stated, rng) for _ in range(_VARIATIONS - 1))
+    elif group == "sketched":
+        for stated in sketched_sheets("train", _SKETCHED):
+            yield varied(stated, rng) if rng.random() < 0.4 else stated
     elif group == "generated":
         for _ in range(_GENERATED):
             stated = generated_sheet(rng)

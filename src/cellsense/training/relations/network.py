@@ -20,13 +20,13 @@ _BY_SLOT, _BY_LINE = ("spans", "kinds"), ("totals", "run_ons")
 class Size:
     """The dimensions of a network, kept in its folder's config."""
 
-    members: int = 3
-    width: int = 64
+    members: int = 1
+    width: int = 96
     layers: int = 2
-    recurrent_width: int = 24
-    pair_width: int = 32
+    recurrent_width: int = 32
+    pair_width: int = 48
     bag_width: int = 8
-    dropout: float = 0.15
+    dropout: float = 0.1
 
 
 class RelationNetwork(nn.Module):
@@ -76,21 +76,21 @@ class RelationNetwork(nn.Module):
         bags: Tensor,
         candidates: Tensor,
         pairs: Tensor,
-        mask: Tensor,
+        mask: Tensor | None,
     ) -> dict[str, Tensor]:
         """Score a padded batch; the arguments are those of `Features`."""
         texts = self.from_text(torch.cat([4 * meanings, self.bags(bags).sum(1)], -1))
         own = self.from_lines(lines)[:, :, None]
         corners = self.from_corner(functional.embedding(corner_ids, texts))[:, None]
         state = self.from_slots(slots) + functional.embedding(text_ids, texts) + own + corners
-        state, filled = self.dropout(state), mask * slots[..., :1]
+        state, filled = self.dropout(state), slots[..., :1]  # padding is blank too
         for layer in self.layers:
             state = layer(state, mask, filled)
         state = self.norm(state)
 
         pooled = [line_mean(state, mask, 2), line_mean(state, filled, 2), own]
         line = functional.relu(self.to_line(torch.cat(pooled, -1)))
-        line = torch.cat([line, self.along(line, mask[:, :, :1])], -1)
+        line = torch.cat([line, self.along(line, None if mask is None else mask[:, :, :1])], -1)
         line = self.dropout(functional.relu(self.mixed(line)))
         by_slot = self.slot_heads(torch.cat([state, line.expand_as(state)], -1))
         by_line = self.line_heads(line[:, :, 0])
@@ -120,10 +120,9 @@ class Ensemble(nn.Module):
     def forward(self, *features: Tensor) -> list[Tensor]:
         """Give the probabilities of one table's lines, as the product asks for them."""
         slots, lines, text_ids, corner_ids, meanings, bags, candidates, pairs = features
-        mask = torch.ones_like(slots[None, ..., :1])
         inputs = [tensor[None] for tensor in (slots, lines, text_ids, corner_ids)]
-        inputs += meanings, bags, candidates[None], pairs[None], mask
-        logits = [network.logits(*inputs).values() for network in self.networks]
+        inputs += meanings, bags, candidates[None], pairs[None]
+        logits = [network.logits(*inputs, mask=None).values() for network in self.networks]
         return [torch.cat(scores).softmax(-1).mean(0) for scores in zip(*logits, strict=True)]
 
 

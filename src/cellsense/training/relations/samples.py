@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from cellsense.core.arrays import Bools, Ints
+from cellsense.core.arrays import Bools, Ints, indices
+from cellsense.structure.headers.rows import heads_by_group
 from cellsense.structure.headers.spans import spread_labels
 from cellsense.structure.layout import Layout
 from cellsense.structure.relations.decisions import HEADS, NEITHER, QUESTIONS, SUM, Decisions
@@ -24,7 +25,7 @@ from cellsense.training.relations.network import RelationNetwork
 
 _BUDGET = 100, 60  # lines; less than in use, so that thinning is trained on too
 # There are few real tables, and the network would know each by heart from any of its details.
-_DROP_LANGUAGE, _DROP_TEXT, _DROP_TOKEN, _DROP_TRAIT, _JITTER = 0.1, 0.15, 0.5, 0.12, 0.08
+_DROP_LANGUAGE, _DROP_TEXT, _DROP_TOKEN, _DROP_TRAIT, _JITTER = 0.06, 0.1, 0.4, 0.06, 0.06
 _FULL_WEIGHT_LINES = 30
 
 
@@ -59,7 +60,7 @@ def _sample(lines: LabelledLines, decisions: Decisions, known: Collection[str]) 
     features = describe(lines, sums, shown)
     cells = spread_labels(lines, decisions.spans)
     parents, is_implied = _with_spanning_captions(lines, cells, decisions.parents)
-    parents = _under_bold_total(lines, decisions, parents)
+    parents = _under_last_of_group(lines, cells, _under_bold_total(lines, decisions, parents))
     is_body = ~lines.is_header
     asked = {
         "spans": ~lines.is_written & ~is_implied & (lines.has_values | bool(lines.axis))[:, None],
@@ -107,6 +108,16 @@ def _under_bold_total(lines: LabelledLines, decisions: Decisions, parents: Ints)
         return parents
     is_under = np.logical_and.accumulate(lines.apparent_parents[1, 1:] >= 0)
     return np.where(np.append(False, is_under) & (parents < 0), 0, parents)
+
+
+def _under_last_of_group(lines: LabelledLines, cells: Ints, parents: Ints) -> Ints:
+    """Let a group's last row stand for it as a parent, since only that row is still open."""
+    moved = parents.copy()
+    for row in indices(heads_by_group(lines, cells, parents)).tolist():
+        labels = cells[:, lines.first_level[row]]
+        last = indices(labels[:row] == labels[parents[row]])[-1]
+        moved[last + 1 :][parents[last + 1 :] == parents[row]] = last
+    return moved
 
 
 def _padded(arrays: Sequence[NDArray[Any]], blank: int, dtype: type) -> Tensor:
