@@ -29,6 +29,7 @@ def cell(marked):
         ("..{3}", None, "..³"),
         ("Area, km{2}", "Area, km²", "Area, km²"),
         ("Volume (m³)⁴", "Volume (m³)", "Volume (m³)⁴"),
+        ("σ{2}", "σ²", "σ²"),
         ("Vietnam²", "Vietnam", "Vietnam²"),
         ("kg ha{-1}", "kg ha⁻¹", "kg ha⁻¹"),
         ("3 × 10{6}", 3e6, "3 × 10⁶"),
@@ -67,6 +68,12 @@ def test_a_footnote_mark_is_shown_but_is_no_part_of_the_value(marked, value, tex
 )
 def test_a_label_is_the_words_alone(text, label):
     assert (cell(text).label(0), cell(text).labels([0])) == (label, [label])
+
+
+def test_a_square_stays_beside_its_root_unless_the_sheet_has_footnotes():
+    rows = [["Age"], ["Age²"], ["Dose³"]]
+    assert Values.guess(sheet_from_grid(rows)).labels([0, 1, 2]) == ["Age", "Age²", "Dose"]
+    assert Values.guess(sheet_from_grid([*rows, ["Sex¹"]])).label(1) == "Age"
 
 
 def test_a_mark_in_brackets_goes_only_if_a_note_opens_with_it():

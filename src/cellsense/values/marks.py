@@ -24,7 +24,7 @@ _SUSPECT_BYTES = re.compile(rb"[\xc2\xca-\xcd\xe1]|\xe2[\x81\xb1]|\xe3\x82[\x99\
 
 # Runs of raised characters that end a word: those inside one are spelling, as in phonetics.
 _RAISED_RUN = re.compile(rf"(?>[{RAISED}]+(?:[, ]+[{RAISED}]+)*)(?![a-zA-Z])")
-_UNIT = re.compile(r"(?:(?<![A-Za-z])(?:[kKcdhmµμn]?[mM]|Nm|ft|in|yd|mi|[sRrχx])|米|尺) ?$")
+_UNIT = re.compile(r"(?:(?<![A-Za-z])(?:[kKcdhmµμn]?[mM]|Nm|ft|in|yd|mi|[sRrxα-ω])|米|尺) ?$")
 _LETTER = re.compile(r"[^\W\d]")
 _ORDINAL = re.compile(r"st|nd|rd|th|er|re|ère|ème|nde")
 _LEADERS = re.compile(r"^(?:[.·] ?){2,}|^\.(?=[^\W\d_][a-z])|^…+|(?: ?[.·]){2,}$| ?…[… .]*$")
@@ -106,11 +106,25 @@ def bare_strings(strings: pa.Array, superscripts: Mapping[int, Runs]) -> pa.Arra
         is_marked = to_numpy(pc.match_substring_regex(strings, f"[{RAISED}{_COMBINING}]"), bool)
         is_marked[list(superscripts)] = True
         marked = indices(is_marked)
-        texts = zip(marked.tolist(), strings.take(from_numpy(marked)).to_pylist(), strict=True)
-        cleaned = (without_marks(text, superscripts.get(index, ())) for index, text in texts)
+        runs = [superscripts.get(index, ()) for index in marked.tolist()]
+        texts = strings.take(from_numpy(marked)).to_pylist()
+        cleaned = list(map(without_marks, texts, runs))
+        cleaned = _with_powers(cleaned, list(map(as_shown, texts, runs)), bare)
         composed = string_array(unicodedata.normalize("NFC", text) for text in cleaned)
         bare = pc.replace_with_mask(bare, from_numpy(is_marked), composed)
     return pc.replace_substring(bare, "\xa0", " ") if has_suspects else bare
+
+
+def _with_powers(cleaned: list[str], shown: list[str], strings: pa.Array) -> list[str]:
+    """Keep "Age²" whole on a sheet that also has "Age", and no first footnote."""
+    pairs = list(zip(cleaned, (text.strip(BLANKS) for text in shown), strict=True))
+    stems = [
+        bare for bare, text in pairs if text in (f"{bare}²", f"{bare}³") and bare[-1].isalpha()
+    ]
+    if not stems or any(re.search("(?<![⁻⁺⁰¹²³⁴-⁹])¹(?![⁰¹²³⁴-⁹])", text) for text in shown):
+        return cleaned
+    twins = set(strings.filter(pc.is_in(strings, string_array(stems))).to_pylist())
+    return [text if bare in twins and text[:-1] == bare else bare for bare, text in pairs]
 
 
 def noted_marks(strings: pa.Array) -> frozenset[str]:
