@@ -26,6 +26,26 @@ def is_new(array: NDArray[Any]) -> Bools:
     return starts
 
 
+def rises(array: NDArray[Any]) -> NDArray[Any]:
+    """Give each entry of a vector less the one before it; 0 for the first."""
+    found = np.zeros(len(array), array.dtype)
+    np.subtract(array[1:], array[:-1], out=found[1:])
+    return found
+
+
+def next_rises(array: NDArray[Any]) -> NDArray[Any]:
+    """Give the entry after each one of a vector, less that one; 0 for the last."""
+    return -rises(array[::-1])[::-1]
+
+
+def like_counts(keys: Ints, is_counted: Bools) -> Ints:
+    """Count the counted entries that share each one's key; 0 for the others."""
+    ordered = keys[is_counted]
+    ordered.sort()
+    counts: Ints = (ordered.searchsorted(keys, "right") - ordered.searchsorted(keys)) * is_counted
+    return counts
+
+
 def or_zero(numbers: Floats) -> Floats:
     """Put zero in the place of what is not a finite number."""
     return np.where(np.isfinite(numbers), numbers, 0.0)
@@ -33,7 +53,8 @@ def or_zero(numbers: Floats) -> Floats:
 
 def distinct(codes: Ints) -> tuple[Ints, Ints]:
     """List the distinct entries in order, and give each entry's place in that list."""
-    ordered = np.sort(codes, None)
+    ordered = codes.flatten()
+    ordered.sort()
     found = ordered[is_new(ordered)]
     return found, found.searchsorted(codes)
 

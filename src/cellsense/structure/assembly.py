@@ -140,8 +140,8 @@ class _Assembly:
         sums, decisions = self._decide(lines, tuple(_TOPICS))
         tree = RowTree(lines, decisions, is_stated=bool(self.hint.parents))
         span = np.concatenate([lines.levels, lines.across])
-        self.roles[np.ix_(lines.places[tree.is_section], span)] = SECTION
-        self.roles[np.ix_(lines.places[decisions.run_ons != 0], span)] = ROW_HEADER
+        self.roles[lines.places[tree.is_section, None], span] = SECTION
+        self.roles[lines.places[decisions.run_ons != 0, None], span] = ROW_HEADER
         self.joins |= tree.joins()
         self._mark_kinds(lines, decisions, ~lines.is_header)
         totals = self._enter(lines, sums, decisions, tree.scopes(), tree.families())
@@ -175,7 +175,7 @@ class _Assembly:
     def _mark_kinds(self, lines: LabelledLines, decisions: Decisions, chosen: Bools) -> None:
         if len(lines.levels):
             kinds = self.label_kinds.T if lines.axis else self.label_kinds
-            kinds[np.ix_(lines.places[chosen], lines.levels)] = decisions.kinds[chosen]
+            kinds[lines.places[chosen, None], lines.levels] = decisions.kinds[chosen]
 
     def _enter(
         self,

@@ -19,7 +19,7 @@ PIECES, VECTORS = "pieces.model", "vectors.npy"
 
 def unit_length(vectors: Floats) -> Floats:
     """Scale each vector to length 1, leaving zero vectors as they are."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
     scaled: Floats = vectors / np.maximum(lengths, 1e-6)[..., None]
     return scaled
 

@@ -44,9 +44,9 @@ def find_panels(values: Values, draft: Draft) -> list[Panel]:
 def header_cells(lines: LabelledLines, decisions: Decisions) -> tuple[Ints, Bools]:
     """Give the path of each column, and mark the columns that are more than a place for a label."""
     cells = spread_labels(lines, decisions.spans)
-    is_ignored = np.isin(cells, lines.labels[(decisions.kinds == IGNORED) & lines.is_written])
-    is_named = ((cells >= 0) & ~is_ignored).any(1, keepdims=True)
-    if is_ignored.any():
+    ignored = lines.labels[(decisions.kinds == IGNORED) & lines.is_written]
+    if len(ignored) and (is_ignored := np.isin(cells, ignored)).any():
+        is_named = ((cells >= 0) & ~is_ignored).any(1, keepdims=True)
         fewer = np.where(is_ignored & is_named, -1, cells)
         # A row of numbers that alone tells the columns apart names them.
         names = {*map(tuple, lines.values.label_rows(fewer[lines.has_values]))}

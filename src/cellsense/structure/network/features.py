@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from cellsense.core.arrays import Floats, Ints, distinct
-from cellsense.core.sheet import Kind, Sheet, Style
+from cellsense.core.arrays import Floats, Ints
+from cellsense.core.sheet import Kind, Sheet
 from cellsense.structure.network.window import Window, is_year
+from cellsense.structure.styling import TRAITS, styling_of
 from cellsense.structure.wording import typed_texts
 from cellsense.text.cues import Cue, cues_of, leading_spaces
 from cellsense.text.vocabulary import load_vocabulary
@@ -17,13 +18,12 @@ from cellsense.values import Values
 
 FEATURE_VERSION = 1
 BAG_SIZE, BAG_BUCKETS = 12, 16_384
-_TEXT, _VALUE, _STYLE, _AXIS = 12 + Cue.COUNT, 13, 18, 11
+_TEXT, _VALUE, _STYLE, _AXIS = 12 + Cue.COUNT, 13, TRAITS, 11
 FEATURES = _STYLE + 1 + _TEXT + _VALUE + 2 * _AXIS + 1
 FORMATTING = slice(0, _STYLE + 1)  # the features that a CSV lacks
 TEXT_TRAITS, STYLE_TRAITS = _TEXT, _STYLE + 1
 BLANK = FORMATTING.stop + _TEXT
 LONGEST_READ = 100
-_WHITE = 0xFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,39 +90,13 @@ def read_text(typed: str) -> tuple[list[float], list[int], list[int]]:
 def formatting(sheet: Sheet, grid: Ints) -> Floats:
     """Describe the style of each cell of a grid, and say whether it has a formula."""
     filled = grid >= 0
-    used, places = distinct(sheet.style_ids[grid[filled]])
+    styles = sheet.style_ids[grid[filled]]
     traits = np.zeros((*grid.shape, _STYLE + 1), np.float32)
-    if len(used):
-        usual = sheet.styles[used[np.bincount(places).argmax()]]
-        table = np.array([_style_traits(sheet.styles[id_], usual) for id_ in used], np.float32)
-        traits[filled, :-1] = table[places]
+    if len(styles):
+        traits[filled, :-1] = styling_of(sheet).traits(int(np.bincount(styles).argmax()))[styles]
     if sheet.formulas:
         traits[filled, -1] = [cell in sheet.formulas for cell in grid[filled].tolist()]
     return traits
-
-
-def _style_traits(style: Style, usual: Style) -> list[float]:
-    """Describe a style, partly against the commonest one, since what stands out matters most."""
-    return [
-        style.bold,
-        style.italic,
-        style.underline,
-        math.tanh((style.font_size - usual.font_size) / 3),
-        style.font_color != usual.font_color,
-        style.fill_color not in (None, _WHITE),
-        style.fill_color != usual.fill_color,
-        style.top_border is not None,
-        style.bottom_border is not None,
-        style.left_border is not None,
-        style.right_border is not None,
-        math.log1p(max(style.indent, 0)),
-        style.alignment == "left",
-        style.alignment in ("center", "across"),
-        style.alignment == "right",
-        style.number_format == "General",
-        style.number_format == usual.number_format,
-        "%" in style.number_format,
-    ]
 
 
 def _value_traits(kinds: Ints, numbers: Floats) -> Floats:
@@ -157,8 +131,10 @@ def _along(grid: Ints, words: Ints, numbers: Floats, meanings: Floats) -> Floats
     counts = filled.sum(0)
     traits[4], traits[5] = counts / len(grid), is_number.sum(0) / np.maximum(counts, 1)
     traits[6, 1:] = np.abs(numbers[1:] - numbers[:-1]) == 1
-    vectors = meanings[words]
-    traits[7, 1:] = np.einsum("ijk,ijk->ij", vectors[1:], vectors[:-1])
+    are_words = (words[1:] >= 0) & (words[:-1] >= 0)
+    traits[7, 1:][are_words] = np.vecdot(
+        *(meanings[side[are_words]] for side in (words[1:], words[:-1]))
+    )
     # How often a text recurs down its column: keys never do, groups and repeated headers do.
     keys = (words + 1) * grid.shape[1] + np.arange(grid.shape[1])
     starts = words >= 0

@@ -17,6 +17,7 @@ from cellsense.core.sheet import Kind
 from cellsense.structure.draft import Draft
 from cellsense.structure.network.window import is_year
 from cellsense.structure.relations.trees import parents_by_depth
+from cellsense.structure.styling import styling_of
 from cellsense.structure.wording import label_cues, label_spaces
 from cellsense.values import Values
 
@@ -106,7 +107,7 @@ class LabelledLines:
     def indents(self) -> Ints:
         """How far each of `shown` is set in, by format and typed spaces, from its level's least."""
         sheet, shown = self.values.sheet, self.shown
-        steps = np.array([style.indent for style in sheet.styles])[sheet.style_ids[shown]]
+        steps = styling_of(sheet).indents[sheet.style_ids[shown]]
         indents = steps * _SPACES_AN_INDENT + label_spaces(self.values, shown)
         return np.where(shown >= 0, indents - indents.min(0, where=shown >= 0, initial=999), 0)
 
@@ -114,13 +115,7 @@ class LabelledLines:
     def emphasis(self) -> Ints:
         """A number for how each line's innermost label stands out: odd if it is bold."""
         sheet = self.values.sheet
-        looks: dict[object, int] = {}
-        codes = [
-            style.bold
-            + 2 * looks.setdefault((style.italic, style.font_size, style.fill_color), len(looks))
-            for style in sheet.styles
-        ]
-        return np.where(self.leaves >= 0, np.array(codes)[sheet.style_ids[self.leaves]], 0)
+        return styling_of(sheet).emphasis[sheet.style_ids[self.leaves]] * (self.leaves >= 0)
 
     @cached_property
     def outline(self) -> Ints:
@@ -146,12 +141,12 @@ class LabelledLines:
         """[2, lines]: the parents that indentation alone suggests, and with captions and bold."""
         indents = self.indents.max(1)
         used = distinct(indents)[0]
-        steps = np.diff(used, prepend=0)
+        steps = used - np.concatenate([[0], used[:-1]])
         ranks = ((steps > 1) | (steps.max() <= 2)).cumsum()  # one space more is often a slip
         depths = ranks[used.searchsorted(indents)] + len(used) * 2 * self.is_written.argmax(1)
         depths = depths[np.maximum.accumulate(np.arange(len(self)) * (self.leaves >= 0))]
         sheet = self.values.sheet
-        is_bold = np.array([style.bold for style in sheet.styles])[sheet.style_ids[self.shown]]
+        is_bold = styling_of(sheet).is_bold[sheet.style_ids[self.shown]]
         boldness = np.minimum((is_bold & (self.shown >= 0)).sum(1), 2)
         depths = np.where(self.has_values | (self.last_level >= 0), depths, -1)
         by_weight = 6 * depths + np.where(self.has_values, 5 - boldness, 2 - (boldness > 0))

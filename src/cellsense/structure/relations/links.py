@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices, is_new
+from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices, is_new, rises
 from cellsense.structure.relations.lines import LabelledLines
 from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
@@ -43,7 +43,8 @@ def describe_links(
     own = np.arange(count)[:, None]
 
     def compared(trait: NDArray[Any]) -> list[Bools]:
-        return [trait[own] > trait[other], trait[own] < trait[other]]
+        ours, theirs = trait[:, None], trait[other]
+        return [ours > theirs, ours < theirs]
 
     def between(flags: Bools) -> Ints:
         running = flags.cumsum()
@@ -52,7 +53,7 @@ def describe_links(
 
     indents, levels = lines.indents[chosen].max(1), lines.first_level[chosen]
     is_total = (cues & Cue.TOTAL_WORD > 0) | ((firsts >= 0) & (firsts < own[:, 0]))
-    gaps = np.diff(lines.places, prepend=lines.places[0])[chosen] > 1
+    gaps = rises(lines.places)[chosen] > 1
     valued = np.append(0, (~is_caption).cumsum())  # the lines with values before each line
     closers = _closers(wording.meanings, is_caption, is_total)
     numberings, codes = wording.numberings, wording.codes
@@ -87,7 +88,7 @@ def describe_links(
         np.tanh(between(is_total) / 2),
         np.tanh((between(gaps) + gaps[own]) / 2),
         valued[own] == valued[other + 1],
-        np.einsum("ik,ijk->ij", wording.meanings, wording.meanings[other]),
+        np.vecdot(wording.meanings[:, None], wording.meanings[other]),
         closers[other] == own,
         closers[other] < own,
         (closers[other] > own) & (closers[other] < count),
@@ -148,7 +149,7 @@ def _candidates(looks: Ints, is_caption: Bools, heads: Ints) -> Ints:
     found.sort(1)
     found[~is_new(found)] = -1
     found.sort(1)
-    return found[:, ::-1][:, : np.clip((found >= 0).sum(1).max(), 1, CHOICES)]
+    return found[:, ::-1][:, : min(max((found >= 0).sum(1).max(), 1), CHOICES)]
 
 
 def _closers(meanings: Floats, is_caption: Bools, is_total: Bools) -> Ints:

@@ -138,10 +138,10 @@ class _Lines:
 
     def cells(self, lines: Ints) -> Ints:
         """Give the data cells of some lines. A merged one is in the first line that it spans."""
-        slots = np.ix_(lines, self._across)
+        slots = lines[:, None], self._across
         cells = np.where(self._roles[slots] == DATA, self._grid[slots], -1)
         if len(self._values.sheet.merges):
-            before = self._grid[np.ix_(lines - 1, self._across)]
+            before = self._grid[lines[:, None] - 1, self._across]
             cells[(before == cells) & (lines > 0)[:, None]] = -1
         return cells
 
@@ -207,20 +207,22 @@ class _Lines:
         Headers are read only for the `witnesses` given.
         """
         is_rate = self._values.is_percent(cells)
-        for witness in witnesses.tolist():
-            headers = self._headers((slice(lines.min()), int(self._across[witness])))
-            kinds = list(map(measure_of, headers))
-            is_rate[:, witness] |= Measure.RATE in kinds or (
-                kinds[-1:] == [Measure.TRAIT] and not self.axis
-            )
+        above = slice(lines.min()), self._across[witnesses]
+        headers = np.where(self._roles[above] == DATA, -1, self._grid[above])
+        headers = headers[(headers >= 0).any(1)]
+        for witness, own in zip(witnesses.tolist(), headers.T.tolist(), strict=True):
+            labels = self._values.labels([cell for cell in own if cell >= 0][:_MOST_HEADERS])
+            kinds = list(map(measure_of, labels))
+            if Measure.RATE in kinds or (kinds[-1:] == [Measure.TRAIT] and not self.axis):
+                is_rate[:, witness] = True
         return is_rate
 
     def names_a_rate(self, line: int) -> bool:
         """Say whether a line is headed as a rate."""
         return Measure.RATE in map(measure_of, self._headers(line))
 
-    def _headers(self, slots: int | tuple[slice, int]) -> list[str]:
-        cells, roles = self._grid[slots], self._roles[slots]
+    def _headers(self, line: int) -> list[str]:
+        cells, roles = self._grid[line], self._roles[line]
         return self._values.labels(cells[(roles != DATA) & (cells >= 0)][:_MOST_HEADERS])
 
 

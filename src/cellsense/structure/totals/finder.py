@@ -245,8 +245,9 @@ class TotalFinder:
         known = or_zero(self._matrix)
         is_below = (known[None] <= known[:, None]).mean(2) > 0.9
         np.fill_diagonal(is_below, False)
+        is_below &= known.any(1)
         for line in np.argsort(known.sum(1)).tolist():
-            others = indices(is_below[line] & self._is_free & known.any(1))
+            others = indices(is_below[line] & self._is_free)
             if line in self.parts or not 1 < len(others) < known.shape[1] - 3:
                 continue
             parts, bits = find_scattered_parts(self._matrix[line], known[others], self._steps)
