@@ -18,6 +18,7 @@ from cellsense.core.arrays import (
 from cellsense.core.sheet import Kind
 from cellsense.structure.network.features import LONGEST_READ, STYLE_TRAITS, formatting
 from cellsense.structure.relations import links, texts
+from cellsense.structure.relations.kinship import label_kin, line_kin
 from cellsense.structure.relations.lines import LabelledLines
 from cellsense.structure.relations.profiles import MOST_WITNESSES, profiles_of, twin_traits
 from cellsense.structure.relations.texts import read_label
@@ -43,6 +44,8 @@ class Features(NamedTuple):
     bags: Ints  # [texts, BAG_SIZE]
     candidates: Ints  # [lines, choices]: earlier lines that may be parent or sibling, or -1
     pairs: Floats  # [lines, choices, PAIR_TRAITS]
+    line_kin: Ints  # [lines, LINE_KINSHIPS]: equal for the lines of a group
+    label_kin: Ints  # [lines, levels, LABEL_KINSHIPS]
 
 
 def describe(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> Features:
@@ -71,16 +74,21 @@ def describe(lines: LabelledLines, sums: TotalFinder, chosen: Ints) -> Features:
     ]
     traits = np.empty((LINE_TRAITS, len(chosen)), np.float32)
     traits[: len(own)], traits.T[:, len(own) :] = own, _table_traits(lines)
+    firsts = text_ids[np.arange(len(chosen)), (cells >= 0).argmax(1)]
+    codes = np.array([text.code for text in read])[firsts]
+    capitals = np.array([text.is_upper for text in read])[firsts]
+    wording = links.Wording(unit_length(vectors.sum(1)), keys[..., -1].max(1), codes, capitals)
     if lines.axis:
         candidates, pairs = links.no_links(len(chosen))
     else:
-        firsts = text_ids[np.arange(len(chosen)), (cells >= 0).argmax(1)]
-        codes = np.array([text.code for text in read])[firsts]
-        capitals = np.array([text.is_upper for text in read])[firsts]
-        wording = links.Wording(unit_length(vectors.sum(1)), keys[..., -1].max(1), codes, capitals)
         candidates, pairs = links.describe_links(lines, sums, chosen, wording, profiles.formats)
     bags = np.array([text.bag for text in read])
-    return Features(slots, traits.T, text_ids, corner_ids, meanings, bags, candidates, pairs)
+    shapes = keys[..., 1]
+    kin = (
+        line_kin(lines, chosen, wording.looks(lines.looks[chosen]), shapes),
+        label_kin(cells, shapes),
+    )
+    return Features(slots, traits.T, text_ids, corner_ids, meanings, bags, candidates, pairs, *kin)
 
 
 def _label_traits(lines: LabelledLines, chosen: Ints, keys: Ints, vectors: Floats) -> Floats:

@@ -11,7 +11,7 @@ from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
 from cellsense.text.cues import Cue
 
-CHOICES, PAIR_TRAITS = 16, 51
+CHOICES, PAIR_TRAITS = 16, 54
 _NEAREST, _CAPTIONS, _LOOKS = 3, 6, 24
 _ALIKE = 0.6  # the cosine from which a total is taken to repeat a caption's words
 
@@ -23,6 +23,10 @@ class Wording(NamedTuple):
     numberings: Ints  # the style of numbering, or 0
     codes: NDArray[np.str_]
     capitals: Bools
+
+    def looks(self, plain: Ints) -> Ints:
+        """Number the lines that are alike in their `plain` looks, their case and numbering."""
+        return distinct((plain * 2 + self.capitals) * 8191 + self.numberings)[1]
 
 
 def no_links(count: int) -> tuple[Ints, Floats]:
@@ -36,7 +40,7 @@ def describe_links(
     """Give each chosen line's candidates, as places among the chosen, and each pair's traits."""
     count = len(chosen)
     is_caption, cues = ~lines.has_values[chosen], lines.cues[chosen]
-    looks = distinct((lines.looks[chosen] * 2 + wording.capitals) * 8191 + wording.numberings)[1]
+    looks = wording.looks(lines.looks[chosen])
     owners, firsts, lasts = _sums(sums, chosen, len(lines))
     apparent = _among(chosen, lines.apparent_parents[:, chosen])
     other = _candidates(looks, is_caption, np.vstack([owners, apparent]))
@@ -58,6 +62,8 @@ def describe_links(
     closers = _closers(wording.meanings, is_caption, is_total)
     numberings, codes = wording.numberings, wording.codes
     keys = label_keys(lines.values, lines.leaves[chosen])
+    namesakes = count - 1 - _next_alike(keys[::-1])[::-1]  # the last line before with its label
+    recurs = (namesakes >= 0) | (_next_alike(keys) < count)
     outer = np.maximum.accumulate(np.arange(len(lines)) * (lines.first_level == 0))[chosen]
     has_codes = (codes != "")[own] & (codes != "")[other]
     # A row's parts are each no larger than it, and run out once they add up to it.
@@ -103,6 +109,9 @@ def describe_links(
         *(parents[own] < parents[other] for parents in apparent),
         outer[own] == outer[other],
         (looks[own] == looks[other]) & (keys[own] == keys[other]),
+        namesakes[own] > other,  # under `other`, the label would stand twice
+        (namesakes[own] >= 0) & (namesakes[own] < other),
+        recurs[own] & ~recurs[other],
         (keys[own - 1] == keys[np.maximum(other - 1, 0)]) & (other > 0),
         (numberings[own] != 0) & (numberings[own] == numberings[other]),
         has_codes & np.strings.startswith(codes[own], codes[other]),

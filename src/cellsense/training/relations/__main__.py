@@ -35,7 +35,7 @@ def _cached_group(data: Path, folder: Path, group: str, seed: int) -> list[LineS
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--steps", default=8000, show_default=True, help="For each member.")
+@click.option("--steps", default=13_000, show_default=True, help="For each member.")
 @click.option("--learning-rate", default=3e-3, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--members", default=Size.members, show_default=True)

@@ -8,25 +8,46 @@ from torch.nn import functional
 
 from cellsense.structure.network.features import BAG_BUCKETS
 from cellsense.structure.relations.decisions import HEADS, QUESTIONS
-from cellsense.structure.relations.features import LINE_TRAITS, SLOT_TRAITS
+from cellsense.structure.relations.features import LINE_TRAITS, SLOT_TRAITS, Features
+from cellsense.structure.relations.kinship import LABEL_KINSHIPS, LINE_KINSHIPS
 from cellsense.structure.relations.links import PAIR_TRAITS
 from cellsense.text.vocabulary import WIDTH
 from cellsense.training.encoders import LineGRU, MixingLayer, line_mean
 
 _BY_SLOT, _BY_LINE = ("spans", "kinds"), ("totals", "run_ons")
+# First guesses at each line, which its kin then hear: whether it is a parent, whether it steps in
+# or out from the line before, and whether it is a total.
+GUESSES = {"is_parent": 2, "step": 3, "total": HEADS["totals"]}
 
 
 @dataclass(frozen=True)
 class Size:
     """The dimensions of a network, kept in its folder's config."""
 
-    members: int = 1
+    members: int = 2
     width: int = 96
     layers: int = 2
     recurrent_width: int = 32
     pair_width: int = 48
+    kin_width: int = 24
     bag_width: int = 8
     dropout: float = 0.1
+
+
+class KinPool(nn.Module):
+    """Tells each member of some groups what the other members have found."""
+
+    def __init__(self, inputs: int, width: int, kinships: int) -> None:
+        super().__init__()
+        self.messages, self.shape = nn.Linear(inputs, kinships * width), (kinships, width)
+
+    def forward(self, state: Tensor, kin: Tensor) -> Tensor:
+        """Pool states [batch, lines, inputs] by `kin` [batch, lines, kinships]."""
+        own = functional.relu(self.messages(state)).reshape(*kin.shape[:2], *self.shape)
+        own, kin = own.transpose(1, 2), kin.transpose(1, 2)
+        are_kin = (kin[..., None] == kin[:, :, None]).to(own.dtype)
+        others = (are_kin @ own - own) / (are_kin.sum(-1, keepdim=True) - 0.5)
+        return others.transpose(1, 2).flatten(2)
 
 
 class RelationNetwork(nn.Module):
@@ -58,8 +79,18 @@ class RelationNetwork(nn.Module):
         self.to_line = nn.Linear(3 * width, width)
         self.along = LineGRU(width, size.recurrent_width, axis=1)
         self.mixed = nn.Linear(width + 2 * size.recurrent_width, width)
+        guesses = sum(GUESSES.values())
+        self.guesses = nn.Linear(width, guesses)
+        self.line_kin = KinPool(width + guesses, size.kin_width, LINE_KINSHIPS)
+        self.informed = nn.Linear(width + guesses + LINE_KINSHIPS * size.kin_width, width)
+        self.again = LineGRU(width, size.recurrent_width, axis=1)
+        self.revised = nn.Linear(width + 2 * size.recurrent_width, width)
+        self.to_slot = nn.Linear(2 * width, width)
+        self.label_kin = KinPool(width, size.kin_width, LABEL_KINSHIPS)
         self.slot_heads = nn.Sequential(
-            nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, _classes(_BY_SLOT))
+            nn.Linear(width + LABEL_KINSHIPS * size.kin_width, width),
+            nn.ReLU(),
+            nn.Linear(width, _classes(_BY_SLOT)),
         )
         self.line_heads = nn.Linear(width, _classes(_BY_LINE) + 1)
         self.ends = nn.Linear(width, 2 * size.pair_width)
@@ -76,9 +107,11 @@ class RelationNetwork(nn.Module):
         bags: Tensor,
         candidates: Tensor,
         pairs: Tensor,
+        line_kin: Tensor,
+        label_kin: Tensor,
         mask: Tensor | None,
     ) -> dict[str, Tensor]:
-        """Score a padded batch; the arguments are those of `Features`."""
+        """Score a padded batch for `QUESTIONS` and `GUESSES`, from the fields of `Features`."""
         texts = self.from_text(torch.cat([4 * meanings, self.bags(bags).sum(1)], -1))
         own = self.from_lines(lines)[:, :, None]
         corners = self.from_corner(functional.embedding(corner_ids, texts))[:, None]
@@ -90,9 +123,20 @@ class RelationNetwork(nn.Module):
 
         pooled = [line_mean(state, mask, 2), line_mean(state, filled, 2), own]
         line = functional.relu(self.to_line(torch.cat(pooled, -1)))
-        line = torch.cat([line, self.along(line, None if mask is None else mask[:, :, :1])], -1)
-        line = self.dropout(functional.relu(self.mixed(line)))
-        by_slot = self.slot_heads(torch.cat([state, line.expand_as(state)], -1))
+        mask = None if mask is None else mask[:, :, :1]
+        line = functional.relu(self.mixed(torch.cat([line, self.along(line, mask)], -1)))
+        guesses = self.guesses(line[:, :, 0])
+        found = torch.cat([line[:, :, 0], guesses.sigmoid()], -1)
+        heard = self.informed(torch.cat([found, self.line_kin(found, line_kin)], -1))
+        heard = functional.relu(heard)[:, :, None]
+        line = line + self.revised(torch.cat([heard, self.again(heard, mask)], -1))
+        line = self.dropout(functional.relu(line))
+
+        state = functional.relu(self.to_slot(torch.cat([state, line.expand_as(state)], -1)))
+        by_level = state.transpose(1, 2)
+        heard = self.label_kin(by_level.flatten(0, 1), label_kin.transpose(1, 2).flatten(0, 1))
+        heard = heard.reshape(*by_level.shape[:3], -1).transpose(1, 2)
+        by_slot = self.slot_heads(torch.cat([state, heard], -1))
         by_line = self.line_heads(line[:, :, 0])
 
         child, other = self.ends(line[:, :, 0]).chunk(2, -1)
@@ -104,8 +148,9 @@ class RelationNetwork(nn.Module):
             *by_slot.float().split([HEADS[head] for head in _BY_SLOT], -1),
             *by_line[..., 1:].float().split([HEADS[head] for head in _BY_LINE], -1),
             torch.cat([by_line[..., :1].float(), links[..., 0], links[..., 1]], -1),
+            *guesses.float().split(list(GUESSES.values()), -1),
         ]
-        return dict(zip(QUESTIONS, scores, strict=True))
+        return dict(zip([*QUESTIONS, *GUESSES], scores, strict=True))
 
 
 class Ensemble(nn.Module):
@@ -119,11 +164,10 @@ class Ensemble(nn.Module):
 
     def forward(self, *features: Tensor) -> list[Tensor]:
         """Give the probabilities of one table's lines, as the product asks for them."""
-        slots, lines, text_ids, corner_ids, meanings, bags, candidates, pairs = features
-        inputs = [tensor[None] for tensor in (slots, lines, text_ids, corner_ids)]
-        inputs += meanings, bags, candidates[None], pairs[None]
-        logits = [network.logits(*inputs, mask=None).values() for network in self.networks]
-        return [torch.cat(scores).softmax(-1).mean(0) for scores in zip(*logits, strict=True)]
+        named = dict(zip(Features._fields, features, strict=True))
+        inputs = {name: x if name in ("meanings", "bags") else x[None] for name, x in named.items()}
+        logits = [network.logits(**inputs, mask=None) for network in self.networks]
+        return [torch.cat([own[q] for own in logits]).softmax(-1).mean(0) for q in QUESTIONS]
 
 
 def _classes(heads: tuple[str, ...]) -> int:

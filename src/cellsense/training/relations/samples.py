@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from cellsense.core.arrays import Bools, Ints, indices
+from cellsense.core.arrays import Bools, Ints, indices, rises
 from cellsense.structure.headers.rows import heads_by_group
 from cellsense.structure.headers.spans import spread_labels
 from cellsense.structure.layout import Layout
@@ -21,12 +21,12 @@ from cellsense.structure.relations.model import choose_lines
 from cellsense.structure.totals.finder import find_sums
 from cellsense.training.example import UNKNOWN
 from cellsense.training.loop import DEVICE, half_precision
-from cellsense.training.relations.network import RelationNetwork
+from cellsense.training.relations.network import GUESSES, RelationNetwork
 
 _BUDGET = 100, 60  # lines; less than in use, so that thinning is trained on too
 # There are few real tables, and the network would know each by heart from any of its details.
 _DROP_LANGUAGE, _DROP_TEXT, _DROP_TOKEN, _DROP_TRAIT, _JITTER = 0.06, 0.1, 0.4, 0.06, 0.06
-_FULL_WEIGHT_LINES = 30
+_FULL_WEIGHT_LINES, _GUESS_WEIGHT = 30, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class LineSample:
     """The lines of one axis of one table, ready to train on."""
 
     features: Features
-    targets: dict[str, Ints]  # a class, or UNKNOWN, for each head
+    targets: dict[str, Ints]  # a class, or UNKNOWN, for each head and guess
     links: Bools  # [lines, 1 + 2 * choices]: each way of naming the right parent
 
     @property
@@ -77,11 +77,19 @@ def _sample(lines: LabelledLines, decisions: Decisions, known: Collection[str]) 
     own, others = parents[shown, None], shown[features.candidates]
     links = np.hstack([own < 0, others == own, parents[others] == own])
     links[:, 1:] &= np.tile(features.candidates >= 0, 2)
-    links &= not lines.axis and "parents" in known
+    has_tree = not lines.axis and "parents" in known
+    links &= has_tree
+    guesses = np.where(has_tree, _tree_guesses(parents, shown), UNKNOWN).astype(np.int8)
+    targets |= dict(zip(GUESSES, [*guesses, targets["totals"]], strict=True))
     small: list[Any] = [
         array.astype(np.float16 if array.dtype.kind == "f" else np.int16) for array in features
     ]
     return LineSample(Features(*small), targets, links)
+
+
+def _tree_guesses(parents: Ints, shown: Ints) -> Ints:
+    """Say of each line shown whether it is a parent, and whether it steps out (0) or in (2)."""
+    return np.array([np.isin(shown, parents), np.sign(rises(parents[shown])) + 1])
 
 
 def _with_spanning_captions(lines: LabelledLines, cells: Ints, parents: Ints) -> tuple[Ints, Bools]:
@@ -129,7 +137,7 @@ def _padded(arrays: Sequence[NDArray[Any]], blank: int, dtype: type) -> Tensor:
 
 
 def _collate(batch: Sequence[LineSample], *, noisy: bool) -> list[Tensor]:
-    slots, lines, text_ids, corner_ids, meanings, bags, candidates, pairs = zip(
+    slots, lines, text_ids, corner_ids, meanings, bags, candidates, pairs, *kin = zip(
         *(sample.features for sample in batch), strict=True
     )
     starts = torch.tensor([0, *map(len, bags)], device=DEVICE).cumsum(0)[:-1, None]
@@ -147,6 +155,7 @@ def _collate(batch: Sequence[LineSample], *, noisy: bool) -> list[Tensor]:
         tokens,
         _padded(candidates, -1, int),
         traits[2],
+        *(_padded(each, -1, int) for each in kin),
         _padded([np.ones((*sample.shape, 1), np.int8) for sample in batch], 0, float),
     ]
 
@@ -181,13 +190,14 @@ def batch_loss(network: RelationNetwork, batch: Sequence[LineSample]) -> Tensor:
     is_right = torch.cat([at_top, others.flatten(2)], -1) > 0
     chances = logits["parents"].log_softmax(-1).masked_fill(~is_right, -1e4).logsumexp(-1)
     losses = -(chances * is_right.any(-1)).sum(1)
-    for head in HEADS:
+    for head in (*HEADS, *GUESSES):
         targets = _padded([sample.targets[head] for sample in batch], UNKNOWN, int)
         own = functional.cross_entropy(
             logits[head].flatten(0, -2), targets.flatten(), ignore_index=UNKNOWN, reduction="none"
         ).view(len(batch), -1)
         # The kinds of a level's labels are nearly one decision.
         count = (targets != UNKNOWN).flatten(1).sum(1).clamp(min=1)
-        losses = losses + own.sum(1) * ((6 / count).clamp(max=1).sqrt() if head == "kinds" else 1)
+        weight = (6 / count).clamp(max=1).sqrt() if head == "kinds" else 1
+        losses = losses + own.sum(1) * (_GUESS_WEIGHT if head in GUESSES else weight)
     sizes = torch.tensor([sample.shape[0] for sample in batch], device=DEVICE)
     return (losses * (_FULL_WEIGHT_LINES / sizes).clamp(max=1).sqrt()).sum() / 100

@@ -12,6 +12,7 @@ from cellsense.core.model_folder import read_config, write_config
 from cellsense.structure.network.features import BAG_SIZE
 from cellsense.structure.relations.decisions import QUESTIONS
 from cellsense.structure.relations.features import FEATURE_VERSION, LINE_TRAITS, SLOT_TRAITS
+from cellsense.structure.relations.kinship import LABEL_KINSHIPS, LINE_KINSHIPS
 from cellsense.structure.relations.links import PAIR_TRAITS
 from cellsense.structure.relations.model import ARCHITECTURE
 from cellsense.text.vocabulary import WIDTH
@@ -59,6 +60,8 @@ def save_network(network: Ensemble, folder: Path, training: Mapping[str, Any]) -
         "bags": (torch.zeros(5, BAG_SIZE, dtype=torch.long), {0: "texts"}),
         "candidates": (torch.zeros(4, 3, dtype=torch.long), by_choice),
         "pairs": (torch.zeros(4, 3, PAIR_TRAITS), by_choice),
+        "line_kin": (torch.zeros(4, LINE_KINSHIPS, dtype=torch.long), {0: "lines"}),
+        "label_kin": (torch.zeros(4, 2, LABEL_KINSHIPS, dtype=torch.long), by_slot),
     }
     axes = {name: varying for name, (_, varying) in inputs.items()}
     axes |= {"spans": by_slot, "kinds": by_slot, "parents": {0: "lines", 1: "links"}}
