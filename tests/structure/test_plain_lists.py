@@ -20,6 +20,7 @@ def tidy(text):
         "x1,x2,y1,y2\n10,10,8.04,9.14\n8,8,6.95,8.14\n13,13,7.58,8.74",
         "id,Q1,Q2,Q3,Q4,Q5\n1,4,5,3,2,1\n2,2,3,3,5,4\n3,5,1,2,4,4",
         "time,value\n1945,\n1946,87\n1947,82\n1948,75",
+        "Name,Age",
         "score\n17\n21\n38\n12",
     ],
 )
@@ -38,7 +39,7 @@ def test_periods_for_headers_are_unpivoted_and_a_blank_keeps_its_record():
 def test_numbered_groups_of_fields_are_stacked():
     names = "Desk,Order 1 Quantity,Order 1 Price,Order 2 Quantity,Order 2 Price"
     table = tidy(f"{names}\nSales,4,2.5,7,3.5\nStores,9,1.5,3,4.5")
-    assert table["Order Quantity"].to_pylist() == [4, 7, 9, 3]
+    assert table["Quantity"].to_pylist() == [4, 7, 9, 3]
 
 
 def test_columns_that_hold_only_a_name_cost_nothing():

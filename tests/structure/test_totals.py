@@ -84,3 +84,28 @@ def test_an_of_which_row_with_a_no_break_space_is_found_among_many_labels():
     rows = [[f"Crop {number}", 50 + number % 7, 20] for number in range(600)]
     rows.insert(300, ["of\xa0which red", 11, 3])
     assert stated([HEAD, *rows]).layout.set_aside[0][301, 1]
+
+
+def cube(first):
+    """List sales by region, year and channel, with the region `first` as the sum of the others."""
+    sales = np.random.default_rng(0).integers(1000, 9000, (4, 3, 2))
+    sales[0] = sales[1:].sum(0)
+    return [["Region", "Year", "Channel", "Sales"]] + [
+        [region, 2021 + year, channel, int(sales[r, year, c])]
+        for r, region in enumerate([first, "Ardor", "Belmar", "Cavan"])
+        for year in range(3)
+        for c, channel in enumerate(["Shop", "Web"])
+    ]
+
+
+def test_a_member_that_sums_the_others_is_a_total_wherever_it_stands():
+    table = stated(cube("Mainland"), header_columns=3)
+    assert total_refs(table) == [f"D{row}" for row in range(2, 8)]
+    assert table.layout.totals[0].parts.tolist() == [7, 13, 19]
+
+
+def test_a_member_that_is_merely_as_large_as_the_others_is_no_total():
+    rows = cube("Mainland")
+    for row, change in zip(rows[1:7], [310, -420, 150, -90, 270, -230], strict=True):
+        row[3] += change
+    assert not total_refs(stated(rows, header_columns=3))

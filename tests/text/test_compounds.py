@@ -1,4 +1,4 @@
-from cellsense.text.compounds import split_compounds, split_members
+from cellsense.text.compounds import split_compounds, split_members, split_status
 from cellsense.text.dimensions import dimension_of
 
 
@@ -24,3 +24,13 @@ def test_a_dimension_is_named_by_its_members():
     assert dimension_of(["Total", "Men", "Women"]) == "Sex"
     assert dimension_of(["Round 1", "Round 2"]) == "Round"
     assert dimension_of(["Figs", "Plums"]) is None
+
+
+def test_a_numbered_group_keeps_its_word():
+    labels = [f"Order {n} {field}" for n in (1, 2) for field in ("Quantity", "Price")]
+    assert split_compounds(labels)["Order 2 Price"] == ("Order 2", "Price")
+
+
+def test_a_status_is_split_off_a_period_only():
+    assert split_status("2009 (revised)") == ("2009", "revised")
+    assert split_status("Plan revised") == ("Plan revised", "")

@@ -21,6 +21,7 @@ from cellsense.structure.relations.lines import LabelledLines, column_lines, row
 from cellsense.structure.relations.model import RelationModel
 from cellsense.structure.totals.double_counting import Accounts
 from cellsense.structure.totals.finder import TotalFinder, find_sums
+from cellsense.structure.totals.members import mark_total_members
 from cellsense.values import Values
 
 _TOPICS = {
@@ -167,6 +168,7 @@ class _Assembly:
             decisions = Decisions.blank(lines)
         else:
             decisions = self.model.decide(lines, sums)
+            mark_total_members(sums, decisions)
         state_relations(decisions, lines, self.hint)
         self.odds += _odds(lines, decisions, asked)
         self.decided.append((lines, decisions))

@@ -46,14 +46,14 @@ class Window:
     is_table: bool  # the area is known to be exactly one table
 
 
-def open_window(values: Values, area: Range | None, budget: tuple[int, int] = BUDGET) -> Window:
+def open_window(values: Values, area: Range | None) -> Window:
     """Represent the table that fills `area`, or with None a whole sheet, which is not empty."""
     sheet = values.sheet
     bounds = area or sheet.bounds
     cells = sheet.cells_in(bounds)
     positions = sheet.rows[cells], sheet.columns[cells]
     rows, columns = (
-        _sample(values, cells, positions[axis], positions[1 - axis], bounds[axis::2], budget[axis])
+        _sample(values, cells, positions[axis], positions[1 - axis], bounds[axis::2], BUDGET[axis])
         for axis in (0, 1)
     )
     return Window(rows, columns, _grid(sheet, bounds, rows.shown, columns.shown), area is not None)

@@ -17,7 +17,12 @@ def is_bare_list(values: Values) -> bool:
     Each column that holds mostly numbers has to do so from its second row on, to its end.
     """
     sheet, area = values.sheet, values.sheet.bounds
-    if area[:2] != (0, 0) or area.height < 3 or len(sheet.merges) or len(sheet) <= area.width:
+    if (
+        area[:2] != (0, 0)
+        or area.height == 2
+        or len(sheet.merges)
+        or len(sheet) < max(area.width, 2)
+    ):
         return False
     names = np.arange(area.width)
     if sheet.rows[names[-1]] or (values.kinds[names] != Kind.TEXT.value).any():
@@ -32,6 +37,8 @@ def is_bare_list(values: Values) -> bool:
         texts = values.labels(np.arange(min(len(sheet), _SAMPLE)))
         return sum(map(len, texts)) < _LONGEST_ENTRY * len(texts)
     is_distinct = len(set(label_keys(values, names).tolist())) == area.width
+    if area.height == 1:  # a list with no records yet, unless it is a key and its value
+        return is_distinct and not values.label(0).endswith((":", "："))
     return is_distinct and not label_spaces(values, names).any() and _is_uniform(values)
 
 

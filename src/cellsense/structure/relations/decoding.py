@@ -191,9 +191,11 @@ class _Reading(NamedTuple):
         """Place the next line in each way that is open, with odds on the way `suggested`."""
         apparent = self.parents[suggested.other] if suggested.is_beside else suggested.other
         odds = suggested.odds
-        chances, open_ = {-1: at_top + 1e-3}, self.path[:MOST_DEPTH]
+        open_ = self.path[:MOST_DEPTH]
+        top = suggested.within if suggested.within in open_ else -1
+        chances, apparent = {top: at_top + 1e-3}, max(apparent, top)
         for chance, other, is_child, can_head in options:
-            parent = other if is_child and can_head else self.parents[other]
+            parent = max(other if is_child and can_head else self.parents[other], top)
             if parent < 0 or parent in open_:
                 chances[parent] = chances.get(parent, 0) + chance
         if apparent < 0 or apparent in open_:

@@ -30,6 +30,7 @@ SLIGHT, STRONG, DECISIVE = 2.5, 15.0, 200.0
 _SOME_BITS, _MANY_BITS = 8, 21  # one witness gives 20 at most
 QUESTION = re.compile(r"[Qq][05-9]|[Qq]\d\d")  # beside it, Q1 is no quarter
 _REMAINDER = re.compile(r"(?i)\b(?:profit|surplus|ebit(?:da)?|net income)\b|利润|毛利|结余|盈余")
+_FIGURE = re.compile(r"[<>≤≥$€£¥ ]*\d")
 _SAMPLE = 50
 _SURE = np.eye(3) + 0.01
 
@@ -64,9 +65,8 @@ def lean_on_members(kinds: Floats, lines: LabelledLines, sums: TotalFinder, show
 
 def are_evident(members: Sequence[str]) -> bool:
     """Say whether most labels are periods, numbers or bands of them."""
-    return 2 * sum(text[:1].isdigit() or bool(find_periods(text)) for text in members) > len(
-        members
-    )
+    are = [bool(_FIGURE.match(text) or find_periods(text)) for text in members]
+    return 2 * sum(are) > len(members)
 
 
 def lean_on_fields(kinds: Floats, lines: LabelledLines, shown: Ints) -> None:

@@ -21,6 +21,7 @@ class Suggestion(NamedTuple):
     other: int  # its parent, or -1
     is_beside: bool  # the row is the sibling of `other` instead
     odds: float
+    within: int = -1  # a caption whose section is still to be closed by its total
 
 
 def suggest_parents(
@@ -38,11 +39,13 @@ def suggest_parents(
             is_beside[line] = len(codes[line]) == len(codes[other])
     # A total that repeats the words of a caption ends that section.
     closers = _closers(lines.values.labels(lines.leaves[shown]), ~lines.has_values[shown], is_total)
+    within = np.full(len(shown), -1)
     for closer, caption in closers.items():
+        within[caption + 1 : closer] = np.maximum(within[caption + 1 : closer], caption)
         if closer + 1 < len(shown) and closer + 1 not in closers:
             parents[closer + 1], odds[closer + 1], is_beside[closer + 1] = caption, DECISIVE, True
         parents[closer], odds[closer], is_beside[closer] = caption, DECISIVE, False
-    return list(map(Suggestion, parents.tolist(), is_beside.tolist(), odds.tolist()))
+    return list(map(Suggestion, *(array.tolist() for array in (parents, is_beside, odds, within))))
 
 
 def _closers(labels: list[str], is_caption: Bools, is_total: Bools) -> dict[int, int]:

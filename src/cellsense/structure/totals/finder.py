@@ -77,7 +77,7 @@ class TotalFinder:
         if np.count_nonzero(self._has_numbers) < 2:
             return
         for line, parts in self._formulas():
-            self._accept(line, parts)
+            self.accept(line, parts)
             self.beyond_doubt |= (
                 {line} if len(parts) > 1 and parts[-1] - parts[0] < len(parts) else set()
             )
@@ -92,7 +92,7 @@ class TotalFinder:
             children = children[parents[children].argsort(kind="stable")]
             starts = indices(is_new(parents[children]))
             heads = parents[children[starts]]
-            bits[heads] = np.maximum(self._evidence(heads, children, starts), -4)
+            bits[heads] = np.maximum(self.weigh(heads, children, starts), -4)
         return bits
 
     @cached_property
@@ -107,7 +107,8 @@ class TotalFinder:
         covered = np.bincount(parents + 1, sizes, len(parents) + 1)[1:]
         return covered / np.where(sizes > 0, sizes, np.inf)
 
-    def _evidence(self, lines: Ints, parts: Ints, starts: Ints) -> Floats:
+    def weigh(self, lines: Ints, parts: Ints, starts: Ints) -> Floats:
+        """Weigh in bits how well each line sums its run of `parts`, from its start to the next."""
         known = or_zero(self._matrix[parts])
         sums, counts = (np.add.reduceat(array, starts) for array in (known, 1 * (known != 0)))
         return evidence(self._matrix[lines], sums, counts, self._steps)
@@ -133,7 +134,7 @@ class TotalFinder:
         for line in indices(is_open).tolist():
             if line not in self.parts:
                 parts = families.get(line)
-                self._accept(
+                self.accept(
                     line, self._likely_parts(line, scopes, kinds) if parts is None else parts
                 )
                 self._unproven.add(line)
@@ -158,17 +159,18 @@ class TotalFinder:
         }
         for line in self._adding_up(open_, _BITS_FOR_A_PARENT):
             if len(open_[line]) > 1 or not self.cues[open_[line][0]] & Cue.OF_WHICH:
-                self._accept(line, open_[line])
+                self.accept(line, open_[line])
 
     def _adding_up(self, groups: dict[int, Ints], least: float) -> set[int]:
         """Pick the lines that are the sum of their group, on at least so many bits."""
         if not (groups := {line: parts for line, parts in groups.items() if len(parts)}):
             return set()
         lines, starts = np.array(list(groups)), np.cumsum([0, *map(len, groups.values())])[:-1]
-        bits = self._evidence(lines, np.concatenate(list(groups.values())), starts)
+        bits = self.weigh(lines, np.concatenate(list(groups.values())), starts)
         return set(lines[bits >= least].tolist())
 
-    def _accept(self, line: int, parts: Ints) -> None:
+    def accept(self, line: int, parts: Ints) -> None:
+        """Take a line for the sum of some others."""
         self.parts[line] = parts
         self._is_free[parts] = False
 
@@ -231,7 +233,7 @@ class TotalFinder:
         for run in runs:
             line, parts = int(lines[run.line]), lines[run.start : run.stop]
             if line not in self.parts:
-                self._accept(line, parts)
+                self.accept(line, parts)
             elif parts[0] > line:  # by sex, then by age: the finest breakdown counts as its parts
                 self._is_free[parts] = False
                 other, self.parts[line] = sorted((parts, self.parts[line]), key=len)
@@ -254,7 +256,7 @@ class TotalFinder:
             # Two plain lines that a third is the sum of may as well be a subtraction.
             is_last = len(parts) > 1 and others[parts[-1]] < line
             if bits > 40 and len(parts) > 2 - (self._is_marked[line] or is_last):
-                self._accept(line, others[parts])
+                self.accept(line, others[parts])
                 self.beyond_doubt |= {line} if len(parts) > 2 else set()
 
     def _likely_parts(self, line: int, scopes: Ints, kinds: Ints) -> Ints:
