@@ -22,8 +22,10 @@ from cellsense.structure.relations.model import RelationModel
 from cellsense.structure.totals.double_counting import Accounts
 from cellsense.structure.totals.finder import TotalFinder, find_sums
 from cellsense.structure.totals.members import mark_total_members
+from cellsense.text.cues import Cue, cues_of
 from cellsense.values import Values
 
+_DERIVED = Cue.TOTAL_WORD | Cue.ALL | Cue.SUMMARY
 _TOPICS = {
     "spans": (Topic.ROW_SPANS, Topic.COLUMN_SPANS),
     "kinds": (Topic.ROW_KINDS, Topic.COLUMN_KINDS),
@@ -128,11 +130,18 @@ class _Assembly:
         return row_paths, column_paths, blocks
 
     def field_roles(self) -> Ints:
-        """Give TabularNet's roles, with the column headers that are members as its indexes."""
-        roles = self.draft.field_roles
-        is_member = (self.label_kinds == MEMBER) & (self.roles == COLUMN_HEADER)
-        is_member &= (self.draft.grid >= 0) & (roles != AGGREGATION)
-        return np.where(is_member, np.int8(INDEX), roles)
+        """Give TabularNet's roles, made to agree with the members and totals that were decided."""
+        roles, grid = self.draft.field_roles.copy(), self.draft.grid
+        rows, columns = np.nonzero(roles == AGGREGATION)
+        totals = [[t.line for t in self.accounts.totals if t.axis == axis] for axis in (0, 1)]
+        is_derived = np.isin(rows, totals[0]) | np.isin(columns, totals[1])
+        labels = self.values.labels(grid[rows, columns])
+        is_derived |= np.array([cues_of(label) & _DERIVED for label in labels], bool)
+        slots = rows[~is_derived], columns[~is_derived]
+        roles[slots] = np.where(self.label_kinds[slots] == MEMBER, INDEX, VALUE_NAME)
+        is_member = (self.label_kinds == MEMBER) & (self.roles == COLUMN_HEADER) & (grid >= 0)
+        roles[is_member & (roles != AGGREGATION)] = INDEX
+        return roles
 
     def _rows(self, lines: LabelledLines) -> tuple[Ints, Ints, tuple[int, ...]]:
         """Give the rows that are records, their paths, and the column of each level of those."""
