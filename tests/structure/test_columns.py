@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import pytest
 from grids import column_paths, stated
 
@@ -29,3 +31,12 @@ def test_a_merged_value_is_a_fact_in_each_row_and_under_each_header():
     rows = [["Town", "Staff", "Guests"], ["Oslo", 95], ["Bergen", 40, 46], ["Bodø", 38]]
     table = stated(rows, merges=["B2:C2", "C3:C4"])
     assert [fact.ref for fact in table.facts()] == ["B2", "B2", "B3", "C3", "B4", "C3"]
+
+
+def test_a_column_of_dates_is_no_member_beside_columns_of_numbers():
+    rows = [["Week", "Week ending", "Hospital", "Care home", "Home", "Total"]]
+    for week in range(1, 9):
+        counts = [week * 7 + 3, week * 5 + 1, week + 2]
+        rows.append([week, date(2020, 3, 1) + timedelta(7 * week), *counts, sum(counts)])
+    table = stated(rows, bold=[1]).to_arrow()
+    assert table["Week ending"][0].as_py() == date(2020, 3, 8)

@@ -82,8 +82,8 @@ def pivot(layout: Layout, headers: Ints) -> Pivot:
         )
     levels = indices(is_member.any(0)).tolist()
     # Members that recur with nothing to tell them apart are a list folded into several runs.
-    named = [tuple(path) for path, flags in zip(labels, is_member, strict=True) if flags.any()]
-    if not levels or 2 * len(set(named)) <= len(named):
+    named = {tuple(headers[p].tolist()): tuple(labels[p]) for p in indices(is_member.any(1))}
+    if not levels or 2 * len(set(named.values())) <= len(named):
         return unpivoted(layout, headers, with_units=True)
     index_names = _index_names(labels, kinds, is_member, levels)
     members = np.where(is_member, headers, -1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cellsense.core.arrays import Bools, Floats, Ints, indices
+from cellsense.core.arrays import Bools, Floats, Ints, indices, is_new
 from cellsense.core.cells import (
     COLUMN_HEADER,
     DATA,
@@ -15,7 +15,7 @@ from cellsense.errors import LimitError
 from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft, merged_alike, roles_by_lines
 from cellsense.structure.headers.votes import Votes
 from cellsense.structure.network.model import Scores
-from cellsense.structure.network.window import Window
+from cellsense.structure.network.window import Window, is_year
 from cellsense.structure.wording import label_keys, string_ids
 from cellsense.text.cues import Cue, cues_of
 from cellsense.values import Values
@@ -88,7 +88,17 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints) -> Ints:
         is_alone = COLUMN_HEADER not in (roles[row - 1], roles[row + 1])
         if is_alone and len(set(grid[row].tolist()) - {-1}) == 1:
             roles[row] = DATA  # a caption, which may head the rows under it
+        elif is_alone and _are_amounts(values, grid[row]):
+            roles[row] = DATA
     return roles
+
+
+def _are_amounts(values: Values, cells: Ints) -> bool:
+    """Say whether a row is a label and numbers that, unlike a header's, run in no order."""
+    numbers = values.numbers_at(cells[(cells >= 0) & is_new(cells)][1:])
+    steps = np.diff(numbers)
+    is_scale = (steps > 0).all() or (steps < 0).all() or is_year(numbers).all()
+    return len(numbers) > 2 and not np.isnan(numbers).any() and not is_scale
 
 
 def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:

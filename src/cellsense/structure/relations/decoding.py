@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices
+from cellsense.core.sheet import Kind
 from cellsense.structure.relations.caution import weigh_plain_list
 from cellsense.structure.relations.decisions import (
     COMPOUND,
@@ -40,7 +41,7 @@ MOST_DEPTH = 12
 _BEAM, _BEAM_WIDTH, _NEGLIGIBLE = 4, 4.0, 0.002
 _ODDS_TO_IGNORE = 6.0  # a header that is left out of the paths is lost to the tidy table
 _FLOOR = 0.01  # the least chance of a parent that the looks suggest
-_UNDECIDED = 0.15
+_UNDECIDED, _SAMPLE = 0.15, 50
 
 
 class _Link(NamedTuple):
@@ -71,6 +72,7 @@ def decode(
     if lines.axis:
         lean_on_levels(chances["kinds"], lines, shown)
         _agree_on_members(chances["kinds"], keys, ~is_blank)
+        _part_unlike_members(chances["kinds"], lines, shown)
         lean_on_members(chances["kinds"], lines, sums, shown)
         lean_on_stacked_words(chances, lines, shown)
         lean_on_spans(chances["spans"], lines, shown)
@@ -126,6 +128,20 @@ def _agree_on_members(kinds: Floats, keys: Ints, is_written: Bools) -> None:
             undecided = siblings & (belongs < 1 - _UNDECIDED)
             means[undecided] = means[siblings].mean(0)
         kinds[lines, level] = means[groups]
+
+
+def _part_unlike_members(kinds: Floats, lines: LabelledLines, shown: Ints) -> None:
+    """Keep a column of dates or words out of members that hold numbers: they share one column."""
+    levels = np.maximum(lines.last_level[shown], 0)
+    members = indices(kinds[np.arange(len(shown)), levels, MEMBER] > 0.5)
+    if len(members) < 3:
+        return
+    body = lines.body[shown[members], :: lines.body.shape[1] // _SAMPLE + 1]
+    held = np.where(body >= 0, lines.values.kinds[body], Kind.MISSING.value)
+    has_numbers = (held == Kind.NUMBER.value).any(1)
+    are_other = ~has_numbers & (np.count_nonzero(held < Kind.ERROR.value, 1) > 2)
+    if 2 * np.count_nonzero(has_numbers) > len(members) and are_other.any():
+        kinds[members[are_other], levels[members[are_other]]] = np.eye(HEADS["kinds"])[MEASURE]
 
 
 def _sureness_of_members(kinds: Floats, keys: Ints) -> Floats:

@@ -11,6 +11,7 @@ from cellsense.structure.headers.spans import spread_labels
 from cellsense.structure.relations.decisions import PLAIN, SUM, Decisions
 from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
+from cellsense.text.cues import Cue
 
 _NEAR_HALF = 0.1  # such a member holds about half of all that there is
 _LEAST_BITS, _LEAST_SHARE = 30, 0.6
@@ -32,11 +33,12 @@ def mark_total_members(sums: TotalFinder, decisions: Decisions) -> None:
         return
     members = [distinct(keys)[1] for keys in label_keys(lines.values, cells[valued]).T]
     is_said, is_proven = decisions.totals[valued] != PLAIN, np.zeros(len(valued), bool)
+    is_called = sums.cues[valued] & Cue.TOTAL_ALONE > 0
     for level, own in enumerate(members):
         is_head = _half_of_all(own, sums, valued)
         if np.count_nonzero(is_head) > 1:
             groups = _groups(members[:level] + members[level + 1 :])
-            least_parts = 2 if is_said[is_head].mean() > _SOME else 3
+            least_parts = 2 if (is_said | is_called)[is_head].mean() > _SOME else 3
             is_proven |= is_head & _accepted(sums, valued, is_head, groups, least_parts)
     if is_proven.any():
         is_usual = np.any([_mostly(is_said, own, ~is_proven) for own in members], 0)
