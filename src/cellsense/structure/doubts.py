@@ -32,7 +32,6 @@ class Odds(NamedTuple):
     chance: float
     row: int = 0
     column: int = 0
-    others: float = 0.0  # how many of the other decisions are expected to be wrong
 
 
 def least_sure(topic: Topic, chances: Floats, rows: Ints | int, columns: Ints | int) -> Odds:
@@ -41,5 +40,4 @@ def least_sure(topic: Topic, chances: Floats, rows: Ints | int, columns: Ints | 
         return Odds(topic, 1.0)
     at = int(chances.argmin())
     row, column = (int(np.broadcast_to(lines, chances.shape).flat[at]) for lines in (rows, columns))
-    least = float(chances.flat[at])
-    return Odds(topic, least, row, column, max(chances.size - float(chances.sum()) - 1 + least, 0))
+    return Odds(topic, float(chances.flat[at]), row, column)

@@ -23,9 +23,7 @@ from cellsense.structure.relations.decisions import (
 )
 from cellsense.structure.relations.leanings import (
     lean_on_fields,
-    lean_on_filling,
     lean_on_levels,
-    lean_on_members,
     lean_on_spans,
     lean_on_stacked_words,
     lean_on_totals,
@@ -73,13 +71,11 @@ def decode(
         lean_on_levels(chances["kinds"], lines, shown)
         _agree_on_members(chances["kinds"], keys, ~is_blank)
         _part_unlike_members(chances["kinds"], lines, shown)
-        lean_on_members(chances["kinds"], lines, sums, shown)
         lean_on_stacked_words(chances, lines, shown)
         lean_on_spans(chances["spans"], lines, shown)
     else:
         chances["kinds"] = _agree_on_rows(chances["kinds"], ~is_blank)
         lean_on_fields(chances["kinds"], lines, shown)
-        lean_on_filling(chances["spans"], lines, shown)
         _agree_on_filling(chances["spans"], is_blank & lines.has_values[shown, None])
     lean_on_totals(chances["totals"], lines, sums, shown)
     caution = weigh_plain_list(chances, lines, sums, shown)

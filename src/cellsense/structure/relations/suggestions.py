@@ -1,7 +1,6 @@
-"""The parents that the looks, codes and wording of rows suggest, as odds on the network's links."""
+"""The parents that the looks and wording of rows suggest, as odds on the network's links."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +30,6 @@ def suggest_parents(
     parents, odds = _by_looks(lines, sums)
     parents, odds = shown.searchsorted(parents[shown], "right") - 1, odds[shown]
     is_beside = np.zeros(len(shown), bool)
-    # Rows with codes of one length are siblings, and one whose code extends another's is under it.
-    if not lines.indents.any() and len(lines.levels) > 1:
-        codes = lines.values.labels(lines.labels[shown, 0])
-        for line, other in _by_codes(codes):
-            parents[line], odds[line] = other, STRONG
-            is_beside[line] = len(codes[line]) == len(codes[other])
     # A total that repeats the words of a caption ends that section.
     closers = _closers(lines.values.labels(lines.leaves[shown]), ~lines.has_values[shown], is_total)
     within = np.full(len(shown), -1)
@@ -70,27 +63,6 @@ def _closers(labels: list[str], is_caption: Bools, is_total: Bools) -> dict[int,
             closers[min(found)[1]] = caption  # of two captions, the earlier is the outer
         stops[labels[caption]] = caption
     return closers
-
-
-def _by_codes(codes: list[str]) -> Iterator[tuple[int, int]]:
-    """Pair each row with the last whose code begins its own or, failing that, is as long."""
-    latest: dict[str | int, int] = {}
-    pairs, is_nested = [], False
-    for line, code in enumerate(codes):
-        if not code:
-            latest = {}
-        elif code.isdecimal():
-            heads = [latest[code[:size]] for size in range(1, len(code)) if code[:size] in latest]
-            is_nested |= bool(heads)
-            pairs += [
-                (line, other) for other in [latest.get(len(code), -1), *heads][-1:] if other >= 0
-            ]
-            latest[code] = latest[len(code)] = line
-    are_counted = (
-        len({"1", "2", "3", "4"} & set(codes)) > 2
-        or len(set(map(len, filter(str.isdecimal, codes)))) < 3
-    )
-    return iter(pairs if is_nested and not are_counted else ())
 
 
 def _by_looks(lines: LabelledLines, sums: TotalFinder) -> tuple[Ints, Floats]:

@@ -16,12 +16,12 @@ from cellsense.flatten.checks import signs
 from cellsense.structure import StructureModel, analyse, load_model
 from cellsense.structure.pipeline import stated_layouts
 from cellsense.training.agreement import Reading
-from cellsense.training.generator import FIRST_TRAINING_SEED, generate
 from cellsense.training.sources.labelled import StatedSheet, labelled_sheets
+from cellsense.training.sources.sketches import sketched_sheets
 
 Outcome = tuple[dict[str, float], bool]
 _PRIOR, _PULL = 0.5, 1.0  # each weight is drawn to this, so that a rare sign still counts
-_STEPS, _GENERATED = 20_000, 120
+_STEPS = 20_000
 
 
 def outcomes(model: StructureModel, sheets: Iterable[StatedSheet]) -> Iterator[Outcome]:
@@ -31,13 +31,6 @@ def outcomes(model: StructureModel, sheets: Iterable[StatedSheet]) -> Iterator[O
         for layout in analyse(stated.sheet, model):
             is_right = Reading([layout]).agrees_on(layout, right)
             yield {sign.name: float(sign.strength) for sign in signs(layout)}, is_right
-
-
-def generated_sheets() -> Iterator[StatedSheet]:
-    """Give sheets that no network has seen, since the real ones are chosen for being hard."""
-    for seed in range(FIRST_TRAINING_SEED - _GENERATED, FIRST_TRAINING_SEED):
-        generated = generate(seed)
-        yield StatedSheet("generated", str(seed), generated.example.sheet, generated.hints)
 
 
 def fit_weights(found: list[Outcome]) -> dict[str, float]:
@@ -60,8 +53,8 @@ def fit_weights(found: list[Outcome]) -> dict[str, float]:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--model", "folder", type=click.Path(path_type=Path))
 def main(data: Path, file: Path, folder: Path | None) -> None:
-    """Fit on the labelled sheets that are kept for calibration, and write the weights to FILE."""
-    sheets = chain(labelled_sheets(data, "calibration"), generated_sheets())
+    """Fit on the sheets and sketches kept for calibration, and write the weights to FILE."""
+    sheets = chain(labelled_sheets(data, "calibration"), sketched_sheets("calibration"))
     found = list(outcomes(load_model(folder), sheets))
     content = {"tables": len(found), "weights": fit_weights(found)}
     file.write_text(json.dumps(content, indent=2) + "\n", "utf-8")
