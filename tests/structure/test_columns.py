@@ -1,7 +1,9 @@
 from datetime import date, timedelta
 
 import pytest
-from grids import column_paths, stated
+from grids import column_paths, sheet_of, stated
+
+from cellsense.structure import analyse, load_model
 
 LEAVES = [None, "Men", "Women", "All ages", "Men", "Women", "All ages"]
 BODY = ["Oslo", 17, 31, 77, 12, 56, 91]
@@ -40,3 +42,10 @@ def test_a_column_of_dates_is_no_member_beside_columns_of_numbers():
         rows.append([week, date(2020, 3, 1) + timedelta(7 * week), *counts, sum(counts)])
     table = stated(rows, bold=[1]).to_arrow()
     assert table["Week ending"][0].as_py() == date(2020, 3, 8)
+
+
+def test_a_row_of_zeros_repeats_no_header():
+    rows = [[None, "Year 1", *[None] * 8, "Year 2"], ["Month", *range(1, 11)]]
+    rows += [["Sales", *range(310, 320)], ["Tax", *[0] * 9, 12], ["Net", *range(210, 220)]]
+    (layout,) = analyse(sheet_of(rows, merges=["B1:J1"]), load_model())
+    assert layout.is_data[-2, 1:].all()

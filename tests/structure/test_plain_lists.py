@@ -60,3 +60,10 @@ def test_a_huge_table_that_is_nearly_all_blank_is_refused():
     text = "\n".join([",".join(f"c{n}" for n in range(2000)), *rows, "last" + "," * 1999 + "1"])
     with pytest.raises(LimitError, match="under 1 in 100 is filled"):
         cellsense.read(text.encode())
+
+
+def test_the_first_of_a_run_of_years_is_no_key():
+    stars = ["Ann Reed", "Bo Lund", "Cy Marsh", "Di Okoye", "Ed Vance"]
+    rows = [f"{n + 1},{stars[n]},{stars[n - 1]},{stars[n - 2]},{stars[n - 3]}" for n in range(5)]
+    table = tidy("\n".join(["Place,1949,1950,1951,1952", *rows]))
+    assert ("1949" in table.column_names) == ("1950" in table.column_names)

@@ -55,7 +55,8 @@ def typed_texts(values: Values, cells: Ints) -> tuple[list[str], Ints]:
 def label_keys(values: Values, cells: Ints) -> Ints:
     """Give labels numbers that are equal where the labels are; a blank has -1."""
     ids = string_ids(values, cells)
-    return np.where((ids >= 0) | (cells < 0), ids, values.numbers[cells].view(np.int64))
+    bits = values.numbers[cells].view(np.int64) ^ 1 << 32  # or a 0 would equal the first string
+    return np.where((ids >= 0) | (cells < 0), ids, bits)
 
 
 def label_cues(values: Values, cells: Ints) -> Ints:

@@ -15,9 +15,10 @@ from cellsense.errors import LimitError
 from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft, merged_alike, roles_by_lines
 from cellsense.structure.headers.votes import Votes
 from cellsense.structure.network.model import Scores
-from cellsense.structure.network.window import Window, is_year
+from cellsense.structure.network.window import Window
 from cellsense.structure.wording import label_keys, string_ids
 from cellsense.text.cues import Cue, cues_of
+from cellsense.text.periods import parse_period
 from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
@@ -88,17 +89,7 @@ def _settle_rows(values: Values, grid: Ints, roles: Ints) -> Ints:
         is_alone = COLUMN_HEADER not in (roles[row - 1], roles[row + 1])
         if is_alone and len(set(grid[row].tolist()) - {-1}) == 1:
             roles[row] = DATA  # a caption, which may head the rows under it
-        elif is_alone and _are_amounts(values, grid[row]):
-            roles[row] = DATA
     return roles
-
-
-def _are_amounts(values: Values, cells: Ints) -> bool:
-    """Say whether a row is a label and numbers that, unlike a header's, run in no order."""
-    numbers = values.numbers_at(cells[(cells >= 0) & is_new(cells)][1:])
-    steps = np.diff(numbers)
-    is_scale = (steps > 0).all() or (steps < 0).all() or is_year(numbers).all()
-    return len(numbers) > 2 and not np.isnan(numbers).any() and not is_scale
 
 
 def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
@@ -106,7 +97,7 @@ def _repeats_of(values: Values, grid: Ints, row: int) -> Ints:
     keys, rows = label_keys(values, grid[row]), np.arange(row + 1, len(grid))
     if len(set(keys[1:].tolist()) - {-1}) < 2:
         return rows[:0]
-    for column in range(1, min(len(keys), _MOST_COMPARED)):
+    for column in (indices(is_new(keys[1:]))[:_MOST_COMPARED] + 1).tolist():
         if len(rows):
             rows = rows[label_keys(values, grid[rows, column]) == keys[column]]
     return rows
@@ -131,9 +122,15 @@ def _settle_columns(values: Values, grid: Ints, row_roles: Ints, votes: Floats) 
     if (row_roles == COLUMN_HEADER).any():
         labelled = body[(body[:, :end] >= 0).any(1)]
         end = next((c + 1 for c in range(end - 1) if _is_key(values, labelled[:, c])), end)
+    head = grid[indices(row_roles == COLUMN_HEADER)[:6]]
+    if (
+        1 < end < width
+        and len(head)
+        and all(map(parse_period, values.labels(head[-1, end - 1 : end + 1])))
+    ):
+        end -= 1  # the first of a run of periods holds values like the others
     is_stub = np.arange(width) < end
     if end and voted[end:-1].any():
-        head = grid[indices(row_roles == COLUMN_HEADER)[:6]]
         names = [values.labels(column) for column in head.T]
         for column in range(end + 1, width - 1):
             if voted[column]:

@@ -8,16 +8,17 @@ import numpy as np
 from cellsense.core.arrays import Floats, Ints
 from cellsense.core.sheet import Kind
 from cellsense.structure.relations.decisions import COMPOUND, HEADS, MEASURE, MEMBER, PLAIN
-from cellsense.structure.relations.leanings import QUESTION, are_evident
+from cellsense.structure.relations.leanings import QUESTION
 from cellsense.structure.relations.lines import LabelledLines
 from cellsense.structure.totals.finder import TotalFinder
 from cellsense.text.compounds import numbered_groups
 from cellsense.text.cues import Cue
+from cellsense.text.periods import find_periods
 
-# The odds that a change needs: in any plain list, and where only its words suggest it.
-_CAREFUL, _WARY, _NEVER = 6.0, 100.0, 1e9
-_LEAST_MEMBERS = 3
-_STRAY_INDENTS = 0.02  # so few rows with a leading space are slips
+# The odds that a change needs: in any plain list, and in a program's export or a full record.
+_CAREFUL, _WARY, _NEVER = 6.0, 1e4, 1e9
+_STRAY = 0.02  # so few rows with a leading space, or an "of which", are chance
+_FIGURE = re.compile(r"[<>≤≥$€£¥ ]*\d")
 _IDENTIFIER = re.compile(r"[a-z].*|.+[_.].+")
 
 
@@ -32,7 +33,7 @@ def weigh_plain_list(
     if lines.axis:
         _weigh_columns(chances["kinds"][:, 0], lines, shown, is_export=is_export)
         return 1.0
-    odds = _WARY**2 if is_export else _CAREFUL
+    odds = _WARY if is_export else _CAREFUL
     chances["kinds"][..., MEMBER] *= odds
     chances["spans"][..., 0] *= odds
     chances["run_ons"][..., 0] *= odds
@@ -44,7 +45,7 @@ def weigh_plain_list(
     is_described = ((lines.values.kinds[body] == Kind.TEXT.value) & (body >= 0)).any(1)
     is_described |= lines.is_written[shown].sum(1) > 1
     is_record = is_described & ~np.isin(shown, list(sums.parts)) | (not len(lines.levels))
-    chances["totals"][:, PLAIN] *= np.where(is_record, _WARY**2, 2)
+    chances["totals"][:, PLAIN] *= np.where(is_record, _WARY, 1 if sums.parts else 2)
     for head in HEADS:
         chances[head] /= chances[head].sum(-1, keepdims=True)
     is_named = lines.values.kinds[lines.leaves[shown]] == Kind.TEXT.value
@@ -56,10 +57,9 @@ def _is_laid_out(lines: LabelledLines, sums: TotalFinder) -> bool:
     if lines.axis:
         return lines.crosses_arranged
     return bool(
-        lines.indents.any(1).mean() > _STRAY_INDENTS
+        (lines.indents.any(1) | (lines.cues & Cue.OF_WHICH > 0)).mean() > _STRAY
         or lines.outline.any()
         or np.ptp(lines.emphasis % 2)
-        or (lines.cues & Cue.OF_WHICH).any()
         or (sums.parts and lines.values.sheet.formulas)
     )
 
@@ -74,14 +74,15 @@ def _weigh_columns(kinds: Floats, lines: LabelledLines, shown: Ints, *, is_expor
     else:
         is_member = kinds[:, MEMBER] + kinds[:, COMPOUND] > 0.5
         has_key = bool((lines.crossing >= 0).any())
-        if not has_key or any(map(QUESTION.fullmatch, names)):
-            odds = _NEVER
-        elif are_evident(list(compress(names, is_member))):
-            odds = _CAREFUL
-        else:
-            is_weak = is_export or np.count_nonzero(is_member) < _LEAST_MEMBERS
-            odds = _NEVER if is_weak else _WARY
+        is_open = has_key and not any(map(QUESTION.fullmatch, names))
+        odds = _CAREFUL if is_open and _are_evident(list(compress(names, is_member))) else _NEVER
         # Members come or stay together, so that no table is unpivoted in part.
         kinds[is_member] = kinds[is_member].mean(0) if is_member.any() else 0
         kinds[:, MEASURE] = (kinds[:, MEASURE] + 1e-6) * odds
     kinds /= kinds.sum(-1, keepdims=True)
+
+
+def _are_evident(members: list[str]) -> bool:
+    """Say whether most labels are periods, numbers or bands of them."""
+    are = [bool(_FIGURE.match(text) or find_periods(text)) for text in members]
+    return 2 * sum(are) > len(members)

@@ -22,6 +22,7 @@ from cellsense.structure.relations.decisions import (
     Decisions,
 )
 from cellsense.structure.relations.leanings import (
+    DECISIVE,
     lean_on_fields,
     lean_on_levels,
     lean_on_spans,
@@ -39,6 +40,7 @@ MOST_DEPTH = 12
 _BEAM, _BEAM_WIDTH, _NEGLIGIBLE = 4, 4.0, 0.002
 _ODDS_TO_IGNORE = 6.0  # a header that is left out of the paths is lost to the tidy table
 _FLOOR = 0.01  # the least chance of a parent that the looks suggest
+_NONE = Suggestion(-1, False, 1)
 _UNDECIDED, _SAMPLE = 0.15, 50
 
 
@@ -92,7 +94,7 @@ def decode(
         is_bare = (lines.cues[shown] & Cue.TOTAL_ALONE > 0) & lines.has_values[shown]
         can_head = (lines.leaves[shown] >= 0) & (found["run_ons"][shown] == NEITHER) & ~is_bare
         suggested = [
-            each if each.other < 0 or can_head[each.other] else Suggestion(-1, False, 1)
+            each if caution < DECISIVE and (each.other < 0 or can_head[each.other]) else _NONE
             for each in suggest_parents(lines, sums, shown, found["totals"][shown] == SUM)
         ]
         options = _options(chances["parents"], candidates, can_head, caution)

@@ -92,8 +92,8 @@ def _by_looks(lines: LabelledLines, sums: TotalFinder) -> tuple[Ints, Floats]:
     odds[is_item[parents] & (parents >= 0)] = 1 / SLIGHT
     odds[lines.cues & Cue.TOTAL_WORD > 0] = 1  # totals are set in and out as their author likes
     heads = {line: parts for line, parts in sums.parts.items() if parts[0] == line + 1}
-    if len(heads) > 1 and not (parents >= 0).any():  # only sums show the hierarchy
-        parents = parents.copy()
-        for line, parts in heads.items():
-            parents[parts], odds[parts] = line, STRONG
-    return parents, odds
+    by_sums = parents.copy()
+    for line, parts in heads.items() if len(heads) > 1 else ():
+        if (parents[parts] == parents[line]).all():  # only the sum shows the hierarchy
+            by_sums[parts], odds[parts] = line, STRONG
+    return by_sums, odds

@@ -139,7 +139,8 @@ def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -
     found = [agreeing(np.arange(2 * count) % count, ends)]
     if len(cued):
         found += starmap(agreeing, _cued_tries(cued, count))
-    which, lines, starts, stops = joined = np.concatenate(found, 1)
+    joined: Ints = np.concatenate(found, 1)
+    which, lines, starts, stops = joined
     if len(which) < 2:
         return joined[1:]
     order = which.argsort(kind="stable")
