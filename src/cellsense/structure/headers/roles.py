@@ -15,7 +15,7 @@ from cellsense.errors import LimitError
 from cellsense.structure.draft import MOST_SLOTS_OF_A_FORM, Draft, merged_alike, roles_by_lines
 from cellsense.structure.headers.votes import Votes
 from cellsense.structure.network.model import Scores
-from cellsense.structure.network.window import Window
+from cellsense.structure.network.window import Window, is_year
 from cellsense.structure.wording import label_keys, string_ids
 from cellsense.text.cues import Cue, cues_of
 from cellsense.text.periods import parse_period
@@ -23,6 +23,7 @@ from cellsense.values import Values
 
 MAX_SLOTS = 100_000_000
 _MOST_SPARSE_SLOTS, _SPARSE = 20_000_000, 100
+_SLIM = 0.01  # the chance from which a row of years is taken for the header
 _CLOSING = Cue.TOTAL_WORD | Cue.SUMMARY
 _MOST_COMPARED = 8  # of a header's rows and columns, to tell that it is repeated
 
@@ -47,7 +48,10 @@ def decide_roles(
     if is_list:
         row_roles = np.where(np.arange(area.height), DATA, COLUMN_HEADER).astype(np.int8)
     else:
-        row_roles = _settle_rows(values, grid, votes.row_roles())
+        row_roles = votes.row_roles()
+        if row_roles[0] == DATA and votes.first_as_header > _SLIM and _has_years(values, grid):
+            row_roles[0] = COLUMN_HEADER
+        row_roles = _settle_rows(values, grid, row_roles)
     is_stub = _settle_columns(values, grid, row_roles, votes.stub_chances())
     roles = roles_by_lines(row_roles, is_stub)
     _mark_labels_among_values(values, grid, roles, row_roles == DATA, is_stub)
@@ -67,6 +71,14 @@ def decide_roles(
         is_regular=own is None,
         odds=() if is_list else votes.odds(is_regular=own is None),
     )
+
+
+def _has_years(values: Values, grid: Ints) -> bool:
+    """Say whether the first row has a label and years, over numbers that are no years."""
+    numbers = values.numbers_at(grid[:50, 1:])
+    are_years, below = is_year(numbers), ~np.isnan(numbers[1:])
+    is_headed = numbers.size and are_years[0].all() and not are_years[1:].any()
+    return bool(is_headed and len(below) > 2 and below.mean() > 0.8)
 
 
 def _settle_rows(values: Values, grid: Ints, roles: Ints) -> Ints:

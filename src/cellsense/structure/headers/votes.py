@@ -49,6 +49,7 @@ class Votes:
         # Which rows of the body are sections is left to the relation network.
         self._rows[:, DATA] += self._rows[:, ROW_HEADER] + self._rows[:, SECTION]
         self._rows[:, ROW_HEADER] = self._rows[:, SECTION] = 0
+        self.first_as_header = float(self._rows[0, COLUMN_HEADER])
         # Taking a record for a header loses it, so a header inside the body, or under one that
         # already names every column, has to be a clear one.
         is_late = np.logical_or.accumulate((self._rows.argmax(1) == DATA) & self._filled.any(1))
