@@ -5,7 +5,6 @@ from cellsense.core.ranges import Range
 from cellsense.structure import Hint
 from cellsense.structure.draft import Draft
 from cellsense.structure.overrides import with_stated_roles
-from cellsense.structure.ranges.bounds import settle_bounds
 from cellsense.structure.ranges.continuations import continued
 from cellsense.values import Values
 
@@ -31,8 +30,3 @@ def test_a_new_page_continues_a_table_but_another_caption_does_not():
     whole = joined(page("Sales") + page("Sales"), "A2:D4", "A7:D9", 1)
     assert whole.row_roles[4:6].tolist() == [COLUMN_HEADER] * 2
     assert joined(page("Sales") + page("Costs"), "A2:D4", "A7:D9", 1) is None
-
-
-def test_a_last_record_that_the_network_leaves_out_is_taken_in():
-    found = Range.parse("A1:D2")
-    assert str(settle_bounds(sheet_of([HEAD, *BODY]), found, [found])) == "A1:D3"

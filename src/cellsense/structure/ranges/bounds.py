@@ -1,10 +1,6 @@
 """Settles a table's exact bounds, where the layout of its cells says more than the network."""
 
-from collections.abc import Collection
-
-import numpy as np
-
-from cellsense.core.arrays import Ints, indices
+from cellsense.core.arrays import Ints
 from cellsense.core.ranges import Range
 from cellsense.core.sheet import Kind, Sheet
 from cellsense.text.units import is_unit
@@ -13,12 +9,9 @@ _MOST_TITLE_LINES = 4
 _BIG = 500_000  # slots
 
 
-def settle_bounds(sheet: Sheet, area: Range, others: Collection[Range]) -> Range | None:
-    """Fit a range to its cells, or give None if they are no table. It stays clear of `others`."""
-    longer = area._replace(bottom=area.bottom + 1)
-    if _continues(sheet, area) and sum(map(longer.overlaps, others)) == 1:
-        area = longer
-    cells = _without_strays(sheet, sheet.cells_in(area))
+def settle_bounds(sheet: Sheet, area: Range) -> Range | None:
+    """Fit a range to its cells, or give None if they are no table."""
+    cells = sheet.cells_in(area)
     for _ in range(_MOST_TITLE_LINES):
         if len(cells) < 5 or not _is_title(sheet, cells):
             break
@@ -44,32 +37,6 @@ def around(sheet: Sheet, cells: Ints) -> Range:
     columns = sheet.columns[cells]
     bounds = sheet.rows[cells[0]], columns.min(), sheet.rows[cells[-1]] + 1, columns.max() + 1
     return Range(*map(int, bounds))
-
-
-def _continues(sheet: Sheet, area: Range) -> bool:
-    """Say whether the row below is as full as a record, and lies within the table's columns."""
-    below = Range(area.bottom, area.left, area.bottom + 1, area.right)
-    columns = sheet.columns[sheet.cells_in(below)]
-    if len(columns) < max(3, area.width / 2):
-        return False
-    is_alone = len(columns) == len(sheet.cells_in(below._replace(left=0, right=1 << 30)))
-    is_spread = 1 not in np.diff(columns)  # as a line of signatures is
-    return is_alone and not is_spread
-
-
-def _without_strays(sheet: Sheet, cells: Ints) -> Ints:
-    """Drop a cell or two at either side that several blank columns part from the rest."""
-    columns = sheet.columns[cells]
-    counts = np.bincount(columns)
-    solid = indices(counts > 2)
-    if not len(solid):
-        return cells
-    left, right = solid[0], solid[-1]
-    while counts[max(left - 3, 0) : left].any():
-        left -= 1
-    while counts[right + 1 : right + 4].any():
-        right += 1
-    return np.compress((columns >= left) & (columns <= right), cells)
 
 
 def _is_title(sheet: Sheet, cells: Ints) -> bool:

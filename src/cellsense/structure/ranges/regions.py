@@ -24,7 +24,7 @@ def find_tables(sheet: Sheet, window: Window, scores: Scores) -> list[tuple[Rang
     for box, confidence in _Cutter(window, scores).split(Range(0, 0, len(rows), len(columns)), 1.0):
         last = rows[box.bottom - 1] + 1, columns[box.right - 1] + 1
         found[Range(*map(int, (rows[box.top], columns[box.left], *last)))] = confidence
-    settled = ((settle_bounds(sheet, area, found), sure) for area, sure in found.items())
+    settled = ((settle_bounds(sheet, area), sure) for area, sure in found.items())
     return sorted((area, confidence) for area, confidence in settled if area)
 
 
