@@ -64,7 +64,8 @@ class BlockReader:
         if self._is_horizontal(block, labels, headers):
             return self._upright(block, labels, headers)
         plan = pivot(layout, headers)
-        corner = self._corner(block, block.stubs[-1] if block.stubs else -1)
+        corners = [self._corner(block, column) for column in sorted({-1, *block.stubs})]
+        corner = next(filter(any, reversed(corners)), corners[0])
         # Where each header row has a label in the corner, those above the last name index sets.
         taken = [level for level in plan.levels if corner[level] and any(corner[level + 1 :])]
         members = np.array([group.members for group in plan.groups], np.int32)
