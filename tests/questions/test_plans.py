@@ -118,6 +118,20 @@ def test_growth_is_compounded_over_the_years_between_two_periods():
     assert (answer.values, answer.operation) == (pytest.approx([0.1]), "percent_change")
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("What was cash as of December 31, 2022?", 150),
+        ("revenue for the year ended December 31, 2021", 6),
+        ("What was cash in the latest year?", 120),
+    ],
+)
+def test_a_statement_is_read_at_one_of_its_periods(question, value):
+    rows = [["", "2021", "2022", "2023"], ["Cash", 100, 150, 120], ["Revenue", 6, 7, 9]]
+    answer = document_of(stated_layout(rows)).ask(question)
+    assert (answer.values, answer.unmatched, answer.unused) == ([value], [], [])
+
+
 def test_the_average_change_is_that_from_each_period_to_the_next():
     rows = [["", "2021", "2022", "2023"], ["Revenue", 100, 150, 120], ["Costs", 6, 7, 9]]
     answer = document_of(stated_layout(rows)).ask("What is the average annual change in revenue?")

@@ -138,8 +138,9 @@ def _sums_left_out(clauses: Clauses, draft: Draft) -> Iterator[Phrase]:
     for phrase in phrases:
         if "merge" in phrase.cues and is_apart and not phrases.first("each", "respectively"):
             yield phrase
-        joint = phrases.before(phrase, "and") if "sum" in phrase.cues else None
-        if joint and phrases.before(joint, "high", "low", "average"):
+        joint = phrases.before(phrase, "and") if phrase.cues & {"sum", "count"} else None
+        other = joint and phrases.before(joint, "high", "low", "average", "count", "sum")
+        if other and other.cues.isdisjoint(phrase.cues):
             yield phrase
 
 

@@ -163,8 +163,10 @@ def _is_open(
     plan, tags, parse = step.draft.plan, step.draft.tags, step.clauses.phrases.parse
     people = {(start, end) for start, end, names in parse.concepts if "person" in names}
     is_unhinted = "target: hinted" not in tags and "who" not in cues
+    is_average = plan.queries[0].aggregate is Aggregate.AVERAGE
     return (
-        (plan.queries[0].aggregate is Aggregate.AVERAGE and "average" not in cues)
+        (is_average and "average" not in cues)
+        or (is_average and len(outcome.cells) == 1 and not frame.is_ledger)
         or "only a label" in tags
         or _counts_an_amount(plan, step.clauses)
         or (parse.asks_how_many and _gives_money(frame, plan))

@@ -9,7 +9,7 @@ from cellsense.questions.planning.shapes.drafts import Draft
 
 _DEEDS = frozenset(
     """buy bought sell sold send sent produce produced supply supplied place placed
-    book booked log logged create created add added work worked attend attended
+    book booked log logged work worked attend attended
     provide manage managed need needed require required choose chose pick picked select selected
     spend spent earn earned purchase purchased order ordered request requested
     offer offers""".split()  # noqa: SIM905

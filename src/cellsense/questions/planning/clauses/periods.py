@@ -67,6 +67,9 @@ def asked_periods(phrases: Phrases, timeline: Timeline | None, joins_ranges: boo
             ends = (interval, last) if interval <= last or not last.has_year else (last, interval)
             interval = Interval(ends[0].first, ends[1].last)
             phrases.remove(own.pop(0))
+        elif timeline and (cue := _as_of(phrases, phrase, timeline)):
+            interval = _ending_with(interval, timeline)
+            phrases.remove(cue)
         else:
             interval = _bounded(phrases, phrase, interval, not (own or asked) or joins_ranges)
         asked.append(Asked(interval, phrase, phrases.take_negation(phrase)))
@@ -81,6 +84,21 @@ def asked_periods(phrases: Phrases, timeline: Timeline | None, joins_ranges: boo
         asked.append(Asked(_relative(phrases, phrase, timeline, asked), phrase, is_guessed=True))
         phrases.remove(phrase)
     return asked
+
+
+def _as_of(phrases: Phrases, phrase: Phrase, timeline: Timeline) -> Phrase | None:
+    """Find an "as of" that picks one period of a statement. In a ledger, it means "up to"."""
+    is_running = phrases.first("to_date") or (phrases.first("sum") and timeline.step < 12)
+    is_ledger = timeline.is_dates and timeline.axis == ROWS
+    return None if is_running or is_ledger else phrases.before(phrase, "as_of")
+
+
+def _ending_with(interval: Interval, timeline: Timeline) -> Interval:
+    """Widen the last day of a month to the period of a timeline's length that ends with it."""
+    if timeline.is_dates or interval.first != interval.last or interval.last % 100 < 28:
+        return interval
+    month = Interval(interval.last // 100 * 100 + 1, interval.last // 100 * 100 + 31)
+    return Interval(month.earlier(timeline.step - 1).first, month.last)
 
 
 def _with_stretch(phrases: Phrases, asked: list[Asked], timeline: Timeline | None) -> list[Asked]:
@@ -99,7 +117,7 @@ def _with_stretch(phrases: Phrases, asked: list[Asked], timeline: Timeline | Non
         or not sizes
         or timeline is None
         or len(asked) > 1
-        or (not number and sizes[0] and not asked)
+        or (not number and sizes[0] and not asked and not _follows_in_the(phrases, cue))
     ):
         return asked
     count, is_late = int(number.digits) if number else 1, "late" in cue.cues
@@ -120,6 +138,11 @@ def _with_stretch(phrases: Phrases, asked: list[Asked], timeline: Timeline | Non
         )
     phrases.remove(cue, after, grain)
     return [Asked(interval, cue, is_guessed=is_late and not asked and timeline.is_dates)]
+
+
+def _follows_in_the(phrases: Phrases, cue: Phrase) -> bool:
+    """Tell "sales in the latest year" from "what was the latest year with sales?"."""
+    return phrases.parse.units[: cue.start][-2:] in (["in", "the"], ["for", "the"])
 
 
 def _with_years(phrases: Phrases, own: Sequence[Phrase]) -> list[Interval]:
