@@ -39,6 +39,7 @@ _COMPARED = {
     "guess: most named header": 1,
 }
 _BEYOND_DOUBT = 0.97  # a lookup by the network that is this likely needs no plans
+_LOOKUP_LEAD = 1.5  # a rival must be this much likelier than the network's lookup to replace it
 _PLAUSIBLE = (
     0.1  # plans this likely are enough on a ledger of which the network would see only samples
 )
@@ -69,6 +70,12 @@ class Pooled(NamedTuple):
             if guess.chance > clearest.chance / 2 and "adds rows" not in clearest.tags
             else clearest
         )
+
+    @property
+    def is_the_networks_lookup(self) -> bool:
+        """Whether it is the cell network's first choice, and a lookup."""
+        features = self.features
+        return "guess: lookup" in features and features["guess chance"] > features["guess rival"]
 
     def capped(self, confidence: float) -> float:
         """Keep an answer that leaves a word unaccounted for from being sure."""
@@ -137,8 +144,9 @@ class Ranker:
     def best(self, answers: Sequence[Pooled]) -> tuple[Pooled, float]:
         """Give the likeliest answer, and the confidence in it."""
         confidences = self.confidences(answers)
-        answer = answers[int(confidences.argmax())]
-        return answer, answer.capped(float(confidences.max()))
+        leads = [_LOOKUP_LEAD if answer.is_the_networks_lookup else 1 for answer in answers]
+        place = int((confidences * leads).argmax())
+        return answers[place], answers[place].capped(float(confidences[place]))
 
     def confidences(self, answers: Sequence[Pooled]) -> Floats:
         """Estimate the chance that each answer is right."""
