@@ -17,7 +17,7 @@ def test_a_sure_answer_prints_its_value_address_and_headers():
     assert result.exit_code == 0
     value, reading, cell = result.stdout.splitlines()
     assert (value, cell) == ("24,615", "  Sales!D8  24,615  Corvane > 2024 > Units")
-    assert reading.startswith("  Read as: Units where") and "Corvane" in reading
+    assert reading == "  Read as: Corvane > 2024 > Units"
 
 
 def test_an_unsure_answer_names_the_word_that_nothing_matches_and_fails():
