@@ -49,3 +49,10 @@ def test_a_row_of_zeros_repeats_no_header():
     rows += [["Sales", *range(310, 320)], ["Tax", *[0] * 9, 12], ["Net", *range(210, 220)]]
     (layout,) = analyse(sheet_of(rows, merges=["B1:J1"]), load_model())
     assert layout.is_data[-2, 1:].all()
+
+
+def test_a_name_with_its_unit_stays_in_the_name_of_the_column():
+    rows = [["Details", None, "Values"], ["Year", "Quarter", "Rainfall (mm)"]]
+    rows += [[2022 if n == 0 else None, f"Q{n + 1}", 234.4 - 17 * n] for n in range(4)]
+    names = stated(rows, header_rows=2, header_columns=2).to_arrow().column_names
+    assert "Rainfall" in names[-1]

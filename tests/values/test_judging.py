@@ -182,3 +182,9 @@ def test_several_currencies_in_a_column_are_reported():
 )
 def test_a_stray_unit_is_passed_over_only_among_plain_numbers_of_its_size(cells, expected):
     assert column(*cells) == expected
+
+
+def test_a_typed_point_beside_stored_hundreds_is_warned_of():
+    rows = [["Service", "Budget"], ["Roads", "1.840"], ["Buses", 960], ["Paths", 210]]
+    (warning,) = cellsense.from_grid(rows).warnings
+    assert "decimals or thousands" in warning

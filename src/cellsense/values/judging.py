@@ -195,7 +195,8 @@ def _leanings(guess: Guess, groups: _Groups, is_text: Bools, cells: Ints) -> Int
 
 def _may_be_thousands(guess: Guess, groups: _Groups, cells: Ints) -> Bools:
     """Mark 1.234 beside 987, in a column that may show no decimals at all."""
-    is_whole = guess.forms == Form.DIGITS.value
+    is_stored = (guess.forms == Form.TEXT.value) & (guess.kinds == Kind.NUMBER.value)
+    is_whole = (guess.forms == Form.DIGITS.value) | is_stored & (guess.numbers % 1 == 0)
     has_hundreds = groups.holding(is_whole & (guess.numbers >= 100))
     has_thousands = groups.holding(is_whole & (guess.numbers >= 1000))
     is_point: Bools = guess.evidence[cells] == SECOND_IS_GREATER

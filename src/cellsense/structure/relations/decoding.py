@@ -19,6 +19,7 @@ from cellsense.structure.relations.decisions import (
     NEITHER,
     QUESTIONS,
     SUM,
+    UNIT,
     Decisions,
 )
 from cellsense.structure.relations.leanings import (
@@ -35,6 +36,7 @@ from cellsense.structure.relations.trees import parents_by_depth
 from cellsense.structure.totals.finder import TotalFinder
 from cellsense.structure.wording import label_keys
 from cellsense.text.cues import Cue
+from cellsense.text.units import is_unit, unit_in
 
 MOST_DEPTH = 12
 _BEAM, _BEAM_WIDTH, _NEGLIGIBLE = 4, 4.0, 0.002
@@ -70,6 +72,7 @@ def decode(
     chances["run_ons"][lines.has_values[shown] | lines.is_header[shown] | lines.axis > 0] = 1, 0, 0
     chances["totals"][~lines.has_values[shown]] = 1, 0, 0
     if lines.axis:
+        _keep_names(chances["kinds"], lines, labels)
         lean_on_levels(chances["kinds"], lines, shown)
         _agree_on_members(chances["kinds"], keys, ~is_blank)
         _part_unlike_members(chances["kinds"], lines, shown)
@@ -110,6 +113,14 @@ def decode(
     if len(shown) < len(lines):
         parents = _spread_tree(parents, shown, stand_ins)
     return Decisions(**found, parents=parents, chances=sureness | {"parents": sure[stand_ins]})
+
+
+def _keep_names(kinds: Floats, lines: LabelledLines, labels: Ints) -> None:
+    """Take "Rainfall (mm)" for a measure: as a unit, it would leave the column's name."""
+    for line, level in np.argwhere(kinds.argmax(-1) == UNIT).tolist():
+        text = lines.values.label(labels.item(line, level))
+        if unit_in(text) and not is_unit(text):
+            kinds[line, level, [MEASURE, UNIT]] = kinds[line, level, [UNIT, MEASURE]]
 
 
 def _agree_on_members(kinds: Floats, keys: Ints, is_written: Bools) -> None:
