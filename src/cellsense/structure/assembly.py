@@ -134,9 +134,10 @@ class _Assembly:
         roles, grid = self.draft.field_roles.copy(), self.draft.grid
         rows, columns = np.nonzero(roles == AGGREGATION)
         totals = [[t.line for t in self.accounts.totals if t.axis == axis] for axis in (0, 1)]
-        is_derived = np.isin(rows, totals[0]) | np.isin(columns, totals[1])
+        is_other = ~np.isin(rows, totals[0]) & ~np.isin(columns, totals[1])
+        rows, columns = rows[is_other], columns[is_other]
         labels = self.values.labels(grid[rows, columns])
-        is_derived |= np.array([cues_of(label) & _DERIVED for label in labels], bool)
+        is_derived = np.array([cues_of(label) & _DERIVED for label in labels], bool)
         slots = rows[~is_derived], columns[~is_derived]
         roles[slots] = np.where(self.label_kinds[slots] == MEMBER, INDEX, VALUE_NAME)
         is_member = (self.label_kinds == MEMBER) & (self.roles == COLUMN_HEADER) & (grid >= 0)

@@ -133,7 +133,7 @@ def lean_on_totals(totals: Floats, lines: LabelledLines, sums: TotalFinder, show
 
 def _drawn_on(lines: LabelledLines, sums: TotalFinder) -> list[int]:
     """Find lines such as Sales, which equal the costs and the profit below but do not sum them."""
-    leading = {n: max(parts) for n, parts in sums.parts.items() if len(parts) and min(parts) > n}
+    leading = {n: parts[-1] for n, parts in sums.parts.items() if len(parts) and parts[0] > n}
     named = [n for n, last in leading.items() if min(lines.leaves[[n, last]]) >= 0]
     own = lines.values.texts(lines.leaves[named])
     last = lines.values.texts(lines.leaves[[leading[n] for n in named]])
