@@ -1,5 +1,6 @@
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from grids import column_paths, sheet_of, stated
 
@@ -56,3 +57,12 @@ def test_a_name_with_its_unit_stays_in_the_name_of_the_column():
     rows += [[2022 if n == 0 else None, f"Q{n + 1}", 234.4 - 17 * n] for n in range(4)]
     names = stated(rows, header_rows=2, header_columns=2).to_arrow().column_names
     assert "Rainfall" in names[-1]
+
+
+def test_names_typed_a_word_to_a_row_keep_to_their_columns():
+    names = ["Year", "Toll Rate", "Share Price", "Wholesale Coal Price Index", "Boats Licensed"]
+    names += ["Long Bond Yield", "Real Toll", "Real Total Wage Bill", "Real Profit"]
+    words = [([None] * 4 + name.split())[-4:] for name in names]
+    figures = np.random.default_rng(0).uniform(4, 400, (40, 8)).round(2).tolist()
+    rows = [*map(list, zip(*words, strict=True)), *([1980 + n, *f] for n, f in enumerate(figures))]
+    assert stated(rows, header_rows=4).to_arrow().column_names == names

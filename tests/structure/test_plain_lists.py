@@ -67,3 +67,10 @@ def test_the_first_of_a_run_of_years_is_no_key():
     rows = [f"{n + 1},{stars[n]},{stars[n - 1]},{stars[n - 2]},{stars[n - 3]}" for n in range(5)]
     table = tidy("\n".join(["Place,1949,1950,1951,1952", *rows]))
     assert ("1949" in table.column_names) == ("1950" in table.column_names)
+
+
+def test_a_list_whose_rows_differ_in_kind_is_turned_upright():
+    table = tidy(
+        "key,a1,a2,a3,a4\nkind,clay,sand,loam,clay\nx,12,30,18,25\ny,5.1,7.4,6.6,4.9\nz,3,9,4,7"
+    )
+    assert table.column_names == ["key", "kind", "x", "y", "z"]

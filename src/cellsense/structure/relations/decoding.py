@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cellsense.core.arrays import Bools, Floats, Ints, distinct, indices
-from cellsense.core.sheet import Kind
 from cellsense.structure.relations.caution import weigh_plain_list
 from cellsense.structure.relations.decisions import (
     COMPOUND,
@@ -43,7 +42,7 @@ _BEAM, _BEAM_WIDTH, _NEGLIGIBLE = 4, 4.0, 0.002
 _ODDS_TO_IGNORE = 6.0  # a header that is left out of the paths is lost to the tidy table
 _FLOOR = 0.01  # the least chance of a parent that the looks suggest
 _NONE = Suggestion(-1, False, 1)
-_UNDECIDED, _SAMPLE = 0.15, 50
+_UNDECIDED = 0.15
 
 
 class _Link(NamedTuple):
@@ -75,13 +74,11 @@ def decode(
         _keep_names(chances["kinds"], lines, labels)
         lean_on_levels(chances["kinds"], lines, shown)
         _agree_on_members(chances["kinds"], keys, ~is_blank)
-        _part_unlike_members(chances["kinds"], lines, shown)
         lean_on_stacked_words(chances, lines, shown)
         lean_on_spans(chances["spans"], lines, shown)
     else:
         chances["kinds"] = _agree_on_rows(chances["kinds"], ~is_blank)
         lean_on_fields(chances["kinds"], lines, shown)
-        _agree_on_filling(chances["spans"], is_blank & lines.has_values[shown, None])
     lean_on_totals(chances["totals"], lines, sums, shown)
     caution = weigh_plain_list(chances, lines, sums, shown)
     chances["kinds"][..., IGNORED] /= _ODDS_TO_IGNORE
@@ -139,20 +136,6 @@ def _agree_on_members(kinds: Floats, keys: Ints, is_written: Bools) -> None:
         kinds[lines, level] = means[groups]
 
 
-def _part_unlike_members(kinds: Floats, lines: LabelledLines, shown: Ints) -> None:
-    """Keep a column of dates or words out of members that hold numbers: they share one column."""
-    levels = np.maximum(lines.last_level[shown], 0)
-    members = indices(kinds[np.arange(len(shown)), levels, MEMBER] > 0.5)
-    if len(members) < 3:
-        return
-    body = lines.body[shown[members], :: lines.body.shape[1] // _SAMPLE + 1]
-    held = np.where(body >= 0, lines.values.kinds[body], Kind.MISSING.value)
-    has_numbers = (held == Kind.NUMBER.value).any(1)
-    are_other = ~has_numbers & (np.count_nonzero(held < Kind.ERROR.value, 1) > 2)
-    if 2 * np.count_nonzero(has_numbers) > len(members) and are_other.any():
-        kinds[members[are_other], levels[members[are_other]]] = np.eye(HEADS["kinds"])[MEASURE]
-
-
 def _sureness_of_members(kinds: Floats, keys: Ints) -> Floats:
     """Give the chance that each header is rightly unpivoted or not; a lone one never is."""
     belongs = (kinds[..., MEMBER] + kinds[..., COMPOUND]) / kinds.sum(-1)
@@ -166,14 +149,6 @@ def _agree_on_rows(kinds: Floats, is_written: Bools) -> Floats:
     agreed = np.zeros_like(kinds)
     agreed[..., MEASURE], agreed[..., MEMBER] = share, 1 - share
     return agreed
-
-
-def _agree_on_filling(spans: Floats, is_gap: Bools) -> None:
-    """Let a stub column's blanks lean the same way, without silencing a clear exception."""
-    for level in indices(is_gap.any(0)).tolist():
-        gaps = spans[is_gap[:, level], level]
-        leaning = gaps * (gaps.mean(0) + 0.02)
-        spans[is_gap[:, level], level] = leaning / leaning.sum(1, keepdims=True)
 
 
 def _options(links: Floats, candidates: Ints, can_head: Bools, caution: float) -> list[list[_Link]]:

@@ -145,7 +145,9 @@ def _candidates(known: Floats, running: Floats, steps: Floats, is_cued: Bools) -
         return joined[1:]
     order = which.argsort(kind="stable")
     keys = lines * (count + 1) + np.where(starts > lines, stops, starts)
-    return joined[1:].take(order[np.sort(np.unique(keys[order], return_index=True)[1])], 1)
+    firsts = order[np.sort(np.unique(keys[order], return_index=True)[1])]
+    kept: Ints = joined[1:].take(firsts, 1)
+    return kept
 
 
 def _cued_tries(cued: Ints, count: int) -> Iterator[tuple[Ints, Ints]]:
