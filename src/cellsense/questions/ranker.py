@@ -40,9 +40,7 @@ _COMPARED = {
 }
 _BEYOND_DOUBT = 0.97  # a lookup by the network that is this likely needs no plans
 _LOOKUP_LEAD = 1.5  # a rival must be this much likelier than the network's lookup to replace it
-_PLAUSIBLE = (
-    0.1  # plans this likely are enough on a ledger of which the network would see only samples
-)
+_PLAUSIBLE = 0.1  # such plans are enough on a ledger of which the network would see only samples
 _SETTLED = 0.8  # a plan this likely, on a long ledger or stack, needs no second opinion
 
 

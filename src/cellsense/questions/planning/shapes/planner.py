@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cellsense.questions.planning.expressions import Expression, Expressions
+from cellsense.questions.planning.pairs import Pairs
 from cellsense.questions.planning.plans import (
     EXTREMES,
     Aggregate,
@@ -17,6 +18,7 @@ from cellsense.questions.planning.shapes.lookups import lookups
 from cellsense.questions.planning.shapes.rankings import by_date, of_another, rankings
 from cellsense.questions.planning.shapes.request import Request
 from cellsense.questions.planning.shapes.verdicts import verdicts
+from cellsense.questions.planning.shares import Shares
 
 
 def drafts(expressions: Expressions) -> Iterator[Draft]:
@@ -27,12 +29,12 @@ def drafts(expressions: Expressions) -> Iterator[Draft]:
 
 def _drafts(request: Request) -> Iterator[Draft]:
     if request.phrases.parse.asks_whether:
-        for expression in request.expressions.all():
+        for expression in _numbers(request.expressions):
             yield from verdicts(request, expression)
         return
     if request.clauses.test is None:
         yield from lookups(request)
-    for expression in request.expressions.all():
+    for expression in _numbers(request.expressions):
         if (test := request.clauses.test or expression.sign) is None:
             yield from _plain(request, expression)
         elif not expression.is_several:
@@ -41,6 +43,17 @@ def _drafts(request: Request) -> Iterator[Draft]:
             yield from rankings(request, expression)
     if cue := request.phrases.first("late", "early"):
         yield from by_date(request, cue)
+
+
+def _numbers(expressions: Expressions) -> Iterator[Expression]:
+    """Give the plain quantities, then what is made of two."""
+    quantities = list(expressions.quantities())
+    yield from quantities
+    yield from expressions.extremes()
+    pairs, shares = Pairs(expressions), Shares(expressions)
+    for quantity in quantities:
+        yield from pairs.of(quantity)
+        yield from shares.of(quantity)
 
 
 def _plain(request: Request, expression: Expression) -> Iterator[Draft]:
