@@ -4,6 +4,7 @@ import numpy as np
 
 from cellsense.core.arrays import is_new
 from cellsense.core.sheet import Kind
+from cellsense.structure.styling import styling_of
 from cellsense.structure.wording import label_keys, label_spaces
 from cellsense.values import Values
 
@@ -27,7 +28,8 @@ def is_bare_list(values: Values) -> bool:
     names = np.arange(area.width)
     if sheet.rows[names[-1]] or (values.kinds[names] != Kind.TEXT.value).any():
         return False
-    is_marked = np.array([style.bold or style.indent for style in sheet.styles], bool)
+    styling = styling_of(sheet)
+    is_marked = styling.is_bold | (styling.indents != 0)
     if (
         np.count_nonzero(is_new(sheet.rows)) < area.height
         or is_marked[sheet.style_ids[area.width :]].any()

@@ -93,10 +93,12 @@ def decode(
         # A bare "Total" says nothing about the rows that it sums.
         is_bare = (lines.cues[shown] & Cue.TOTAL_ALONE > 0) & lines.has_values[shown]
         can_head = (lines.leaves[shown] >= 0) & (found["run_ons"][shown] == NEITHER) & ~is_bare
-        suggested = [
-            each if caution < DECISIVE and (each.other < 0 or can_head[each.other]) else _NONE
-            for each in suggest_parents(lines, sums, shown, found["totals"][shown] == SUM)
-        ]
+        suggested = [_NONE] * len(shown)
+        if caution < DECISIVE:
+            suggested = [
+                each if each.other < 0 or can_head[each.other] else _NONE
+                for each in suggest_parents(lines, sums, shown, found["totals"][shown] == SUM)
+            ]
         options = _options(chances["parents"], candidates, can_head, caution)
         parents, sure = _best_tree(chances["parents"][:, 0], options, suggested)
         if (

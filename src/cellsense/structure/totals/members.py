@@ -23,14 +23,13 @@ def mark_total_members(sums: TotalFinder, decisions: Decisions) -> None:
     """Make a total of each line with such a member, and of no other whose like are none."""
     lines = sums.lines
     valued = indices(lines.has_values)
-    if len(valued) < 6 or not sums.sizes.any():
+    has_sections = (decisions.parents >= 0).any()
+    if len(valued) < 6 or lines.labels.shape[1] + has_sections < 2 or not sums.sizes.any():
         return
     cells = spread_labels(lines, decisions.spans)
-    if (decisions.parents >= 0).any():
+    if has_sections:
         sections = np.where(decisions.parents >= 0, lines.leaves[decisions.parents], -1)
         cells = np.column_stack([sections, cells])
-    if cells.shape[1] < 2:
-        return
     members = [distinct(keys)[1] for keys in label_keys(lines.values, cells[valued]).T]
     is_said, is_proven = decisions.totals[valued] != PLAIN, np.zeros(len(valued), bool)
     is_called = sums.cues[valued] & Cue.TOTAL_ALONE > 0
